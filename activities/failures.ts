@@ -1,0 +1,20 @@
+import { ApplicationFailure } from '@temporalio/common';
+import { FAILURE } from '../workflows/shared/failures.ts';
+
+/** Trying again cannot help. The message reaches a person, so it names the cause and the fix. */
+export function permanent(message: string): ApplicationFailure {
+  return ApplicationFailure.create({ message, type: FAILURE.permanent, nonRetryable: true });
+}
+
+/** A passing fault, which Temporal retries: after `waitMs` where the service named a time. */
+export function transient(message: string, waitMs?: number): ApplicationFailure {
+  return ApplicationFailure.create({ message, type: FAILURE.transient, nextRetryDelay: waitMs });
+}
+
+export function isPermanent(error: unknown): boolean {
+  return error instanceof ApplicationFailure && error.type === FAILURE.permanent;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,16 @@
+import { ActivityFailure, TimeoutFailure } from '@temporalio/workflow';
+
+/** The types of the failures that activities throw. */
+export const FAILURE = {
+  permanent: 'Permanent',
+  transient: 'Transient',
+  hostGone: 'HostGone',
+} as const;
+
+/** What went wrong in an activity, in words for a person. */
+export function explain(failure: ActivityFailure): string {
+  const { cause } = failure;
+  if (!(cause instanceof TimeoutFailure)) return cause?.message ?? failure.message;
+  const last = cause.cause === undefined ? '' : ` The last error was: ${cause.cause.message}`;
+  return `The step \`${failure.activityType}\` did not finish before its deadline.${last}`;
+}
