@@ -1,0 +1,105 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Confinement } from './confinement.ts';
+import { isWithin, type Link, targetOf, trace } from './real-path.ts';
+
+/** Every process gets empty ones of its own, which it may write. */
+export const TEMPORARY_FOLDERS: readonly string[] = ['/tmp', '/var/tmp'];
+
+export interface HostView {
+  /** Real paths of folders that are emptied, but for the toolchain. */
+  privateFolders: readonly string[];
+  toolchain: readonly string[];
+  /** Files and folders that only a confinement's own paths reach into. */
+  hidden: readonly string[];
+}
+
+type Access = 'read' | 'write' | 'empty' | 'masked';
+
+/** Real paths, each with the access that holds from there down. A bind by any other name could bypass a mask. */
+type Mounts = Map<string, Access>;
+
+/** Bubblewrap's arguments for the file system that one process sees, on top of a read-only root. */
+export function mountArguments(view: HostView, confinement: Confinement): string[] {
+  const hidden = view.hidden.map((path) => trace(path).real);
+  const mounts: Mounts = new Map(view.privateFolders.map((folder) => [folder, 'empty']));
+  const links: Link[] = [];
+
+  for (const { real, links: way } of view.toolchain.map(trace)) {
+    if (hidden.some((path) => isWithin(real, path))) continue;
+    links.push(...way);
+    if (!mounts.has(real) && accessAt(mounts, real) === 'empty') mounts.set(real, 'read');
+  }
+  const grant = (path: string, access: Access): void => {
+    const { real, links: way } = trace(path);
+    links.push(...way);
+    // A script that lies straight in the home or in /tmp must not bring all its neighbours along.
+    if (!view.privateFolders.includes(real)) mounts.set(real, access);
+  };
+  for (const path of confinement.readable) grant(path, 'read');
+  for (const path of confinement.writable) {
+    grant(path, 'write');
+    const gitFile = join(path, '.git');
+    if (existsSync(gitFile) && targetOf(gitFile) === null) grant(gitFile, 'read');
+  }
+  for (const path of hidden) mounts.delete(path);
+  for (const path of hidden.toSorted()) links.push(...hide(mounts, path, hidden));
+
+  // Sorted, a folder comes before all that is inside it.
+  const ordered = [...mounts].toSorted(([a], [b]) => (a < b ? -1 : 1));
+  const lostLinks = new Map(
+    links.filter(({ path }) => accessAt(mounts, path) === 'empty').map(({ path, target }) => [path, target]),
+  );
+  return [
+    ...ordered.flatMap(([path, access]) => mount(path, access)),
+    ...[...lostLinks].flatMap(([path, target]) => ['--symlink', target, path]),
+    ...ordered
+      .filter(([path, access]) => access === 'empty' && !TEMPORARY_FOLDERS.includes(path))
+      .flatMap(([path]) => ['--remount-ro', path]),
+  ];
+}
+
+/** Returns the links that must be made again because their folder was emptied. */
+function hide(mounts: Mounts, path: string, hidden: readonly string[]): Link[] {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (stats?.isDirectory()) {
+    mounts.set(path, 'empty');
+    return [];
+  }
+  const access = accessAt(mounts, path);
+  if (access === 'empty') return [];
+  let folder = dirname(path);
+  while (!existsSync(folder)) folder = dirname(folder);
+  if (access === 'write' || folder === '/') {
+    if (stats !== undefined) mounts.set(path, 'masked');
+    return [];
+  }
+
+  // A mask misses a file that is created later, and falls off one that an editor replaces.
+  // So the folder is rebuilt from its other entries.
+  mounts.set(folder, 'empty');
+  const links: Link[] = [];
+  for (const entry of readdirSync(folder).map((name) => join(folder, name))) {
+    const target = targetOf(entry);
+    if (target !== null) links.push({ path: entry, target });
+    else if (!hidden.includes(entry) && !mounts.has(entry)) mounts.set(entry, 'read');
+  }
+  return links;
+}
+
+function accessAt(mounts: Mounts, path: string): Access {
+  return mounts.get(path) ?? (path === '/' ? 'read' : accessAt(mounts, dirname(path)));
+}
+
+function mount(path: string, access: Access): string[] {
+  switch (access) {
+    case 'read':
+      return ['--ro-bind-try', path, path];
+    case 'write':
+      return ['--bind-try', path, path];
+    case 'empty':
+      return ['--tmpfs', path];
+    case 'masked':
+      return ['--ro-bind', '/dev/null', path];
+  }
+}
