@@ -1,0 +1,104 @@
+import { readFileSync } from 'node:fs';
+import { Client, Connection, type TLSConfig } from '@temporalio/client';
+import { messageOf } from '../../activities/failures.ts';
+import { InputError } from '../../config/input-error.ts';
+import { errorCode } from '../../config/text-file.ts';
+import { GRPC, isForbidden } from './grpc-status.ts';
+
+type Variables = Readonly<Record<string, string | undefined>>;
+
+/** Fits both the client's `Connection` and the worker's `NativeConnection`. */
+export interface TemporalConnectionOptions {
+  address: string;
+  tls: TLSConfig | boolean;
+  apiKey?: string;
+}
+
+/** As in Temporal's own tools, an API key or any certificate turns TLS on, unless TEMPORAL_TLS is false. */
+export function connectionOptions(
+  { address }: { address: string },
+  env: Variables,
+): TemporalConnectionOptions {
+  const apiKey = env['TEMPORAL_API_KEY']?.trim() || undefined;
+  if (flag(env, 'TEMPORAL_TLS_DISABLE_HOST_VERIFICATION')) {
+    throw new InputError(
+      "Temporal's SDK cannot honour TEMPORAL_TLS_DISABLE_HOST_VERIFICATION. Unset it, and set TEMPORAL_TLS_SERVER_NAME to the name on the server's certificate.",
+    );
+  }
+  const wanted = flag(env, 'TEMPORAL_TLS');
+  const tls = wanted === false ? false : (tlsConfig(env) ?? wanted ?? apiKey !== undefined);
+  return { address, tls, apiKey };
+}
+
+/** The caller closes `client.connection`. */
+export async function connectClient(
+  { address, namespace }: { address: string; namespace: string },
+  env: Variables,
+): Promise<Client> {
+  const options = connectionOptions({ address }, env);
+  let connection: Connection | undefined;
+  try {
+    const opened = (connection = Connection.lazy(options));
+    await opened.withDeadline(Date.now() + 10_000, () =>
+      opened.workflowService.describeNamespace({ namespace }),
+    );
+    return new Client({ connection, namespace });
+  } catch (error) {
+    await connection?.close();
+    throw new InputError(explainRefusal(error, options, namespace), { cause: error });
+  }
+}
+
+function explainRefusal(
+  error: unknown,
+  { address, tls }: TemporalConnectionOptions,
+  namespace: string,
+): string {
+  if (errorCode(error) === GRPC.notFound) {
+    return `Temporal at ${address} has no namespace "${namespace}". Create it, or correct temporal.namespace (or TEMPORAL_NAMESPACE).`;
+  }
+  if (isForbidden(error)) {
+    return `Temporal at ${address} refused access to the namespace "${namespace}". Check temporal.namespace, and TEMPORAL_API_KEY or the TEMPORAL_TLS_CLIENT_* variables.`;
+  }
+  return `No Temporal server answers at ${address}, with TLS ${tls ? 'on' : 'off'}. Start it, or correct temporal.address (or TEMPORAL_ADDRESS) and the TEMPORAL_TLS* variables. Cause: ${messageOf(error)}`;
+}
+
+function tlsConfig(env: Variables): TLSConfig | undefined {
+  const crt = pem(env, 'TEMPORAL_TLS_CLIENT_CERT', 'TEMPORAL_TLS_CERT');
+  const key = pem(env, 'TEMPORAL_TLS_CLIENT_KEY', 'TEMPORAL_TLS_KEY');
+  const serverRootCACertificate = pem(env, 'TEMPORAL_TLS_SERVER_CA_CERT', 'TEMPORAL_TLS_CA');
+  const serverNameOverride = env['TEMPORAL_TLS_SERVER_NAME'] || undefined;
+  if (!crt !== !key) {
+    const missing = crt ? 'TEMPORAL_TLS_CLIENT_KEY' : 'TEMPORAL_TLS_CLIENT_CERT';
+    throw new InputError(
+      `A client certificate and its key go together. Set ${missing}_PATH or ${missing}_DATA.`,
+    );
+  }
+  if (!crt && !serverRootCACertificate && !serverNameOverride) return undefined;
+  return { clientCertPair: crt && key && { crt, key }, serverRootCACertificate, serverNameOverride };
+}
+
+/** Each comes as a file or as text, under the SDKs' name or the CLI's older one. */
+function pem(env: Variables, name: string, olderName: string): Buffer | undefined {
+  const file = [`${name}_PATH`, olderName].find((variable) => env[variable]);
+  const data = [`${name}_DATA`, `${olderName}_DATA`].find((variable) => env[variable]);
+  if (file && data) throw new InputError(`${file} and ${data} are both set. Keep one.`);
+  if (data) return Buffer.from(env[data] ?? '');
+  if (!file) return undefined;
+  try {
+    return readFileSync(env[file] ?? '');
+  } catch (error) {
+    // The value stays out of the message: it may be a key that was pasted in place of a path.
+    throw new InputError(
+      `${file} names no file that can be read (${String(errorCode(error))}). Correct it, or give the text as ${name}_DATA.`,
+    );
+  }
+}
+
+function flag(env: Variables, name: string): boolean | undefined {
+  const value = env[name]?.trim().toLowerCase();
+  if (!value) return undefined;
+  if (value === 'true' || value === '1') return true;
+  if (value === 'false' || value === '0') return false;
+  throw new InputError(`${name} must be true or false.`);
+}

@@ -1,0 +1,149 @@
+import { rm } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Connection } from '@temporalio/client';
+import { msToTs } from '@temporalio/common';
+import { messageOf } from '../../activities/failures.ts';
+import { endProcessGroup, isRunning, type ProcessIdentity } from '../../activities/process/process-group.ts';
+import { writeStored } from '../../activities/storage/stored-file.ts';
+import { databasePath, spawnDevServer, startFailure } from './dev-server.ts';
+import { findTemporalCli } from './find-cli.ts';
+import { choosePorts, isListening, type Ports } from './ports.ts';
+import {
+  endpointsOf,
+  fileId,
+  liveServerRecord,
+  type ServerRecord,
+  serverRecordPath,
+  type TemporalEndpoints,
+} from './running.ts';
+
+const RETENTION_SECONDS = 90 * 24 * 60 * 60;
+const START_TIMEOUT_MS = 60_000;
+const ANSWER_TIMEOUT_MS = 10_000;
+
+export interface EmbeddedTemporalOptions extends Ports {
+  dataDir: string;
+  namespace: string;
+  cli?: string;
+  onProgress: (message: string) => void;
+}
+
+export interface EmbeddedTemporal extends TemporalEndpoints {
+  /** Resolves once the server is gone, whether it was stopped or died. */
+  exited: Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** The caller holds `lockDataDir`, so a server that already runs here is the orphan of a killed Pawl. */
+export async function startEmbeddedTemporal(options: EmbeddedTemporalOptions): Promise<EmbeddedTemporal> {
+  const record = (await adoptOrphan(options)) ?? (await startServer(options));
+  const stopped = new AbortController();
+  const exited = untilExit(record.process, stopped.signal);
+  let stopping: Promise<void> | undefined;
+  const stop = async (): Promise<void> => {
+    await endServer(options.dataDir, record);
+    stopped.abort();
+    await exited;
+  };
+  return { ...endpointsOf(record), exited, stop: () => (stopping ??= stop()) };
+}
+
+async function adoptOrphan(options: EmbeddedTemporalOptions): Promise<ServerRecord | null> {
+  const orphan = await liveServerRecord(options.dataDir);
+  if (!orphan) return null;
+  const unfit = await whyUnfit(orphan, options);
+  const name = `the Temporal server that an earlier Pawl left running (pid ${orphan.process.pid})`;
+  options.onProgress(unfit ? `Ending ${name}: ${unfit}.` : `Going on with ${name}.`);
+  if (!unfit) return orphan;
+  await endServer(options.dataDir, orphan);
+  return null;
+}
+
+async function whyUnfit(orphan: ServerRecord, wanted: EmbeddedTemporalOptions): Promise<string | null> {
+  if (orphan.databaseId === null) return 'its start was cut short';
+  if (orphan.databaseId !== (await fileId(databasePath(wanted.dataDir)))) {
+    return 'its database was deleted or replaced';
+  }
+  if (![0, orphan.port].includes(wanted.port) || ![0, orphan.uiPort].includes(wanted.uiPort)) {
+    return 'the ports have changed';
+  }
+  if (orphan.namespace !== wanted.namespace) return 'the namespace has changed';
+  return prepareNamespace(orphan).then(
+    () => null,
+    () => 'it does not answer',
+  );
+}
+
+async function startServer(options: EmbeddedTemporalOptions): Promise<ServerRecord> {
+  const { dataDir, namespace, onProgress } = options;
+  const cli = await findTemporalCli({ cli: options.cli, onProgress });
+  const ports = await choosePorts(options);
+  const starting: ServerRecord = {
+    version: 1,
+    process: await spawnDevServer({ cli, dataDir, namespace, ...ports }),
+    ...ports,
+    namespace,
+    dataDirId: await fileId(dataDir),
+    databaseId: null,
+  };
+  try {
+    // Before it is ready, so that a Pawl killed during the wait leaves no server unaccounted for.
+    await writeStored(serverRecordPath(dataDir), starting);
+    await untilReady(dataDir, starting);
+    const ready = { ...starting, databaseId: await fileId(databasePath(dataDir)) };
+    await writeStored(serverRecordPath(dataDir), ready);
+    return ready;
+  } catch (error) {
+    await endServer(dataDir, starting);
+    throw error;
+  }
+}
+
+async function untilReady(dataDir: string, server: ServerRecord): Promise<void> {
+  const deadline = Date.now() + START_TIMEOUT_MS;
+  let cause = 'its ports are closed';
+  while (Date.now() < deadline) {
+    if (!(await isRunning(server.process))) throw await startFailure(dataDir, 'ended as it started');
+    try {
+      // gRPC waits a second after a refused connection, so it is asked only once the ports are open.
+      if ((await isListening(server.port)) && (await isListening(server.uiPort))) {
+        return await prepareNamespace(server);
+      }
+    } catch (error) {
+      cause = messageOf(error);
+    }
+    await sleep(50);
+  }
+  throw await startFailure(dataDir, `was not ready after ${START_TIMEOUT_MS / 1000} s (${cause})`);
+}
+
+/** The dev server forgets a finished workflow after a day, and has no flag for that. */
+async function prepareNamespace(server: ServerRecord): Promise<void> {
+  const { namespace } = server;
+  const connection = Connection.lazy({ address: endpointsOf(server).address });
+  try {
+    await connection.withDeadline(Date.now() + ANSWER_TIMEOUT_MS, async () => {
+      const { config } = await connection.workflowService.describeNamespace({ namespace });
+      if (Number(config?.workflowExecutionRetentionTtl?.seconds) >= RETENTION_SECONDS) return;
+      await connection.workflowService.updateNamespace({
+        namespace,
+        config: { workflowExecutionRetentionTtl: msToTs(RETENTION_SECONDS * 1000) },
+      });
+    });
+  } finally {
+    await connection.close();
+  }
+}
+
+/** An adopted server is not our child, so no event tells of its end. */
+async function untilExit(server: ProcessIdentity, stopped: AbortSignal): Promise<void> {
+  while (!stopped.aborted && (await isRunning(server))) {
+    await sleep(1000, undefined, { signal: stopped }).catch(() => undefined);
+  }
+}
+
+async function endServer(dataDir: string, server: ServerRecord): Promise<void> {
+  await endProcessGroup(server.process);
+  // A record that names another live server belongs to a later start.
+  if (!(await liveServerRecord(dataDir))) await rm(serverRecordPath(dataDir), { force: true });
+}
