@@ -8,7 +8,8 @@ export function permanent(message: string): ApplicationFailure {
 
 /** A passing fault, which Temporal retries: after `waitMs` where the service named a time. */
 export function transient(message: string, waitMs?: number): ApplicationFailure {
-  return ApplicationFailure.create({ message, type: FAILURE.transient, nextRetryDelay: waitMs });
+  const details = waitMs === undefined ? [] : [waitMs];
+  return ApplicationFailure.create({ message, type: FAILURE.transient, nextRetryDelay: waitMs, details });
 }
 
 export function isPermanent(error: unknown): boolean {

@@ -1,0 +1,2 @@
+export { issueWorkflow } from './issue/workflow.ts';
+export { reconcileWorkflow } from './reconcile/workflow.ts';

@@ -1,0 +1,108 @@
+import type { TurnResult, Usage } from '../shared/agent-turn.ts';
+import type { CommandsResult } from '../shared/validation.ts';
+import type { Changes, PushResult } from '../shared/workspace.ts';
+import type { Refusal } from './approval.ts';
+import type { Blocker, Fault } from './blocker.ts';
+import type { ChecksFacts, IssueFacts, PullRequestFacts } from './facts.ts';
+import type { IssueRecord } from './record.ts';
+import type { KnownStatus, Status } from './status.ts';
+
+export type IssueRef = Pick<IssueFacts, 'id' | 'key' | 'title' | 'url'>;
+
+/** Where an issue's work is done. */
+export interface Site {
+  issue: IssueRef;
+  repo: string;
+  branch: string;
+}
+
+/** A validated commit, ready to be handed over. */
+export interface Delivery {
+  /** The Builder's account. Null for a commit that a person pushed. */
+  summary: string | null;
+  changes: Changes;
+  validation: CommandsResult;
+}
+
+/** What a comment says. The words are the activities' business. */
+export type Notice =
+  | { kind: 'plan_required' }
+  | { kind: 'handoff'; delivery: Delivery; record: IssueRecord; again: boolean }
+  | { kind: 'sent_back'; refusal: Refusal; to: KnownStatus }
+  | { kind: 'closing'; pullRequest: PullRequestFacts; record: IssueRecord }
+  | { kind: 'blocked'; blocker: Blocker; record: IssueRecord }
+  | { kind: 'stopped' };
+
+export interface Comment {
+  id: string;
+  at: string;
+}
+
+export interface MoveRequest {
+  issueId: string;
+  /** The move is made only if the issue is still in this status, and has not left it since. */
+  from: { status: Status; span: string };
+  to: KnownStatus;
+  record: IssueRecord;
+}
+
+export interface TurnOrder {
+  site: Site;
+  key: string;
+  thread: string;
+  resume: boolean;
+  planCommentId: string | null;
+}
+
+export type MergeResult =
+  { outcome: 'merged' } | { outcome: 'look_again' } | { outcome: 'refused'; detail: string };
+
+/** Calls to Linear and GitHub, which any worker can make. */
+export interface ServiceActivities {
+  /** Null when the issue is gone. */
+  readIssue(request: { issueId: string; planCommentId: string | null }): Promise<IssueFacts | null>;
+  /** `moved` is false when a person's move came first. */
+  ensureMove(request: MoveRequest): Promise<{ moved: boolean; issue: IssueFacts | null }>;
+  ensureRecord(request: { issueId: string; record: IssueRecord }): Promise<void>;
+  ensureComment(request: { issue: IssueRef; key: string; notice: Notice }): Promise<Comment>;
+  findForeignPullRequest(request: {
+    key: string;
+    repo: string | null;
+    linked: string[];
+  }): Promise<string | null>;
+  readPullRequest(request: { repo: string; number: number }): Promise<PullRequestFacts>;
+  ensurePullRequest(request: { site: Site; delivery: Delivery }): Promise<PullRequestFacts>;
+  readChecks(request: { repo: string; sha: string }): Promise<ChecksFacts>;
+  ensureMerged(request: { repo: string; number: number; sha: string }): Promise<MergeResult>;
+}
+
+/** Work on the host that has the issue's workspace. */
+export interface WorkspaceActivities {
+  /** Commits what an earlier turn left, and takes in the fresh base and people's pushes. */
+  prepareWorkspace(request: {
+    site: Site;
+    startFrom: string | null;
+  }): Promise<{ changes: Changes } | { conflicts: string[] }>;
+  runPlanner(order: TurnOrder & { lacking: string[] }): Promise<TurnResult & { lacking: string[] }>;
+  /** Runs on the host because the plan is the whole reply, which only the host's journal has. */
+  ensurePlanComment(request: {
+    issue: IssueRef;
+    key: string;
+    turnKey: string;
+    model: string | null;
+    usage: Usage;
+    replaces: boolean;
+  }): Promise<Comment>;
+  runBuilder(order: TurnOrder & { fault: Fault | null; hasWork: boolean }): Promise<TurnResult>;
+  commitWork(request: { site: Site }): Promise<Changes>;
+  runSetup(request: { site: Site; key: string }): Promise<CommandsResult>;
+  runValidation(request: { site: Site; key: string }): Promise<CommandsResult>;
+  /** Runs `setup` and `validate` on a clean checkout of one commit, apart from the Builder's workspace. */
+  validateCommit(request: {
+    site: Site;
+    commit: string;
+  }): Promise<{ validation: CommandsResult; changes: Changes }>;
+  ensurePushed(request: { site: Site; commit: string }): Promise<PushResult>;
+  /** A workspace that holds anything beyond `pushed` is kept. */
+  releaseWorkspace(request: { site: Site; pushed: string | null }): Promise<void>;
+}

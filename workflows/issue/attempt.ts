@@ -1,0 +1,52 @@
+import { goesForward } from '../lifecycle/lifecycle.ts';
+import { branchName } from './branch-name.ts';
+import { ISSUE_LIFECYCLE } from './lifecycle.ts';
+import { type IssueRecord, newRecord } from './record.ts';
+import type { Claimed, Situation } from './situation.ts';
+import { isBeforePullRequest, type Status } from './status.ts';
+
+/** The situation as it is if Pawl works on the issue now: with a record, and in a new attempt where one is due. */
+export function takeUp(situation: Situation): Claimed {
+  const { issue, record } = situation;
+  if (record === null)
+    return withBranch({ ...situation, record: newRecord(issue.policy.installation, issue.status) });
+  if (!wasSentBackIn(record.status, issue.status)) return { ...situation, record };
+
+  const next: IssueRecord = {
+    ...record,
+    attempt: record.attempt + 1,
+    status: issue.status,
+    fixes: 0,
+    mergingSince: null,
+    blockedBy: null,
+  };
+  const claimed = { ...situation, record: next };
+  return isBeforePullRequest(issue.status) ? withBranch(claimed) : claimed;
+}
+
+function wasSentBackIn(left: Status, found: Status): boolean {
+  if (left === 'merged') return isBeforePullRequest(found);
+  return left === 'blocked' || goesForward(ISSUE_LIFECYCLE, found, left);
+}
+
+/** Work stays on its branch until the pull request ends or, before there is one, the issue names another repo. */
+function withBranch(situation: Claimed): Claimed {
+  const { issue, record, pullRequest } = situation;
+  if (pullRequest?.state === 'open') return situation;
+  const sameRepo = record.repo === issue.repo.name;
+  if (sameRepo && record.branch !== null && pullRequest === null) return situation;
+  return {
+    ...situation,
+    pullRequest: null,
+    record: {
+      ...record,
+      repo: issue.repo.name,
+      branch: issue.repo.name === null ? null : branchName(issue, issue.policy.branchPrefix, record.attempt),
+      keptCommit: sameRepo && pullRequest?.state === 'closed' ? pullRequest.head : null,
+      pullRequest: null,
+      validated: null,
+      handoffs: [],
+      approval: null,
+    },
+  };
+}

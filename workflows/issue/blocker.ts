@@ -1,0 +1,28 @@
+import type { CommandFailure } from '../shared/validation.ts';
+import type { RepoChoice } from './facts.ts';
+
+/** Something wrong with the Builder's work, which the Builder can mend. */
+export type Fault =
+  | { reason: 'no_changes' }
+  | { reason: 'secret_in_diff'; secret: string; path: string | null }
+  | { reason: 'validation_failed' | 'setup_failed'; failure: CommandFailure; outputKey: string };
+
+/** Why an issue needs a person. Its `reason` is the code that `pawl status` and the docs use. */
+export type Blocker =
+  | Fault
+  | { reason: 'base_fails' | 'push_fails_validation'; commit: string; failure: CommandFailure }
+  | { reason: 'agent_asks' | 'agent_failed' | 'agent_timed_out' | 'merge_refused' | 'error'; detail: string }
+  | { reason: 'repo_unknown'; repo: RepoChoice }
+  | { reason: 'branch_conflict'; paths: string[] }
+  | { reason: 'checks_failed' | 'checks_timed_out'; checks: string[] }
+  | { reason: 'evidence_unmet'; unmet: string[] }
+  | {
+      reason:
+        | 'pr_closed'
+        | 'pr_draft'
+        | 'pr_retargeted'
+        | 'merge_conflict'
+        | 'branch_protected'
+        | 'nothing_to_merge'
+        | 'no_progress';
+    };

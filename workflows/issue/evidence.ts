@@ -1,0 +1,24 @@
+import type { Fields } from '../lifecycle/predicate.ts';
+import { judgeApproval } from './approval.ts';
+import type { Claimed } from './situation.ts';
+
+/** The id of a comment that was written for this very move. */
+export type CommentEvidence = Partial<Record<'plan_comment' | 'closing_comment' | 'blocked_comment', string>>;
+
+/** The fields that the lifecycle's predicates read. Each comes from Linear, GitHub, git or a command; none from an agent. */
+export function evidenceOf(situation: Claimed, comment: CommentEvidence = {}): Fields {
+  const { issue, record, pullRequest } = situation;
+  return {
+    open_blockers: issue.openBlockers.length,
+    requires_plan: issue.requiresPlan,
+    plan_comment: issue.planCommentId,
+    pr_state: pullRequest?.state ?? null,
+    pr_commits: pullRequest?.commits ?? null,
+    pr_head: pullRequest?.head ?? null,
+    validated_sha: record.validated?.sha ?? null,
+    handoff_sha: record.handoffs.at(-1)?.sha ?? null,
+    approved_sha: judgeApproval(situation).approval?.sha ?? null,
+    merge_commit: pullRequest?.mergeCommit ?? null,
+    ...comment,
+  };
+}

@@ -1,0 +1,79 @@
+import type { Waits } from '../shared/waits.ts';
+import type { IssueRecord } from './record.ts';
+import type { Status } from './status.ts';
+
+export interface Actor {
+  id: string | null;
+  name: string;
+  /** An app, a bot or an integration. */
+  app: boolean;
+}
+
+/** An issue entered a status. Times here are Linear's, in ISO form, so they order as text. */
+export interface StatusEntry {
+  status: Status;
+  at: string;
+  actor?: Actor;
+}
+
+export interface IssuePolicy {
+  installation: string;
+  branchPrefix: string;
+  planApproval: boolean;
+  engineeringReview: boolean;
+  fixAttempts: number;
+  waits: Waits & { checks: number; checksPoll: number; checksGrace: number };
+}
+
+export type RepoChoice =
+  { name: string } | { name: null; problem: 'not_configured' | 'ambiguous'; asked: string[] };
+
+export interface IssueFacts {
+  id: string;
+  key: string;
+  title: string;
+  url: string;
+  /** Linear's: 1 is urgent, 4 is low and 0 is none. */
+  priority: number;
+  updatedAt: string;
+  status: Status;
+  statusName: string;
+  /** Names this stay in the status: it differs after a move away and back. */
+  span: string;
+  /** Completed, canceled, a duplicate or archived. */
+  closed: boolean;
+  /** In a configured team, and within the labels and projects that config limits Pawl to. */
+  inScope: boolean;
+  requiresPlan: boolean;
+  /** The comment that holds the plan, unless someone deleted it. */
+  planCommentId: string | null;
+  openBlockers: string[];
+  repo: RepoChoice;
+  /** The latest entries that Linear still knows of, oldest first. */
+  trail: StatusEntry[];
+  /** Who last moved it to Ready to Merge, where Linear's history says. */
+  lastApprover: { at: string; actor: Actor } | null;
+  /** Pull requests that are attached to the issue in Linear. */
+  linkedPullRequests: string[];
+  record: IssueRecord | 'unreadable' | null;
+  policy: IssuePolicy;
+}
+
+export interface PullRequestFacts {
+  number: number;
+  url: string;
+  state: 'open' | 'closed' | 'merged';
+  head: string;
+  commits: number;
+  mergeCommit: string | null;
+  mergedBy: string | null;
+  /** `unknown` while GitHub is still working it out. `protected`: a rule on the base branch is not met. */
+  mergeability: 'ready' | 'unknown' | 'conflict' | 'draft' | 'protected' | 'retargeted';
+}
+
+/** Check runs and commit statuses together. The lists hold names. */
+export interface ChecksFacts {
+  total: number;
+  pending: string[];
+  failed: string[];
+}

@@ -1,0 +1,165 @@
+import { ActivityFailure, CancellationScope, condition, log, proxyActivities } from '@temporalio/workflow';
+import { checkMove } from '../lifecycle/lifecycle.ts';
+import { explain } from '../shared/failures.ts';
+import { onHost, pickHost } from '../shared/host.ts';
+import type { Lane } from '../shared/queues.ts';
+import { supervise } from '../shared/supervise.ts';
+import type {
+  Comment,
+  IssueRef,
+  Notice,
+  ServiceActivities,
+  Site,
+  WorkspaceActivities,
+} from './activities.ts';
+import { display } from './display.ts';
+import { type CommentEvidence, evidenceOf } from './evidence.ts';
+import type { IssueFacts } from './facts.ts';
+import { NeedsPerson, Overtaken } from './interruptions.ts';
+import { ISSUE_LIFECYCLE } from './lifecycle.ts';
+import type { Observer } from './observer.ts';
+import { type IssueRecord, KEPT_MOVES } from './record.ts';
+import type { Claimed } from './situation.ts';
+import { isActive, type KnownStatus, type Status } from './status.ts';
+
+/** An issue as a phase works on it. Its methods throw `Overtaken` once a person has taken it elsewhere. */
+export class Issue {
+  readonly observer: Observer;
+  readonly #reason: string;
+  /** Where the phase believes the issue to be. */
+  #status: Status;
+
+  constructor(observer: Observer, reason: string) {
+    this.observer = observer;
+    this.#reason = reason;
+    this.#status = this.facts.status;
+  }
+
+  get situation(): Claimed {
+    const { situation } = this.observer;
+    if (!situation?.record) throw new Overtaken();
+    return { ...situation, record: situation.record };
+  }
+
+  get facts(): IssueFacts {
+    return this.situation.issue;
+  }
+
+  get record(): IssueRecord {
+    return this.situation.record;
+  }
+
+  get ref(): IssueRef {
+    const { id, key, title, url } = this.facts;
+    return { id, key, title, url };
+  }
+
+  get site(): Site {
+    const { repo, branch } = this.record;
+    if (repo === null || branch === null)
+      throw new NeedsPerson({ reason: 'repo_unknown', repo: this.facts.repo });
+    return { issue: this.ref, repo, branch };
+  }
+
+  /** A key for work that happens once in this attempt. */
+  key(...parts: (string | number)[]): string {
+    return [this.facts.id, this.record.attempt, ...parts].join(':');
+  }
+
+  /** Changes the record in memory. It reaches Linear with the next move, or with `save`. */
+  note(changes: Partial<IssueRecord>): void {
+    this.observer.memory.record = { ...this.record, ...changes };
+  }
+
+  async save(): Promise<void> {
+    await this.services("Save the issue's record").ensureRecord({
+      issueId: this.facts.id,
+      record: this.record,
+    });
+  }
+
+  show(detail: string): void {
+    display(this.situation, this.#reason, detail);
+  }
+
+  services(summary: string): ServiceActivities {
+    return this.observer.services(summary);
+  }
+
+  comment(key: string, notice: Notice): Promise<Comment> {
+    const summary = `Comment: ${notice.kind.replaceAll('_', ' ')}`;
+    return this.services(summary).ensureComment({ issue: this.ref, key, notice });
+  }
+
+  /** The only way that Pawl moves an issue. It does nothing if the issue is there already. */
+  async moveTo(to: KnownStatus, comment?: CommentEvidence): Promise<void> {
+    const { id, status, span } = this.facts;
+    if (status !== this.#status) throw new Overtaken();
+    if (status === to) return;
+    const verdict = checkMove(
+      ISSUE_LIFECYCLE,
+      { from: status, to, role: 'pawl' },
+      evidenceOf(this.situation, comment),
+    );
+    if (!verdict.allowed) throw new NeedsPerson({ reason: 'evidence_unmet', unmet: verdict.unmet });
+
+    const moves = [...this.record.moves, { from: status, to, evidence: verdict.evidence }].slice(-KEPT_MOVES);
+    const record = { ...this.record, status: to, moves };
+    const request = { issueId: id, from: { status, span }, to, record };
+    const { moved, issue } = await this.services(`Move to ${to}`).ensureMove(request);
+    if (moved) Object.assign(this.observer.memory, { record, turnsInPlace: 0 });
+    this.observer.see(issue);
+    if (!moved) throw new Overtaken();
+    this.#status = to;
+    if (isActive(to)) this.#assertStillOurs();
+  }
+
+  /** Reads Linear and GitHub again, and gives way if the issue or its pull request was moved on. */
+  async confirm(): Promise<void> {
+    await this.observer.look();
+    this.#assertStillOurs();
+  }
+
+  /** Does long work, which stops as soon as a person moves the issue. Nothing after it acts on a stale status. */
+  async attend<T>(work: () => Promise<T>): Promise<T> {
+    const result = await supervise(work, () => this.#watch());
+    await this.confirm();
+    return result;
+  }
+
+  /** Runs an activity on the host that has the workspace. */
+  async atSite<T>(
+    lane: Lane,
+    summary: string,
+    call: (activities: WorkspaceActivities) => Promise<T>,
+  ): Promise<T> {
+    const { priority, policy } = this.facts;
+    const host = this.record.host ?? (await pickHost(policy.waits));
+    this.note({ host });
+    if (lane !== 'quick') this.show(`${summary}.`);
+    // Key 1 is left free for work that holds others up. Linear's 0 means no priority, which goes last.
+    const job = { lane, summary, priority: 1 + (priority === 0 ? 5 : priority) };
+    return onHost(host, policy.waits, job, (options) => call(proxyActivities<WorkspaceActivities>(options)));
+  }
+
+  async #watch(): Promise<never> {
+    for (;;) {
+      await condition(() => this.observer.hasNews);
+      try {
+        await this.confirm();
+      } catch (error) {
+        if (!(error instanceof ActivityFailure) || CancellationScope.current().consideredCancelled)
+          throw error;
+        // A read that fails is no reason to end an agent's turn.
+        log.warn('Could not read the issue while its work ran', { cause: explain(error) });
+      }
+    }
+  }
+
+  #assertStillOurs(): void {
+    const { issue, record, pullRequest } = this.situation;
+    const ours = issue.status === this.#status && issue.inScope && record.owner === issue.policy.installation;
+    const ended = pullRequest !== null && pullRequest.state !== 'open';
+    if (!ours || ended) throw new Overtaken();
+  }
+}

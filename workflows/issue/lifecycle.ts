@@ -1,0 +1,57 @@
+import type { Lifecycle, Transition } from '../lifecycle/lifecycle.ts';
+import { all, ALWAYS, any, compare, flag, not, type Predicate } from '../lifecycle/predicate.ts';
+import { isActive, KNOWN_STATUSES, type Status } from './status.ts';
+
+const present = (field: string): Predicate => compare(field, '!=', null);
+const isHead = (field: string): Predicate => all(present(field), compare(field, '=', { field: 'pr_head' }));
+
+const unblocked = compare('open_blockers', '=', 0);
+const planned = any(not(flag('requires_plan')), present('plan_comment'));
+const unapproved = compare('approved_sha', '=', null);
+const active = KNOWN_STATUSES.filter(isActive);
+
+function moves(role: 'pawl' | 'person', from: Status[], to: Status, evidence = ALWAYS): Transition<Status>[] {
+  return from.map((state) => ({ from: state, to, role, evidence }));
+}
+
+/** Every move that counts. `evidence.ts` says what each field is. */
+export const ISSUE_LIFECYCLE: Lifecycle<Status> = {
+  states: [
+    { name: 'other', order: 0 },
+    { name: 'blocked', order: 10 },
+    { name: 'readyForPlanning', order: 20 },
+    { name: 'planning', order: 30 },
+    { name: 'readyForBuild', order: 40 },
+    { name: 'building', order: 50 },
+    { name: 'prOpen', order: 60 },
+    { name: 'pmReview', order: 70 },
+    { name: 'engineeringReview', order: 80 },
+    { name: 'readyToMerge', order: 90 },
+    { name: 'merging', order: 100 },
+    { name: 'merged', order: 120 },
+  ],
+  transitions: [
+    ...moves('person', ['other', 'blocked'], 'readyForPlanning'),
+    ...moves('pawl', ['readyForPlanning'], 'planning', unblocked),
+    ...moves('pawl', ['planning'], 'readyForBuild', present('plan_comment')),
+    ...moves('person', ['other', 'blocked', 'planning'], 'readyForBuild'),
+    ...moves('pawl', ['readyForBuild', 'building'], 'readyForPlanning', not(planned)),
+    ...moves('pawl', ['readyForBuild'], 'building', all(unblocked, planned)),
+    ...moves(
+      'pawl',
+      ['building'],
+      'prOpen',
+      all(compare('pr_state', '=', 'open'), compare('pr_commits', '>', 0)),
+    ),
+    ...moves('pawl', ['prOpen'], 'pmReview', all(isHead('handoff_sha'), isHead('validated_sha'))),
+    ...moves('person', ['pmReview'], 'engineeringReview'),
+    ...moves('person', ['engineeringReview'], 'readyToMerge'),
+    ...moves('person', ['pmReview'], 'readyToMerge', flag('engineering_review_waived')),
+    ...moves('person', ['blocked'], 'readyToMerge', isHead('approved_sha')),
+    ...moves('pawl', ['engineeringReview', 'readyToMerge', 'merging'], 'pmReview', unapproved),
+    ...moves('pawl', ['readyToMerge', 'merging'], 'engineeringReview', unapproved),
+    ...moves('pawl', ['readyToMerge'], 'merging', isHead('approved_sha')),
+    ...moves('pawl', active, 'merged', all(present('merge_commit'), present('closing_comment'))),
+    ...moves('pawl', active, 'blocked', present('blocked_comment')),
+  ],
+};

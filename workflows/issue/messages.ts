@@ -1,0 +1,20 @@
+import { defineSignal } from '@temporalio/workflow';
+import type { PullRequestFacts, StatusEntry } from './facts.ts';
+
+/** Something may have changed. A hint says only enough to tell news from an echo; the workflow reads the truth. */
+export type Hint =
+  | { about: 'issue'; updatedAt: string; entered?: StatusEntry; openBlockers?: number }
+  | { about: 'pullRequest'; state: PullRequestFacts['state']; head: string }
+  | { about: 'checks' }
+  | { about: 'anything' };
+
+export const hintSignal = defineSignal<[Hint]>('hint');
+export const startSignal = defineSignal<[{ takeOver: boolean }]>('start');
+export const stopSignal = defineSignal('stop');
+
+export const ISSUE_WORKFLOW = 'issueWorkflow';
+
+/** By UUID, since an issue's key changes when it moves to another team. */
+export function issueWorkflowId(issueId: string): string {
+  return `issue/${issueId}`;
+}

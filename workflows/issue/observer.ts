@@ -1,0 +1,95 @@
+import { condition, proxyActivities } from '@temporalio/workflow';
+import { serviceOptions } from '../shared/activity-options.ts';
+import { DEFAULT_WAITS } from '../shared/waits.ts';
+import type { ServiceActivities } from './activities.ts';
+import type { IssueFacts, PullRequestFacts } from './facts.ts';
+import { addHint, isNews } from './inbox.ts';
+import type { IssueMemory } from './memory.ts';
+import type { Hint } from './messages.ts';
+import type { Situation } from './situation.ts';
+import { isActive } from './status.ts';
+import { extendTrail } from './trail.ts';
+
+/** Keeps the workflow's picture of Linear and GitHub true, with as few reads as the hints allow. */
+export class Observer {
+  readonly memory: IssueMemory;
+  readonly #issueId: string;
+  /** Null before the first read, and when the issue is gone. */
+  issue: IssueFacts | null = null;
+  pullRequest: PullRequestFacts | null = null;
+  #hints: Hint[] = [];
+  #stale = true;
+  #checksChanged = false;
+
+  constructor(issueId: string, memory: IssueMemory) {
+    this.#issueId = issueId;
+    this.memory = memory;
+  }
+
+  get situation(): Situation | null {
+    const { issue, pullRequest, memory } = this;
+    return issue && { issue, pullRequest, record: memory.record, trail: memory.trail };
+  }
+
+  get hasNews(): boolean {
+    // After a failed read nothing counts as known, so any hint is a reason to try again.
+    return this.#hints.some((hint) => this.#stale || isNews(hint, this));
+  }
+
+  services(summary: string): ServiceActivities {
+    return proxyActivities<ServiceActivities>(
+      serviceOptions(this.issue?.policy.waits ?? DEFAULT_WAITS, summary),
+    );
+  }
+
+  hear(hint: Hint): void {
+    if (hint.about === 'issue' && hint.entered)
+      this.memory.trail = extendTrail(this.memory.trail, [hint.entered]);
+    if (hint.about === 'checks') this.#checksChanged = true;
+    else this.#hints = addHint(this.#hints, hint);
+  }
+
+  /** Makes the next `catchUp` read everything. */
+  distrust(): void {
+    this.#stale = true;
+  }
+
+  async catchUp(): Promise<void> {
+    if (this.#stale || this.hasNews) await this.look();
+  }
+
+  async look(): Promise<void> {
+    this.#hints = [];
+    this.#stale = true;
+    const planCommentId = this.memory.record?.plan?.commentId ?? null;
+    this.see(await this.services('Read the issue').readIssue({ issueId: this.#issueId, planCommentId }));
+    if (this.issue && isActive(this.issue.status)) await this.lookAtPullRequest();
+    this.#stale = false;
+  }
+
+  async lookAtPullRequest(): Promise<void> {
+    const { record } = this.memory;
+    if (!record?.repo || !record.pullRequest || record.owner !== this.issue?.policy.installation) return;
+    const { number } = record.pullRequest;
+    this.pullRequest = await this.services(`Read pull request #${number}`).readPullRequest({
+      repo: record.repo,
+      number,
+    });
+  }
+
+  see(issue: IssueFacts | null): void {
+    this.issue = issue;
+    if (issue === null) return;
+    const { memory } = this;
+    memory.trail = extendTrail(memory.trail, issue.trail);
+    const stored = issue.record === 'unreadable' ? null : issue.record;
+    const ours = issue.policy.installation;
+    if (stored && (memory.record?.owner !== ours || stored.owner !== ours)) memory.record = stored;
+  }
+
+  /** Waits for news, for a change in the checks, or for the time to pass. */
+  async awaitChecks(timeoutMs: number): Promise<void> {
+    await condition(() => this.hasNews || this.#checksChanged, timeoutMs);
+    this.#checksChanged = false;
+  }
+}

@@ -1,0 +1,77 @@
+import { ActivityFailure, CancellationScope, condition, isCancellation } from '@temporalio/workflow';
+import { explain } from '../shared/failures.ts';
+import { isHostGone } from '../shared/host.ts';
+import { supervise } from '../shared/supervise.ts';
+import type { Blocker } from './blocker.ts';
+import { NeedsPerson, Overtaken } from './interruptions.ts';
+import type { Issue } from './issue.ts';
+import { block } from './phases/block.ts';
+import { build } from './phases/build.ts';
+import { close } from './phases/close.ts';
+import { handOff, sendBack } from './phases/hand-off.ts';
+import { merge } from './phases/merge.ts';
+import { plan, reroute } from './phases/plan.ts';
+import type { Work } from './route.ts';
+
+/** Carries out one decision. However it ends, the workflow is fit to decide again. */
+export async function perform(issue: Issue, work: Work): Promise<void> {
+  const { observer } = issue;
+  try {
+    await supervise(
+      () => runOrBlock(issue, work),
+      async () => {
+        await condition(() => observer.memory.order === 'stop');
+        throw new Overtaken();
+      },
+    );
+  } catch (error) {
+    observer.distrust();
+    if (error instanceof Overtaken) return;
+    if (!(error instanceof ActivityFailure) || CancellationScope.current().consideredCancelled) throw error;
+    // Not even Blocked could be written. Trying again at once would only repeat the error.
+    observer.memory.halt = { span: issue.facts.span, error: explain(error) };
+  }
+}
+
+async function runOrBlock(issue: Issue, work: Work): Promise<void> {
+  try {
+    await runPhase(issue, work);
+  } catch (error) {
+    if (isHostGone(error)) {
+      issue.note({ host: null });
+      throw new Overtaken();
+    }
+    if (work.do === 'block') throw error;
+    const blocker = blockerFor(error);
+    await issue.confirm();
+    await block(issue, blocker);
+  }
+}
+
+function blockerFor(error: unknown): Blocker {
+  if (error instanceof NeedsPerson) return error.blocker;
+  if (error instanceof ActivityFailure && !isCancellation(error))
+    return { reason: 'error', detail: explain(error) };
+  throw error;
+}
+
+function runPhase(issue: Issue, work: Work): Promise<void> {
+  switch (work.do) {
+    case 'plan':
+      return plan(issue);
+    case 'reroute':
+      return reroute(issue);
+    case 'build':
+      return build(issue);
+    case 'handOff':
+      return handOff(issue);
+    case 'sendBack':
+      return sendBack(issue, work.reason, work.to);
+    case 'merge':
+      return merge(issue, work.approval);
+    case 'close':
+      return close(issue);
+    case 'block':
+      return block(issue, work.blocker);
+  }
+}

@@ -1,0 +1,55 @@
+import type { Delivery } from '../activities.ts';
+import type { Refusal } from '../approval.ts';
+import { NeedsPerson, Overtaken } from '../interruptions.ts';
+import type { Issue } from '../issue.ts';
+import { KEPT_HANDOFFS } from '../record.ts';
+
+/** Gives the pull request's head to the reviewers: after a build, and again after anyone else's push. */
+export async function handOff(issue: Issue): Promise<void> {
+  const head = issue.situation.pullRequest?.head;
+  if (head === undefined) throw new Overtaken();
+  const { memory } = issue.observer;
+  const built = memory.delivery?.changes.head === head ? memory.delivery : null;
+  const last = issue.record.handoffs.at(-1);
+
+  if (built || last?.sha !== head) {
+    const delivery = built ?? (await validatePush(issue, head));
+    // The last handoff is in the key, so that a head which returns to an earlier commit is handed over again.
+    const key = issue.key('handoff', last?.commentId ?? 'first', head);
+    const comment = await issue.comment(key, {
+      kind: 'handoff',
+      delivery,
+      record: issue.record,
+      again: !!last,
+    });
+    const handoffs = [...issue.record.handoffs, { sha: head, commentId: comment.id, at: comment.at }];
+    issue.note({ handoffs: handoffs.slice(-KEPT_HANDOFFS), approval: null, mergingSince: null });
+    memory.delivery = null;
+  }
+  if (issue.facts.status === 'pmReview') await issue.save();
+  else await issue.moveTo('pmReview');
+}
+
+/** Undoes a move towards the merge that no approval stands behind. */
+export async function sendBack(
+  issue: Issue,
+  refusal: Refusal,
+  to: 'pmReview' | 'engineeringReview',
+): Promise<void> {
+  await issue.comment(`${issue.facts.id}:sent_back:${issue.facts.span}`, { kind: 'sent_back', refusal, to });
+  issue.note({ approval: null, mergingSince: null });
+  await issue.moveTo(to);
+}
+
+async function validatePush(issue: Issue, commit: string): Promise<Delivery> {
+  const { validation, changes } = await issue.attend(() =>
+    issue.atSite('commands', 'Validate the pushed commit', (host) =>
+      host.validateCommit({ site: issue.site, commit }),
+    ),
+  );
+  if (issue.situation.pullRequest?.head !== commit) throw new Overtaken();
+  if (validation.failure)
+    throw new NeedsPerson({ reason: 'push_fails_validation', commit, failure: validation.failure });
+  issue.note({ validated: { sha: commit, at: Date.now() } });
+  return { summary: null, changes, validation };
+}

@@ -1,0 +1,93 @@
+import type { Fields } from '../lifecycle/predicate.ts';
+import { totalUsage, type Usage } from '../shared/agent-turn.ts';
+import type { Status } from './status.ts';
+
+export interface Handoff {
+  sha: string;
+  commentId: string;
+  /** When Linear stored the comment. Only a move after this can approve the commit. */
+  at: string;
+}
+
+export interface Approval {
+  sha: string;
+  /** When the issue entered Ready to Merge. */
+  at: string;
+  by: string | null;
+}
+
+export interface Builder {
+  /** Rises each time a lost thread is replaced. */
+  generation: number;
+  /** Whether the thread has had a turn, and so must still exist. */
+  started: boolean;
+  provider: string | null;
+  model: string | null;
+}
+
+/** All that a new workflow needs in order to go on. It is stored with the issue, in Linear. */
+export interface IssueRecord {
+  version: 1;
+  owner: string;
+  /** Rises each time a person sends the issue back in, so that new work gets new keys. */
+  attempt: number;
+  /** Where Pawl last put the issue, or took it up. Any other status is a person's doing. */
+  status: Status;
+  host: string | null;
+  repo: string | null;
+  branch: string | null;
+  /** The head of a pull request that was closed, which the next branch starts from. */
+  keptCommit: string | null;
+  plan: { commentId: string; attempt: number } | null;
+  pullRequest: { number: number; url: string } | null;
+  /** The last commit that passed `validate`, and when by Temporal's clock. */
+  validated: { sha: string; at: number } | null;
+  /** The latest few, oldest first. */
+  handoffs: Handoff[];
+  approval: Approval | null;
+  /** When the wait for checks began, by Temporal's clock. */
+  mergingSince: number | null;
+  builder: Builder;
+  /** How often this attempt's work went back to the Builder. */
+  fixes: number;
+  /** By thread. A thread reports its total, so a turn that is replayed is not counted twice. */
+  spend: Record<string, Usage>;
+  /** Why the issue is in Blocked, if Pawl put it there. */
+  blockedBy: string | null;
+  /** The stay in a status during which `pawl cancel` stopped the work. */
+  stoppedIn: string | null;
+  /** Pawl's latest moves, oldest first, each with its evidence as it stood. */
+  moves: { from: Status; to: Status; evidence: Fields }[];
+}
+
+export const KEPT_HANDOFFS = 5;
+export const KEPT_MOVES = 10;
+
+export function newRecord(owner: string, status: Status): IssueRecord {
+  return {
+    version: 1,
+    owner,
+    attempt: 1,
+    status,
+    host: null,
+    repo: null,
+    branch: null,
+    keptCommit: null,
+    plan: null,
+    pullRequest: null,
+    validated: null,
+    handoffs: [],
+    approval: null,
+    mergingSince: null,
+    builder: { generation: 1, started: false, provider: null, model: null },
+    fixes: 0,
+    spend: {},
+    blockedBy: null,
+    stoppedIn: null,
+    moves: [],
+  };
+}
+
+export function spendOf(record: IssueRecord): Usage {
+  return totalUsage(Object.values(record.spend));
+}

@@ -1,0 +1,40 @@
+/** The statuses that mean something to Pawl, with the names that a team has unless config says otherwise. */
+export const STATUS_NAMES = {
+  readyForPlanning: 'Ready for Planning',
+  planning: 'Planning',
+  readyForBuild: 'Ready for Build',
+  building: 'Building',
+  prOpen: 'PR Open',
+  pmReview: 'PM Review',
+  engineeringReview: 'Engineering Review',
+  readyToMerge: 'Ready to Merge',
+  merging: 'Merging',
+  merged: 'Merged / Deployed',
+  blocked: 'Blocked',
+} as const;
+
+export type KnownStatus = keyof typeof STATUS_NAMES;
+
+/** `other` is Backlog, Canceled, Duplicate, Plan Review and every status of the team's own. */
+export type Status = KnownStatus | 'other';
+
+export const KNOWN_STATUSES = Object.keys(STATUS_NAMES) as KnownStatus[];
+
+/** A move into one of these hands an issue to Pawl. */
+export function isEntry(status: Status): boolean {
+  return status === 'readyForPlanning' || status === 'readyForBuild';
+}
+
+/** Planning or building is asked for, or under way. */
+export function isBeforePullRequest(status: Status): boolean {
+  return isEntry(status) || status === 'planning' || status === 'building';
+}
+
+export function isReview(status: Status): boolean {
+  return status === 'pmReview' || status === 'engineeringReview';
+}
+
+/** In any status but these, Pawl does nothing and writes nothing. */
+export function isActive(status: Status): boolean {
+  return status !== 'other' && status !== 'blocked' && status !== 'merged';
+}

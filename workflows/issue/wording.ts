@@ -1,0 +1,58 @@
+import type { Decision } from './route.ts';
+import type { Situation } from './situation.ts';
+
+/** A decision in words, for the Web UI, `pawl status` and `pawl start --dry-run`. */
+export function describeDecision(decision: Decision, situation: Situation): string {
+  switch (decision.do) {
+    case 'plan':
+      return 'Planning.';
+    case 'reroute':
+      return 'Sending it to planning: it needs a plan and has none.';
+    case 'build':
+      return 'Building.';
+    case 'handOff':
+      return 'Handing the pull request over for review.';
+    case 'sendBack':
+      return 'Sending it back to review: nobody has approved this commit.';
+    case 'merge':
+      return 'Merging.';
+    case 'close':
+      return 'Closing: the pull request is merged.';
+    case 'block':
+      return `Moving it to Blocked (${decision.blocker.reason}).`;
+    case 'wait':
+    case 'leave':
+      return describeRest(decision.reason, situation);
+  }
+}
+
+export function reasonOf(decision: Decision): string {
+  if (decision.do === 'block') return decision.blocker.reason;
+  return 'reason' in decision ? decision.reason : decision.do.replace('handOff', 'hand_off');
+}
+
+function describeRest(
+  reason: Extract<Decision, { do: 'wait' | 'leave' }>['reason'],
+  { issue, record }: Situation,
+): string {
+  const start = `\`pawl start ${issue.key}`;
+  const cause = record?.blockedBy ? ` (${record.blockedBy}; see the last comment)` : '';
+  return {
+    blocked_by_issue: `Waiting for ${issue.openBlockers.join(', ')} to be completed or canceled.`,
+    plan_approval: 'Waiting for a person to read the plan and move the issue on to the build.',
+    review: `Waiting for a person's review in ${issue.statusName}.`,
+    blocked: `Waiting for a person to move it to a ready status${cause}.`,
+    set_aside: `Waiting for a person to move it from ${issue.statusName} to a ready status. The work is kept.`,
+    stopped: `Stopped. Waiting for ${start}\` or a person's move.`,
+    out_of_scope: 'Waiting: the issue is outside the labels and projects that `linear.only` names.',
+    foreign_pull_request: "Leaving it alone: it has someone else's open pull request.",
+    no_pull_request: 'Waiting for a person to move it to a ready status: there is no pull request yet.',
+    already_merged:
+      'Its pull request is merged. Waiting for a person to move it to a ready status for more work.',
+    record_unreadable:
+      "Pawl's attachment on the issue is damaged or from a newer Pawl. Upgrade, or remove it.",
+    done: `Finished in ${issue.statusName}.`,
+    not_ours: `Nothing to do in ${issue.statusName}: nobody has handed this issue to Pawl.`,
+    other_installation: `Another installation of Pawl owns it. ${start} --take-over\` takes it.`,
+  }[reason];
+}

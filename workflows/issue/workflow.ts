@@ -1,0 +1,115 @@
+import {
+  ActivityFailure,
+  condition,
+  continueAsNew,
+  isCancellation,
+  log,
+  setHandler,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { explain } from '../shared/failures.ts';
+import { takeUp } from './attempt.ts';
+import { display } from './display.ts';
+import { Issue } from './issue.ts';
+import { freshMemory, type IssueMemory } from './memory.ts';
+import { hintSignal, startSignal, stopSignal } from './messages.ts';
+import { Observer } from './observer.ts';
+import { isStopped, obey } from './orders.ts';
+import { perform } from './perform.ts';
+import { type Decision, isOffered, route, type Work } from './route.ts';
+import type { Situation } from './situation.ts';
+import { describeDecision, reasonOf } from './wording.ts';
+
+export interface IssueInput {
+  issueId: string;
+  memory?: IssueMemory;
+}
+
+/** Work that starts over this often, with no move and no wait between, is going nowhere. */
+const MAX_TURNS_IN_PLACE = 8;
+
+/** One issue's whole life: read, decide, act, and wait for news. */
+export async function issueWorkflow({ issueId, memory = freshMemory() }: IssueInput): Promise<void> {
+  const observer = new Observer(issueId, memory);
+  const order = (what: IssueMemory['order']): void => {
+    memory.order = what;
+    observer.distrust();
+  };
+  setHandler(hintSignal, (hint) => observer.hear(hint));
+  setHandler(startSignal, ({ takeOver }) => order(takeOver ? 'takeOver' : 'start'));
+  setHandler(stopSignal, () => order('stop'));
+  const isCalled = (): boolean => observer.hasNews || memory.order !== null;
+
+  for (;;) {
+    const next = await step(observer);
+    if (next === 'leave' && !isCalled()) return;
+    if (next === 'wait') {
+      memory.turnsInPlace = 0;
+      await condition(() => isCalled() || workflowInfo().continueAsNewSuggested);
+    }
+    // Hints need not be handed on: the new run begins with a read.
+    if (workflowInfo().continueAsNewSuggested) await continueAsNew<typeof issueWorkflow>({ issueId, memory });
+  }
+}
+
+async function step(observer: Observer): Promise<'again' | 'wait' | 'leave'> {
+  try {
+    await observer.catchUp();
+    if (observer.situation === null) {
+      observer.memory.order = null;
+      return 'leave';
+    }
+    await obey(observer, observer.situation);
+    const decision = await decide(observer, observer.situation);
+    show(observer, observer.situation, decision);
+    if (decision.do === 'wait' || decision.do === 'leave') return decision.do;
+    await work(observer, observer.situation, decision);
+    return 'again';
+  } catch (error) {
+    if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+    return giveUpUntilCalled(observer, explain(error));
+  }
+}
+
+async function decide(observer: Observer, situation: Situation): Promise<Decision> {
+  const { issue, record } = situation;
+  const { byHand } = observer.memory;
+  const foreignPullRequest =
+    record === null && isOffered(situation, byHand)
+      ? await observer
+          .services("Look for someone else's pull request")
+          .findForeignPullRequest({ key: issue.key, repo: issue.repo.name, linked: issue.linkedPullRequests })
+      : null;
+  return route(situation, { byHand, stopped: isStopped(observer, situation), foreignPullRequest });
+}
+
+function show(observer: Observer, situation: Situation, decision: Decision): void {
+  const { halt } = observer.memory;
+  const detail = describeDecision(decision, situation);
+  if (halt?.error && halt.span === situation.issue.span)
+    display(situation, 'error', `${halt.error} ${detail}`);
+  else display(situation, reasonOf(decision), detail);
+}
+
+async function work(observer: Observer, situation: Situation, decided: Work): Promise<void> {
+  const { memory } = observer;
+  const claimed = takeUp(situation);
+  memory.record = claimed.record;
+  observer.pullRequest = claimed.pullRequest;
+  memory.turnsInPlace += 1;
+  const next: Work =
+    memory.turnsInPlace > MAX_TURNS_IN_PLACE ? { do: 'block', blocker: { reason: 'no_progress' } } : decided;
+  await perform(new Issue(observer, reasonOf(next)), next);
+}
+
+/** Linear or GitHub refused a read for good, or stayed away past the deadline. The next hint tries again. */
+function giveUpUntilCalled(observer: Observer, cause: string): 'wait' {
+  const { memory, situation } = observer;
+  log.error('Could not read the issue', { cause });
+  if (memory.order === 'stop' && situation) memory.halt = { span: situation.issue.span, error: null };
+  memory.order = null;
+  observer.distrust();
+  if (situation)
+    display(situation, 'error', `${cause} Once that is mended, run \`pawl start ${situation.issue.key}\`.`);
+  return 'wait';
+}

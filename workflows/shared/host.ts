@@ -1,0 +1,94 @@
+import {
+  ActivityFailure,
+  type ActivityOptions,
+  ApplicationFailure,
+  proxyActivities,
+  sleep,
+  TimeoutFailure,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { baseOptions, serviceOptions } from './activity-options.ts';
+import { FAILURE } from './failures.ts';
+import { hostQueue, type Lane } from './queues.ts';
+import { supervise } from './supervise.ts';
+import type { Waits } from './waits.ts';
+
+export interface HostActivities {
+  /** The id of the host that runs this activity. */
+  whichHost(): Promise<string>;
+}
+
+export interface HostJob {
+  lane: Lane;
+  summary: string;
+  /** Temporal's priority key: 1 goes first. */
+  priority: number;
+}
+
+const HOUR = 3_600_000;
+/** A queued job may wait for its slot without limit, so its tries are capped instead of its time. */
+const MAX_TRIES = 40;
+
+export function pickHost(waits: Waits): Promise<string> {
+  return proxyActivities<HostActivities>(serviceOptions(waits, 'Pick a host')).whichHost();
+}
+
+/** Runs an activity where the workspace is. Fails with `HostGone` once the host has been away for `waits.host`. */
+export async function onHost<T>(
+  host: string,
+  waits: Waits,
+  job: HostJob,
+  call: (options: ActivityOptions) => Promise<T>,
+): Promise<T> {
+  try {
+    if (job.lane === 'quick') return await call(optionsFor(host, waits, job));
+    return await supervise(
+      () => call(optionsFor(host, waits, job)),
+      () => keepAsking(host, waits),
+    );
+  } catch (error) {
+    if (!wasNeverPickedUp(error)) throw error;
+    throw ApplicationFailure.nonRetryable(`Host ${host} does not answer.`, FAILURE.hostGone);
+  }
+}
+
+export function isHostGone(error: unknown): boolean {
+  return error instanceof ApplicationFailure && error.type === FAILURE.hostGone;
+}
+
+/** A busy host is not a dead one, so the question goes to its uncapped queue. */
+async function keepAsking(host: string, waits: Waits): Promise<never> {
+  const question: HostJob = { lane: 'quick', summary: 'Ask whether the host is there', priority: 1 };
+  for (;;) {
+    await sleep(waits.host);
+    await proxyActivities<HostActivities>(optionsFor(host, waits, question)).whichHost();
+  }
+}
+
+function optionsFor(host: string, waits: Waits, { lane, summary, priority }: HostJob): ActivityOptions {
+  const base = baseOptions(waits, summary);
+  const taskQueue = hostQueue(workflowInfo().taskQueue, host, lane);
+  if (lane === 'quick') {
+    const deadlines = {
+      scheduleToStartTimeout: waits.host,
+      scheduleToCloseTimeout: waits.outage + waits.host,
+    };
+    return { ...base, ...deadlines, taskQueue, startToCloseTimeout: HOUR };
+  }
+  return {
+    ...base,
+    taskQueue,
+    priority: { priorityKey: priority },
+    retry: { ...base.retry, maximumAttempts: MAX_TRIES },
+    // A backstop only: the activity ends its own process on time, and reports that as a result.
+    startToCloseTimeout: HOUR + (lane === 'agents' ? waits.turn : 24 * waits.command),
+  };
+}
+
+function wasNeverPickedUp(error: unknown): boolean {
+  return (
+    error instanceof ActivityFailure &&
+    error.cause instanceof TimeoutFailure &&
+    error.cause.timeoutType === 'SCHEDULE_TO_START'
+  );
+}
