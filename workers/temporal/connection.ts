@@ -5,6 +5,8 @@ import { InputError } from '../../config/input-error.ts';
 import { errorCode } from '../../config/text-file.ts';
 import { GRPC, isForbidden } from './grpc-status.ts';
 
+const ANSWER_TIMEOUT_MS = 10_000;
+
 type Variables = Readonly<Record<string, string | undefined>>;
 
 /** Fits both the client's `Connection` and the worker's `NativeConnection`. */
@@ -36,16 +38,24 @@ export async function connectClient(
   env: Variables,
 ): Promise<Client> {
   const options = connectionOptions({ address }, env);
-  let connection: Connection | undefined;
   try {
-    const opened = (connection = Connection.lazy(options));
-    await opened.withDeadline(Date.now() + 10_000, () =>
-      opened.workflowService.describeNamespace({ namespace }),
-    );
-    return new Client({ connection, namespace });
+    await askOnce(options, ({ workflowService }) => workflowService.describeNamespace({ namespace }));
+    return new Client({ connection: await Connection.connect(options), namespace });
   } catch (error) {
-    await connection?.close();
     throw new InputError(explainRefusal(error, options, namespace), { cause: error });
+  }
+}
+
+/** Without the SDK's retries, which turn a refused connection or a bad certificate into a late timeout. */
+export async function askOnce<T>(
+  options: TemporalConnectionOptions,
+  ask: (connection: Connection) => Promise<T>,
+): Promise<T> {
+  const connection = Connection.lazy({ ...options, interceptors: [] });
+  try {
+    return await connection.withDeadline(Date.now() + ANSWER_TIMEOUT_MS, () => ask(connection));
+  } finally {
+    await connection.close();
   }
 }
 

@@ -1,10 +1,10 @@
 import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Connection } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
 import { messageOf } from '../../activities/failures.ts';
 import { endProcessGroup, isRunning, type ProcessIdentity } from '../../activities/process/process-group.ts';
 import { writeStored } from '../../activities/storage/stored-file.ts';
+import { askOnce } from './connection.ts';
 import { databasePath, spawnDevServer, startFailure } from './dev-server.ts';
 import { findTemporalCli } from './find-cli.ts';
 import { choosePorts, isListening, type Ports } from './ports.ts';
@@ -19,7 +19,6 @@ import {
 
 const RETENTION_SECONDS = 90 * 24 * 60 * 60;
 const START_TIMEOUT_MS = 60_000;
-const ANSWER_TIMEOUT_MS = 10_000;
 
 export interface EmbeddedTemporalOptions extends Ports {
   dataDir: string;
@@ -105,7 +104,6 @@ async function untilReady(dataDir: string, server: ServerRecord): Promise<void> 
   while (Date.now() < deadline) {
     if (!(await isRunning(server.process))) throw await startFailure(dataDir, 'ended as it started');
     try {
-      // gRPC waits a second after a refused connection, so it is asked only once the ports are open.
       if ((await isListening(server.port)) && (await isListening(server.uiPort))) {
         return await prepareNamespace(server);
       }
@@ -120,19 +118,12 @@ async function untilReady(dataDir: string, server: ServerRecord): Promise<void> 
 /** The dev server forgets a finished workflow after a day, and has no flag for that. */
 async function prepareNamespace(server: ServerRecord): Promise<void> {
   const { namespace } = server;
-  const connection = Connection.lazy({ address: endpointsOf(server).address });
-  try {
-    await connection.withDeadline(Date.now() + ANSWER_TIMEOUT_MS, async () => {
-      const { config } = await connection.workflowService.describeNamespace({ namespace });
-      if (Number(config?.workflowExecutionRetentionTtl?.seconds) >= RETENTION_SECONDS) return;
-      await connection.workflowService.updateNamespace({
-        namespace,
-        config: { workflowExecutionRetentionTtl: msToTs(RETENTION_SECONDS * 1000) },
-      });
-    });
-  } finally {
-    await connection.close();
-  }
+  await askOnce({ address: endpointsOf(server).address, tls: false }, async ({ workflowService }) => {
+    const { config } = await workflowService.describeNamespace({ namespace });
+    if (Number(config?.workflowExecutionRetentionTtl?.seconds) >= RETENTION_SECONDS) return;
+    const workflowExecutionRetentionTtl = msToTs(RETENTION_SECONDS * 1000);
+    await workflowService.updateNamespace({ namespace, config: { workflowExecutionRetentionTtl } });
+  });
 }
 
 /** An adopted server is not our child, so no event tells of its end. */
