@@ -1,0 +1,65 @@
+import type { SDKAssistantMessage, SDKMessage, SDKUserMessage } from '@anthropic-ai/claude-agent-sdk';
+import type { ThreadState, TurnObserver } from '../provider.ts';
+import type { Happening } from '../transcript.ts';
+import { createSpendMeter } from './spend.ts';
+
+/** The "model" of a message that Claude Code made up itself, such as an API error. */
+const SYNTHETIC = '<synthetic>';
+
+/** Returns the function that tells the observer what each of Claude's messages shows. */
+export function messageReporter(
+  thread: ThreadState,
+  observer: TurnObserver,
+): (message: SDKMessage) => Promise<void> {
+  const meter = createSpendMeter(thread.spend);
+  let { answeredBy } = thread;
+  return async (message) => {
+    switch (message.type) {
+      case 'system':
+        // An alias or a default would mean another model after an upgrade.
+        if (message.subtype === 'init') await observer.learned({ model: message.model });
+        if (message.subtype === 'api_retry') observer.stderr(`Retrying the model after: ${message.error}\n`);
+        break;
+      case 'stream_event': {
+        const spend = meter.count(message.event);
+        if (spend !== null) await observer.learned({ spend });
+        break;
+      }
+      case 'assistant':
+        if (message.message.model === SYNTHETIC) break;
+        for (const happening of said(message)) observer.saw(happening);
+        if (answeredBy === message.message.model) break;
+        answeredBy = message.message.model;
+        await observer.learned({ answeredBy });
+        break;
+      case 'user':
+        for (const happening of toolResults(message.message)) observer.saw(happening);
+        break;
+      case 'result':
+        await observer.learned({ spend: meter.settle(message) });
+        break;
+      default:
+    }
+  };
+}
+
+function said({ message }: SDKAssistantMessage): Happening[] {
+  return message.content.flatMap((block): Happening[] => {
+    if (block.type === 'text') return [{ type: 'assistant', text: block.text }];
+    if (block.type !== 'tool_use') return [];
+    return [{ type: 'tool_call', tool: block.name, text: JSON.stringify(block.input) }];
+  });
+}
+
+function toolResults({ content }: SDKUserMessage['message']): Happening[] {
+  if (typeof content === 'string') return [];
+  return content.flatMap((block): Happening[] => {
+    if (block.type !== 'tool_result') return [];
+    const parts = block.content ?? '';
+    const text =
+      typeof parts === 'string'
+        ? parts
+        : parts.map((part) => (part.type === 'text' ? part.text : `[${part.type}]`)).join('\n');
+    return [{ type: 'tool_result', failed: block.is_error ?? false, text }];
+  });
+}

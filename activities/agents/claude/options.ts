@@ -1,0 +1,69 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Options } from '@anthropic-ai/claude-agent-sdk';
+import type { Environment } from '../../process/environment.ts';
+import type { Turn } from '../provider.ts';
+
+export const KEY_VARIABLES = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'];
+const OWN_VARIABLES = [...KEY_VARIABLES, 'ANTHROPIC_BASE_URL', 'CLAUDE_CODE_MAX_RETRIES'];
+
+const SWITCHES = {
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+  DISABLE_TELEMETRY: '1',
+  DISABLE_ERROR_REPORTING: '1',
+  DISABLE_AUTOUPDATER: '1',
+  CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
+  // A turn ends with its reply, so nothing may be left to report later.
+  CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+};
+
+const READING_TOOLS = ['Read', 'Grep', 'Glob'];
+
+/** No rule allows a file tool, so Claude refuses each outside the workspace, with or without isolation. */
+const PERMISSIONS: Record<Turn['request']['access'], Options> = {
+  read: { tools: READING_TOOLS, permissionMode: 'dontAsk' },
+  write: {
+    tools: [...READING_TOOLS, 'Edit', 'Write', 'NotebookEdit', 'Bash'],
+    permissionMode: 'acceptEdits',
+    allowedTools: ['Bash'],
+  },
+};
+
+/** Claude runs this script before each shell command. Its own scrubbing would leave files in the workspace. */
+export async function writeShellSetup({ folder, request }: Turn): Promise<string> {
+  const path = join(folder, 'shell-setup.sh');
+  const hidden = KEY_VARIABLES.filter((name) => !request.passEnv.includes(name));
+  await writeFile(path, hidden.map((name) => `unset ${name}\n`).join(''));
+  return path;
+}
+
+export function claudeOptions(
+  turn: Turn,
+  { env, shellSetup, instructions }: { env: Environment; shellSetup: string; instructions: string },
+): Options {
+  const { workspace, access, replySchema } = turn.request;
+  return {
+    ...PERMISSIONS[access],
+    cwd: workspace.path,
+    model: turn.thread.model ?? undefined,
+    systemPrompt: { type: 'preset', preset: 'claude_code', append: instructions },
+    outputFormat: replySchema && { type: 'json_schema', schema: { ...replySchema } },
+    permissionPrompts: 'none',
+    // Otherwise the repo's hooks and MCP servers would run.
+    settingSources: [],
+    strictMcpConfig: true,
+    // Otherwise `@path` in an issue would attach that file, and a leading `/` would run a command.
+    verbatimPrompts: true,
+    // Only the raw events carry an answer's final count of tokens.
+    includePartialMessages: true,
+    // Claude sweeps threads after 30 days, and a review can take longer.
+    settings: { cleanupPeriodDays: 36_500 },
+    env: {
+      ...turn.env,
+      ...Object.fromEntries(OWN_VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : []))),
+      ...SWITCHES,
+      CLAUDE_CONFIG_DIR: join(turn.home, '.claude'),
+      CLAUDE_ENV_FILE: shellSetup,
+    },
+  };
+}

@@ -1,0 +1,103 @@
+import { statSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { dirname, isAbsolute, join } from 'node:path';
+import type { Isolation } from '../process/confinement.ts';
+import { isWithin, trace } from '../process/real-path.ts';
+import { type ProcessResult, runProcess } from '../process/run-process.ts';
+import { confinementOf } from './confinement.ts';
+import { MAX_REPLY_BYTES, type Provider, replyTooLong, type Turn, type TurnEnd } from './provider.ts';
+
+/** What a shell exits with when it cannot find or run a program. */
+const CANNOT_RUN = [126, 127];
+
+interface CommandSettings {
+  command: readonly string[];
+  isolation: Isolation;
+  dataDir: string;
+}
+
+/** Any program: the prompt goes to its standard input, and its standard output is the reply. */
+export function commandProvider(settings: CommandSettings): Provider {
+  const { command, isolation } = settings;
+  return {
+    name: 'command',
+    location: 'local',
+    async run(turn, observer) {
+      const { request } = turn;
+      const [program] = command;
+      if (program === undefined) {
+        return { outcome: 'failed', reason: 'The `command` agent has no program. Set `agent.command`.' };
+      }
+      const schemaPath = await writeReplySchema(turn);
+      const ownFiles = [...programFiles(settings, turn), ...(schemaPath === undefined ? [] : [schemaPath])];
+      await observer.learned({ spend: { costUsd: null, inputTokens: null, outputTokens: null } });
+      observer.saw({ type: 'prompt', text: turn.prompt });
+
+      const overflow = new AbortController();
+      let reply = '';
+      const result = await runProcess({
+        argv: isolation.confine(command, request.workspace.path, confinementOf(turn, ownFiles)),
+        cwd: request.workspace.path,
+        env: {
+          ...turn.env,
+          PAWL_TASK: request.task,
+          PAWL_SUBJECT: request.subject,
+          PAWL_THREAD_ID: request.threadId,
+          PAWL_TURN_KEY: request.key,
+          PAWL_REPLY_SCHEMA: schemaPath,
+        },
+        input: turn.prompt,
+        signal: AbortSignal.any([turn.signal, overflow.signal]),
+        // The turn's signal carries the deadline.
+        timeoutMs: Infinity,
+        onStart: (agent) => observer.started(agent),
+        onOutput(stream, text) {
+          if (stream === 'stderr') observer.stderr(text);
+          else if (reply.length + text.length > MAX_REPLY_BYTES) overflow.abort();
+          else reply += text;
+        },
+      }).catch((error: unknown) => {
+        if (overflow.signal.aborted && error === overflow.signal.reason) return null;
+        throw error;
+      });
+      if (result === null) return replyTooLong();
+      if (reply !== '') observer.saw({ type: 'assistant', text: reply });
+      return result.exitCode === 0 ? { outcome: 'replied', reply } : failure(program, result);
+    },
+  };
+}
+
+function failure(program: string, { outcome, exitCode }: ProcessResult): TurnEnd {
+  const failed = (reason: string): TurnEnd => ({ outcome: 'failed', reason });
+  const fix = 'Install it, or correct `agent.command`.';
+  if (outcome === 'missing') return failed(`The agent \`${program}\` cannot be run. ${fix}`);
+  if (exitCode === null) return failed(`The agent \`${program}\` was ended by a signal.`);
+  const exited = `The agent \`${program}\` exited with code ${exitCode}.`;
+  return failed(CANNOT_RUN.includes(exitCode) ? `${exited} A program cannot be run. ${fix}` : exited);
+}
+
+async function writeReplySchema({ request, folder }: Turn): Promise<string | undefined> {
+  if (request.replySchema === undefined) return undefined;
+  const path = join(folder, 'reply-schema.json');
+  await writeFile(path, JSON.stringify(request.replySchema, null, 2));
+  return path;
+}
+
+/**
+ * The files that the command names, and their folders, since a script imports its neighbours.
+ * Isolation itself refuses to open a folder that is hidden as a whole.
+ */
+function programFiles({ command, dataDir }: CommandSettings, { request }: Turn): string[] {
+  const liesIn = (path: string, folder: string): boolean => isWithin(trace(path).real, trace(folder).real);
+  return command
+    .filter((word) => isAbsolute(word) && isFile(word) && !liesIn(word, request.workspace.path))
+    .flatMap((file) => (liesIn(file, dataDir) ? [file] : [file, dirname(trace(file).real)]));
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,69 @@
+import type { Usage } from '../../workflows/shared/agent-turn.ts';
+import type { ProcessIdentity } from '../process/process-group.ts';
+import type { Happening } from './transcript.ts';
+import type { TurnRequest } from './turn-request.ts';
+
+export const MAX_REPLY_BYTES = 1_000_000;
+
+export type Spend = Omit<Usage, 'turns'>;
+
+/** What a provider knows of a thread. Pawl keeps it from one turn to the next. */
+export interface ThreadState {
+  /** The provider's own id for the thread. Null until it has chosen one. */
+  nativeId: string | null;
+  /** The model to ask for, for the thread's whole life. Null until the provider has named its default. */
+  model: string | null;
+  answeredBy: string | null;
+  /** Of the whole thread. */
+  spend: Spend;
+}
+
+/** One try at a turn. Planning, building, revising and repairing differ only in prompt, thread and access. */
+export interface Turn {
+  request: Omit<TurnRequest, 'prompt'>;
+  prompt: string;
+  /** An earlier try of this turn began, and may have delivered the prompt. */
+  interrupted: boolean;
+  thread: ThreadState;
+  /** The thread's own folder, for the provider's raw files. No agent can write it. */
+  folder: string;
+  /** The thread's scratch HOME, which exists. */
+  home: string;
+  /** The allowlisted environment. A provider adds only its own variables. */
+  env: Readonly<Record<string, string>>;
+  /** Aborts on cancellation and at the turn's deadline. */
+  signal: AbortSignal;
+}
+
+export interface TurnObserver {
+  /** Await it before sending the prompt, so that no agent works unrecorded. */
+  started(process: ProcessIdentity): Promise<void>;
+  /** Resolves once the change is on disk. */
+  learned(change: Partial<ThreadState>): Promise<void>;
+  saw(happening: Happening): void;
+  /** Takes chunks as they come, cut anywhere. */
+  stderr(chunk: string): void;
+}
+
+export type TurnEnd =
+  | { outcome: 'replied'; reply: string }
+  /** The reason names the fix. The end of the agent's standard error is added to it. */
+  | { outcome: 'failed'; reason: string }
+  | { outcome: 'thread_lost' };
+
+/** Branches, pull requests and validation are absent on purpose: Pawl takes them from git, not from an agent. */
+export interface Provider {
+  readonly name: string;
+  /** A `local` agent edits the workspace. A `remote` one works elsewhere and pushes its own branch. */
+  readonly location: 'local' | 'remote';
+  /**
+   * Settles only once the agent has stopped. Throws the signal's reason after an abort, and `transient`
+   * for a fault that may pass.
+   */
+  run(turn: Turn, observer: TurnObserver): Promise<TurnEnd>;
+}
+
+export function replyTooLong(): TurnEnd {
+  const reason = `The reply is longer than the limit of ${MAX_REPLY_BYTES} bytes. An agent should leave its work in files, and print its progress on standard error.`;
+  return { outcome: 'failed', reason };
+}

@@ -1,0 +1,96 @@
+import type { TurnResult } from '../../workflows/shared/agent-turn.ts';
+import type { Isolation } from '../process/confinement.ts';
+import type { Environment } from '../process/environment.ts';
+import { trace } from '../process/real-path.ts';
+import type { Redactor } from '../secrets/redactor.ts';
+import { openClaims, refuseIfTaken } from './claims.ts';
+import { claudeProvider } from './claude/provider.ts';
+import { commandProvider } from './command.ts';
+import { openJournal } from './journal.ts';
+import type { Provider } from './provider.ts';
+import { tryTurn } from './try-turn.ts';
+import { createTurnQueue } from './turn-queue.ts';
+import type { TurnRequest } from './turn-request.ts';
+
+export type { TurnRequest } from './turn-request.ts';
+
+export interface AgentSettings {
+  provider: 'claude' | 'command';
+  command?: readonly string[];
+  /** For new threads. A thread keeps the model that it began with. */
+  model?: string;
+  /** For each try of a turn. */
+  timeoutMs: number;
+}
+
+export interface AgentsSetup {
+  dataDir: string;
+  isolation: Isolation;
+  redactor: Redactor;
+  /** Only the allowlist, the provider's own variables and a request's `passEnv` reach an agent. */
+  env: Environment;
+  settings: AgentSettings;
+}
+
+export interface Agents {
+  /**
+   * Runs a turn to its end, or returns the result of the finished turn that has its key. After an abort it
+   * waits for the agent to exit and throws the signal's reason. A fault that may pass throws `transient`.
+   */
+  runTurn(request: TurnRequest, context: { signal: AbortSignal }): Promise<TurnResult>;
+  /** The whole redacted reply of a finished turn. */
+  replyOf(turnKey: string): Promise<string | null>;
+  /** Once it resolves no agent writes in the workspace, be it a killed worker's or an abandoned try of ours. */
+  endStray(workspacePath: string): Promise<void>;
+  /** Ends every agent whose worker is dead. */
+  endAllStrays(): Promise<void>;
+}
+
+/** Make one for each process and data folder: a second would take the first one's agents for strays. */
+export function createAgents(setup: AgentsSetup): Agents {
+  const { dataDir, settings } = setup;
+  const journal = openJournal(dataDir);
+  const claims = openClaims(dataDir);
+  const queue = createTurnQueue();
+  const { model = null, timeoutMs } = settings;
+  const tools = { ...setup, journal, provider: providerFor(setup), model, timeoutMs };
+
+  return {
+    async runTurn(request, context) {
+      const { key, threadId, access } = request;
+      const place = { key, threadId, access, workspace: trace(request.workspace.path).real };
+      return queue.run(place, context.signal, async (signal) => {
+        const claim = await claims.take(place);
+        try {
+          const earlier = await journal.readFinished(key);
+          if (earlier !== null) return earlier.result;
+          const finished = await tryTurn(tools, request, claim, signal);
+          // Nothing was sent to a lost thread, so the key is still free for its replacement.
+          if (finished.result.outcome !== 'thread_lost') await journal.writeFinished(key, finished);
+          return finished.result;
+        } finally {
+          await claim.release();
+        }
+      });
+    },
+    replyOf: async (turnKey) => (await journal.readFinished(turnKey))?.reply ?? null,
+    async endStray(workspacePath) {
+      const workspace = trace(workspacePath).real;
+      await queue.stopWriters(workspace);
+      const living = await claims.endStrays((place) => place.workspace === workspace);
+      refuseIfTaken(living.filter(({ access }) => access === 'write'));
+    },
+    async endAllStrays() {
+      await claims.endStrays(() => true);
+    },
+  };
+}
+
+function providerFor({ settings, isolation, dataDir, env, redactor }: AgentsSetup): Provider {
+  switch (settings.provider) {
+    case 'claude':
+      return claudeProvider({ isolation, env, redactor });
+    case 'command':
+      return commandProvider({ command: settings.command ?? [], isolation, dataDir });
+  }
+}

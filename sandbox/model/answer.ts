@@ -1,0 +1,91 @@
+import { randomUUID } from 'node:crypto';
+import type { ServerResponse } from 'node:http';
+
+interface Text {
+  text: string;
+  /** The model that answers, if not the one that was asked for. */
+  model?: string;
+}
+
+interface ToolCall {
+  tool: string;
+  input: object;
+  /** Said before the call. */
+  text?: string;
+  model?: string;
+}
+
+interface HttpError {
+  status: number;
+  message?: string;
+}
+
+export type Answer = Text | ToolCall | HttpError;
+
+/** Every answer costs the same, so that a test can count them. */
+export const TOKENS_PER_ANSWER = { input: 1000, output: 100 } as const;
+
+const ERROR_TYPES: Readonly<Record<number, string>> = {
+  400: 'invalid_request_error',
+  401: 'authentication_error',
+  403: 'permission_error',
+  404: 'not_found_error',
+  413: 'request_too_large',
+  429: 'rate_limit_error',
+  529: 'overloaded_error',
+};
+
+export function sendError(response: ServerResponse, { status, message }: HttpError): void {
+  const type = ERROR_TYPES[status] ?? 'api_error';
+  response.writeHead(status, { 'content-type': 'application/json' });
+  response.end(JSON.stringify({ type: 'error', error: { type, message: message ?? type } }));
+}
+
+export function streamAnswer(response: ServerResponse, answer: Text | ToolCall, askedModel: string): void {
+  const send = (type: string, fields: object = {}): void => {
+    response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
+  };
+  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  send('message_start', {
+    message: {
+      id: newId('msg'),
+      type: 'message',
+      role: 'assistant',
+      model: answer.model ?? askedModel,
+      content: [],
+      stop_reason: null,
+      stop_sequence: null,
+      // As in the real API, the output is counted only once it has ended.
+      usage: { input_tokens: TOKENS_PER_ANSWER.input, output_tokens: 1 },
+    },
+  });
+  for (const [index, { start, delta }] of blocksOf(answer).entries()) {
+    send('content_block_start', { index, content_block: start });
+    send('content_block_delta', { index, delta });
+    send('content_block_stop', { index });
+  }
+  send('message_delta', {
+    delta: { stop_reason: 'tool' in answer ? 'tool_use' : 'end_turn', stop_sequence: null },
+    usage: { output_tokens: TOKENS_PER_ANSWER.output },
+  });
+  send('message_stop');
+  response.end();
+}
+
+function blocksOf(answer: Text | ToolCall): { start: object; delta: object }[] {
+  const blocks = [];
+  if (answer.text !== undefined) {
+    blocks.push({ start: { type: 'text', text: '' }, delta: { type: 'text_delta', text: answer.text } });
+  }
+  if ('tool' in answer) {
+    blocks.push({
+      start: { type: 'tool_use', id: newId('toolu'), name: answer.tool, input: {} },
+      delta: { type: 'input_json_delta', partial_json: JSON.stringify(answer.input) },
+    });
+  }
+  return blocks;
+}
+
+function newId(prefix: string): string {
+  return `${prefix}_${randomUUID().replaceAll('-', '')}`;
+}

@@ -1,0 +1,53 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { type Answer, sendError, streamAnswer } from './answer.ts';
+import { type Conversation, readConversation } from './conversation.ts';
+
+export { type Answer, TOKENS_PER_ANSWER } from './answer.ts';
+export type { Conversation } from './conversation.ts';
+
+export type Script = (conversation: Conversation) => Answer | Promise<Answer>;
+
+export interface ScriptedModel {
+  /** The value for `ANTHROPIC_BASE_URL`. */
+  url: string;
+  /** Every request that reached the script, oldest first. */
+  requests: Conversation[];
+  close(): Promise<void>;
+}
+
+/** Serves Anthropic's Messages event stream on loopback, with a script in place of a model. */
+export async function startScriptedModel(script: Script): Promise<ScriptedModel> {
+  const requests: Conversation[] = [];
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const path = request.url?.split('?')[0];
+    if (request.method !== 'POST' || path !== '/v1/messages') {
+      return sendError(response, { status: 404, message: `No such call: ${request.method} ${path}` });
+    }
+    const conversation = readConversation(await text(request));
+    requests.push(conversation);
+    const answer = await script(conversation);
+    if ('status' in answer) sendError(response, answer);
+    else streamAnswer(response, answer, conversation.model);
+  }
+
+  const server = createServer((request, response) => {
+    // Clients do not retry a 400, so a broken script shows at once.
+    serve(request, response).catch((error: unknown) =>
+      sendError(response, { status: 400, message: `The scripted model failed: ${String(error)}` }),
+    );
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    requests,
+    async close() {
+      const closed = once(server.close(), 'close');
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
