@@ -13,10 +13,11 @@ const DYNAMIC_CONFIG = {
   // The defaults ration a shared cluster, and here only add waiting.
   'history.transferProcessorMaxPollRPS': 500,
   'frontend.namespaceRPS.visibility': 1000,
-  // Priority holds only within a partition, and by default keys above 5 count as 5.
+  // Priority holds only within a partition.
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,
   'matching.useNewMatcher': true,
+  // The default range is 1 to 5. A task with no key takes the middle one, here 4.
   'matching.priorityLevels': 7,
 };
 

@@ -25,11 +25,12 @@ test('the Web UI answers, and finished workflows are kept for 90 days', async ()
   });
 });
 
-test('queued activities start in priority order, with keys 1 to 6 all distinct', async () => {
+test('queued activities start in priority order, with keys 1 to 6 distinct and no key ranking as 4', async () => {
   const service = temporal.client.workflowService;
   const poll = <T>(call: () => Promise<T>) => temporal.client.withDeadline(Date.now() + 60_000, call);
   const taskQueue = { name: 'priorities' };
-  const keys = [6, 6, 5, 3, 4, 1, 6, 2, 5, 4, 3, 2, 1];
+  const NO_KEY = 0;
+  const keys = [6, 6, 5, NO_KEY, 3, 1, 6, 2, 5, 4, 3, 2, 1];
   await temporal.client.workflow.start('queueTurns', { workflowId: 'turns', taskQueue: taskQueue.name });
   // The test plays the worker, which spares it a workflow bundle.
   const { taskToken } = await poll(() => service.pollWorkflowTaskQueue({ namespace, taskQueue }));
@@ -47,24 +48,16 @@ test('queued activities start in priority order, with keys 1 to 6 all distinct',
       },
     })),
   });
-  const queued = async () => {
-    const taskQueueType = TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY;
-    const { stats } = await service.describeTaskQueue({
-      namespace,
-      taskQueue,
-      taskQueueType,
-      reportStats: true,
-    });
-    return Number(stats?.approximateBacklogCount);
-  };
-  while ((await queued()) !== keys.length) await sleep(50);
+  const taskQueueType = TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY;
+  const queue = () => service.describeTaskQueue({ namespace, taskQueue, taskQueueType, reportStats: true });
+  while (Number((await queue()).stats?.approximateBacklogCount) !== keys.length) await sleep(50);
 
   const started = [];
   while (started.length < keys.length) {
     const { activityId } = await poll(() => service.pollActivityTaskQueue({ namespace, taskQueue }));
     started.push(keys[Number(activityId)]);
   }
-  expect(started).toEqual(keys.toSorted((a, b) => a - b));
+  expect(started).toEqual([1, 1, 2, 2, 3, 3, NO_KEY, 4, 5, 5, 6, 6, 6]);
 });
 
 test('search attributes can be used at once, however often they are ensured', async () => {
