@@ -13,6 +13,7 @@ const SWITCHES = {
   DISABLE_ERROR_REPORTING: '1',
   DISABLE_AUTOUPDATER: '1',
   CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
+  ENABLE_TOOL_SEARCH: 'false',
   // A turn ends with its reply, so nothing may be left to report later.
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
 };
@@ -58,6 +59,7 @@ export function claudeOptions(
     includePartialMessages: true,
     // Claude sweeps threads after 30 days, and a review can take longer.
     settings: { cleanupPeriodDays: 36_500 },
+    settingsDelivery: 'initialize',
     env: {
       ...turn.env,
       ...Object.fromEntries(OWN_VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : []))),

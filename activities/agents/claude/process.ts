@@ -36,6 +36,8 @@ export function claudeProcess(confine: (argv: string[]) => string[], observer: T
       if (identity !== null) await observer.started(identity);
     },
     async end() {
+      // Or `record` would wait for ever for a process that never started.
+      announce(undefined);
       if (child?.pid === undefined) return;
       await (ended ??= endOwnGroup(child.pid));
       const { stderr } = child;

@@ -35,6 +35,7 @@ export async function send(sending: Sending): Promise<Sent> {
   let recorded: Promise<void> | undefined;
   async function* prompt(): AsyncIterable<SDKUserMessage> {
     await (recorded = child.record());
+    if (signal.aborted) return;
     const message = { role: 'user', content: sending.text } as const;
     yield { type: 'user', uuid: sending.uuid as UUID, parent_tool_use_id: null, message };
   }

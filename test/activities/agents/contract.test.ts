@@ -13,6 +13,7 @@ const HANG = 'echo $$ > starting; mv starting pid; sleep 300';
 /** The first try edits and hangs. A later one tells whether the first is still at work. */
 const HANG_ONCE = `
 if [ -f pid ]; then
+  command -v ps > /dev/null || echo This test needs ps.
   case "$(ps -o stat= -p "$(cat pid)")" in *[RSD]*) echo crowded;; *) echo alone;; esac
 else echo first >> edits; ${HANG}; fi`;
 

@@ -107,7 +107,18 @@ export async function site(provider: AgentSettings['provider'], options: SiteOpt
   const has = (name: string) => existsSync(join(workspace, name));
 
   return {
-    ...{ root, dataDir, workspace, gitDir, model, env, settings, agents, threadId, restart, request, has },
+    root,
+    dataDir,
+    workspace,
+    gitDir,
+    model,
+    env,
+    settings,
+    agents,
+    threadId,
+    restart,
+    request,
+    has,
     turn: (prompt: string, changes: Partial<TurnRequest> = {}, signal = closing.signal) =>
       agents.runTurn(request(prompt, changes), { signal }),
     read: (name: string) => readFileSync(join(workspace, name), 'utf8'),
