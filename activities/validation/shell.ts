@@ -1,0 +1,99 @@
+import { mkdir, symlink } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
+import { errorCode } from '../../config/text-file.ts';
+import type { CommandResult } from '../../workflows/shared/validation.ts';
+import type { Isolation } from '../process/confinement.ts';
+import { childEnvironment, type Environment } from '../process/environment.ts';
+import { isWithin, trace } from '../process/real-path.ts';
+import { endRecorded, runRecorded } from '../process/recorded-process.ts';
+import type { ProcessResult } from '../process/run-process.ts';
+import type { Redactor } from '../secrets/redactor.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { collectOutput } from './output.ts';
+import { signatureOf } from './signature.ts';
+
+/** The command waits for a line, which comes once its process is on record. One stream keeps the order. */
+const LAUNCHER = 'read -r _ && exec /bin/sh -c "$1" </dev/null 2>&1';
+const NOT_FOUND = 127;
+
+export interface ShellHost {
+  isolation: Isolation;
+  redactor: Redactor;
+  env: Environment;
+}
+
+export interface ShellSettings {
+  /** Variables to pass on, besides the usual ones. */
+  passEnv: readonly string[];
+  /** Absolute paths of folders outside the workspace that commands may write. */
+  caches: readonly string[];
+  network: boolean;
+  /** For each run of each command. */
+  timeoutMs: number;
+}
+
+export interface Run {
+  result: CommandResult;
+  output: string;
+  signature(): string;
+}
+
+export type Shell = (command: string) => Promise<Run>;
+
+export async function openShell(
+  { isolation, redactor, env: source }: ShellHost,
+  workspace: Workspace,
+  { passEnv, caches, network, timeoutMs }: ShellSettings,
+  signal: AbortSignal,
+): Promise<Shell> {
+  const home = join(workspace.stateDir, 'command-home');
+  const env = childEnvironment({ source, home, pass: passEnv, set: { CI: 'true' } });
+  for (const cache of caches) await provideCache(cache, source.HOME, home);
+  const confinement = { writable: [workspace.path, home, ...caches], readable: workspace.gitDirs, network };
+  const ownFolders = [workspace.path, home].flatMap((folder) => [folder, trace(folder).real]);
+
+  return async (command) => {
+    const collected = collectOutput(redactor);
+    const ended = await runRecorded(processFileOf(workspace), {
+      argv: isolation.confine(['/bin/sh', '-c', LAUNCHER, 'sh', command], workspace.path, confinement),
+      cwd: workspace.path,
+      env,
+      input: '\n',
+      signal,
+      timeoutMs,
+      onOutput: (_stream, text) => collected.write(text),
+    });
+    const { exitCode, durationMs } = ended;
+    const result = { command: redactor.redact(command), outcome: outcomeOf(ended), exitCode, durationMs };
+    const output = collected.text();
+    return { result, output, signature: () => signatureOf(result, output, ownFolders) };
+  };
+}
+
+/** Ends the command that a killed worker left running. */
+export function endStrayShell(workspace: Workspace): Promise<void> {
+  return endRecorded(processFileOf(workspace));
+}
+
+function outcomeOf({ outcome, exitCode }: ProcessResult): CommandResult['outcome'] {
+  if (outcome !== 'exited') return outcome;
+  if (exitCode === NOT_FOUND) return 'missing';
+  return exitCode === 0 ? 'passed' : 'failed';
+}
+
+/** Tools look for a cache such as ~/.npm in HOME, so it is linked into the scratch one. */
+async function provideCache(cache: string, userHome: string | undefined, home: string): Promise<void> {
+  await mkdir(cache, { recursive: true });
+  if (userHome === undefined || !isWithin(cache, userHome)) return;
+  const link = join(home, relative(userHome, cache));
+  // An earlier command may have left a link that leads out of its HOME.
+  if (!isWithin(trace(dirname(link)).real, trace(home).real)) return;
+  await mkdir(dirname(link), { recursive: true });
+  await symlink(cache, link).catch((error: unknown) => {
+    if (errorCode(error) !== 'EEXIST') throw error;
+  });
+}
+
+function processFileOf(workspace: Workspace): string {
+  return join(workspace.stateDir, 'command-process.json');
+}

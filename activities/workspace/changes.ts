@@ -1,0 +1,57 @@
+import type { ChangedFile, Changes } from '../../workflows/shared/workspace.ts';
+import { permanent } from '../failures.ts';
+import { splitNul, textOf } from './git.ts';
+import { headOf, remoteTips } from './history.ts';
+import { branchesOf, uninterrupted, withWorktree, type Workspace } from './workspace.ts';
+
+const MAX_FILES = 50;
+const KINDS: Readonly<Record<string, ChangedFile['change']>> = { A: 'added', D: 'deleted', R: 'renamed' };
+
+/** What the commits change against their merge base with the base branch, as last fetched. */
+export function changes(workspace: Workspace): Promise<Changes> {
+  return withWorktree(workspace, uninterrupted(), async (tree) => {
+    const { git } = tree;
+    const branches = branchesOf(tree);
+    const [head, tips] = await Promise.all([headOf(git), remoteTips(git, tree.record.source, branches)]);
+    const base = (await git.ask(['merge-base', tips.base, head])).stdout.trim();
+    if (base === '') {
+      throw permanent(
+        `\`${branches.own}\` shares no history with \`${branches.base}\`. Rebase it, or delete it.`,
+      );
+    }
+    const [commits, diff] = await Promise.all([
+      git.run(['rev-list', '--count', `${tips.base}..${head}`]),
+      git.run(['diff-tree', '-r', '-z', '--find-renames', '--raw', '--numstat', base, head]),
+    ]);
+    const files = parseDiff(textOf(diff));
+    const { redactor } = workspace.internal.host;
+    return {
+      head,
+      base,
+      commits: Number(commits),
+      fileCount: files.length,
+      files: files.slice(0, MAX_FILES).map((file) => ({ ...file, path: redactor.redact(file.path) })),
+    };
+  });
+}
+
+/** Git lists every file's kind of change, and then, in the same order, every file's line counts. */
+function parseDiff(diff: string): ChangedFile[] {
+  const fields = splitNul(diff);
+  let at = 0;
+  const next = (): string => fields[at++] ?? '';
+
+  const files: Pick<ChangedFile, 'path' | 'change'>[] = [];
+  while (fields[at]?.startsWith(':')) {
+    const change = KINDS[next().split(' ')[4]?.[0] ?? ''] ?? 'modified';
+    if (change === 'renamed') next();
+    files.push({ path: next(), change });
+  }
+  return files.map((file) => {
+    const [added = null, removed = null] = next()
+      .split('\t', 2)
+      .map((count) => (count === '-' ? null : Number(count)));
+    if (file.change === 'renamed') at += 2;
+    return { ...file, added, removed };
+  });
+}

@@ -1,0 +1,21 @@
+import { execFile } from 'node:child_process';
+import { readFile, rm } from 'node:fs/promises';
+import { promisify } from 'node:util';
+import writeFileAtomic from 'write-file-atomic';
+import { errorCode } from '../../config/text-file.ts';
+
+export async function removeFolder(path: string): Promise<void> {
+  try {
+    await rm(path, { recursive: true, force: true });
+  } catch (error) {
+    if (errorCode(error) !== 'EACCES' && errorCode(error) !== 'EPERM') throw error;
+    // Go, for one, makes the folders of its module cache read-only.
+    await promisify(execFile)('chmod', ['-R', 'u+rwX', path], { env: { PATH: '/usr/bin:/bin' } });
+    await rm(path, { recursive: true, force: true });
+  }
+}
+
+/** Puts back a small file of git's that something else may have rewritten. */
+export async function restoreFile(path: string, content: string): Promise<void> {
+  if ((await readFile(path, 'utf8').catch(() => null)) !== content) await writeFileAtomic(path, content);
+}

@@ -1,0 +1,58 @@
+import type { PushResult } from '../../workflows/shared/workspace.ts';
+import { permanent, transient } from '../failures.ts';
+import { textOf } from './git.ts';
+import { contains, remoteTips, unpushedUpTo } from './history.ts';
+import { accessTo, remoteFailure, type RepoSource } from './remote.ts';
+import { findSecret } from './secret-scan.ts';
+import { branchesOf, saveRecord, withWorktree, type Workspace, type Worktree } from './workspace.ts';
+
+const PASSING_REFUSAL =
+  /cannot lock ref|failed to (lock|update ref)|internal (server )?error|timed out|unpacker/i;
+
+/** Pushes exactly this commit to the workspace's branch, never by force. It is safe to repeat. */
+export function push(
+  workspace: Workspace,
+  source: RepoSource,
+  commit: string,
+  signal: AbortSignal,
+): Promise<PushResult> {
+  return withWorktree(workspace, signal, async (tree) => {
+    // In a refspec, an empty name would delete the branch, and a leading plus would force it.
+    if (!/^[0-9a-f]{40}$/.test(commit))
+      throw permanent(`Cannot push \`${commit}\`: it is no full commit id.`);
+    const { git } = tree;
+    const { clone, host } = workspace.internal;
+    const unpushed = await git.run(['rev-list', ...unpushedUpTo(tree, commit)]);
+    const found = unpushed === '' ? null : await findSecret(git, host.redactor, unpushed.split('\n'));
+    if (found !== null) return { outcome: 'holds_secret', ...found };
+
+    if ((await send(tree, source, commit)) === 'behind') {
+      // After a lost reply, someone may have built on this very commit.
+      await clone.fetch(source, signal);
+      const { own } = await remoteTips(git, source.name, branchesOf(tree));
+      if (own === null || !(await contains(git, own, commit))) return { outcome: 'remote_ahead' };
+    }
+    await saveRecord(tree, { shared: commit });
+    return { outcome: 'pushed' };
+  });
+}
+
+async function send(tree: Worktree, source: RepoSource, commit: string): Promise<'sent' | 'behind'> {
+  const branch = branchesOf(tree).own;
+  const { exitCode, stdout, complaint } = await tree.git.attempt(
+    ['push', '--porcelain', '--no-verify', '--', source.url, `${commit}:refs/heads/${branch}`],
+    { env: await accessTo(source) },
+  );
+  if (exitCode === 0) return 'sent';
+  if (stdout.includes('\t[rejected]')) return 'behind';
+  const refusal = /\t\[remote rejected\] (.*)/.exec(textOf(stdout))?.[1];
+  if (refusal === undefined) throw remoteFailure('push to', source, complaint);
+
+  const reason = tree.workspace.internal.host.redactor.redact(refusal);
+  const cause = `${source.name} refused the push to \`${branch}\` ${reason}: ${complaint}`;
+  // A branch `a` is in the way of a branch `a/b` for good.
+  if (PASSING_REFUSAL.test(reason) && !/exists; cannot create/.test(cause)) throw transient(cause);
+  throw permanent(
+    `${cause}\nCheck the branch's name, the repo's protection rules and the token's permissions.`,
+  );
+}
