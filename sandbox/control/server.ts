@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import type { Hub } from '../github/hub.ts';
+import { SHOP_FILES } from '../github/shop.ts';
+import { json, parseJson, type Handler, type Reply, type Request } from '../http.ts';
+import type { Faults } from './faults.ts';
+import type { Gate } from './gate.ts';
+import { changeSettings, type Settings } from './settings.ts';
+import type { Webhooks } from './webhooks.ts';
+
+interface Controls {
+  settings: Settings;
+  faults: Faults;
+  gate: Gate;
+  webhooks: Webhooks;
+  hub: Hub;
+  appToken: string;
+}
+
+const NewRepo = z.strictObject({
+  repo: z.string().regex(/^\w[\w-]*\/\w[\w.-]*$/, 'Expected owner/name'),
+  files: z.record(z.string().regex(/^[^\n"]+$/), z.string()).default(SHOP_FILES),
+  defaultBranch: z
+    .string()
+    .regex(/^\w[\w/-]*$/)
+    .default('main'),
+});
+const Ending = z.strictObject({ held: z.enum(['proceed', 'discard']).default('proceed') });
+
+export function controlHandler(controls: Controls): Handler {
+  return async (request) => {
+    // A repo's tests run on this machine, so a web page must not be able to add one.
+    if (request.headers.origin)
+      return json(403, { message: 'The control API takes no calls from a browser.' });
+    try {
+      return await route(controls, request);
+    } catch (error) {
+      if (error instanceof z.ZodError) return json(400, { message: z.prettifyError(error) });
+      throw error;
+    }
+  };
+}
+
+async function route(controls: Controls, { method, url, body }: Request): Promise<Reply> {
+  const { settings, faults, gate, webhooks, hub, appToken } = controls;
+  const input = parseJson(body);
+  const call = `${method} ${url.pathname}`;
+  switch (call) {
+    case 'GET /requests':
+      return json(200, gate.requests);
+    case 'GET /deliveries':
+      return json(200, webhooks.deliveries);
+    case 'GET /accounts':
+      return json(200, { linearAppToken: appToken });
+    case 'GET /settings':
+      return json(200, settings);
+    case 'PATCH /settings':
+      return json(200, changeSettings(settings, input));
+    case 'POST /faults':
+      return json(201, faults.add(input));
+    case 'DELETE /faults':
+      faults.clear(Ending.parse(input).held);
+      return json(200, {});
+    case 'POST /repos': {
+      const { repo, files, defaultBranch } = NewRepo.parse(input);
+      if (hub.find(repo)) return json(409, { message: `${repo} exists already.` });
+      return json(201, await hub.addRepo(repo, files, defaultBranch));
+    }
+  }
+  const id = /^(?:GET|DELETE) \/faults\/(\d+)$/.exec(call)?.[1];
+  const fault = faults.all.find(({ state }) => String(state.id) === id);
+  if (!fault) return json(404, { message: `The control API has no ${call}. See docs/sandbox.md.` });
+  if (method === 'DELETE') fault.end(Ending.parse(input).held);
+  return json(200, fault.state);
+}

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+
+const count = z.int().min(0).max(3_600_000);
+const loopbackUrl = z.url({ protocol: /^http$/, hostname: /^(127\.0\.0\.1|localhost)$/ });
+
+const Ci = z.strictObject({
+  mode: z.enum(['run', 'pass', 'fail', 'hang', 'off']),
+  registerAfterMs: count.optional(),
+});
+export type CiSetting = z.infer<typeof Ci>;
+
+const WebhookSettings = z.strictObject({
+  copies: count.min(1).max(100),
+  delayMs: count,
+  drop: z.boolean(),
+  /** Deliveries go to /webhooks/linear and /webhooks/github under this URL. */
+  target: loopbackUrl,
+});
+
+const Settings = z.strictObject({
+  webhooks: WebhookSettings,
+  rewriteMarkdown: z.boolean(),
+  /** `Issue.history` leaves out an issue's first three minutes. */
+  hideEarlyHistory: z.boolean(),
+  /** `Issue.stateHistory` leaves out ended spans shorter than this. */
+  shortestSpanMs: count,
+  /** Reads of a PR that say `mergeable: null`, counted anew when its head or base moves. */
+  mergeableNullReads: count,
+  ci: Ci,
+  /** By branch prefix; the longest one wins, and `null` takes a rule away. */
+  ciByBranch: z.record(z.string(), Ci.nullable()),
+  gitIntegration: z.boolean(),
+});
+export type Settings = z.infer<typeof Settings>;
+
+const SettingsChange = Settings.extend({ webhooks: WebhookSettings.partial() }).partial();
+export type SettingsChange = z.infer<typeof SettingsChange>;
+
+export function defaultSettings(target: string): Settings {
+  return {
+    webhooks: { copies: 1, delayMs: 0, drop: false, target },
+    rewriteMarkdown: false,
+    hideEarlyHistory: true,
+    shortestSpanMs: 0,
+    mergeableNullReads: 0,
+    ci: { mode: 'run' },
+    ciByBranch: {},
+    gitIntegration: false,
+  };
+}
+
+/** Changes them in place, since every part of the sandbox holds the one object. */
+export function changeSettings(settings: Settings, change: unknown): Settings {
+  const { webhooks, ciByBranch, ...rest } = SettingsChange.parse(change);
+  Object.assign(settings.webhooks, webhooks);
+  Object.assign(settings.ciByBranch, ciByBranch);
+  return Object.assign(settings, rest);
+}
+
+export function ciFor(settings: Settings, branch: string): CiSetting {
+  const [longest] = Object.entries(settings.ciByBranch)
+    .filter(([prefix, rule]) => rule !== null && branch.startsWith(prefix))
+    .sort(([a], [b]) => b.length - a.length);
+  return longest?.[1] ?? settings.ci;
+}

@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { json, type Reply } from '../http.ts';
+import type { Pull } from './records.ts';
+import type { Repo } from './repo.ts';
+import { ApiError, pullOf, type Context } from './route.ts';
+
+const MergeRequest = z.object({
+  sha: z.string().optional(),
+  merge_method: z.enum(['merge', 'squash', 'rebase']).default('merge'),
+  commit_title: z.string().optional(),
+  commit_message: z.string().optional(),
+});
+
+/** Empty for a closed PR, and for as long as GitHub is taken to be still working it out. */
+export async function mergeability({ hub, repo, account }: Context, pull: Pull): Promise<object> {
+  const reads = (pull.reads.get(account) ?? 0) + 1;
+  pull.reads.set(account, reads);
+  if (pull.closedAt !== null || reads <= hub.settings.mergeableNullReads) return {};
+  if (!(await testMerge(repo, pull))) return { mergeable: false, mergeable_state: 'dirty' };
+  if (pull.draft) return { mergeable: true, mergeable_state: 'draft' };
+  const green =
+    repo.latestCheckRuns(pull.head.sha).every(({ result }) => result?.passed) &&
+    repo.latestStatuses(pull.head.sha).every(({ state }) => state === 'success');
+  return { mergeable: true, mergeable_state: green ? 'clean' : 'unstable' };
+}
+
+export async function mergePull(context: Context): Promise<Reply> {
+  const { hub, repo, account } = context;
+  const pull = pullOf(context);
+  const { head, base, number, title } = pull;
+  const request = MergeRequest.parse(context.input);
+  if (pull.closedAt !== null) throw new ApiError(405, 'Pull Request is not mergeable');
+  if (pull.draft) throw new ApiError(405, 'Pull Request is still a draft');
+  if (request.merge_method === 'rebase')
+    throw new ApiError(405, 'Rebase merges are not allowed on this repository.');
+  if (request.sha !== undefined && request.sha !== head.sha) {
+    throw new ApiError(409, 'Head branch was modified. Review and try the merge again.');
+  }
+  const tested = await testMerge(repo, pull);
+  if (!tested) throw new ApiError(405, 'Pull Request is not mergeable');
+
+  const usual =
+    request.merge_method === 'squash'
+      ? { parents: [base.sha], author: pull.author, title: `${title} (#${number})`, body: pull.body ?? '' }
+      : {
+          parents: [base.sha, head.sha],
+          author: account.user,
+          title: `Merge pull request #${number} from ${repo.owner}/${head.ref}`,
+          body: title,
+        };
+  const message = `${request.commit_title ?? usual.title}\n\n${request.commit_message ?? usual.body}`;
+  const sha = await repo.git.commit(`${tested}^{tree}`, usual.parents, usual.author.login, message);
+  await repo.git.setRef(`refs/heads/${base.ref}`, sha);
+  hub.closePull(repo, account.user, pull, sha);
+  await hub.noticePushes(repo, account.user);
+  return json(200, { sha, merged: true, message: 'Pull Request successfully merged' });
+}
+
+/** The commit that an open PR's `merge_commit_sha` names. It is on no branch. */
+async function testMerge(repo: Repo, { base, head }: Pull): Promise<string | null> {
+  const key = `${base.sha} ${head.sha}`;
+  if (!repo.testMerges.has(key)) {
+    const tree = await repo.git.mergedTree(base.sha, head.sha);
+    const message = `Merge ${head.sha} into ${base.sha}`;
+    repo.testMerges.set(key, tree && (await repo.git.commit(tree, [base.sha, head.sha], 'GitHub', message)));
+  }
+  return repo.testMerges.get(key) ?? null;
+}

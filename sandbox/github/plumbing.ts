@@ -1,0 +1,149 @@
+import { mkdir } from 'node:fs/promises';
+import { git, gitOrNull, identity } from '../git.ts';
+import { SandboxStartError } from '../start-error.ts';
+
+export interface Commit {
+  sha: string;
+  tree: string;
+  parents: string[];
+  author: { name: string; email: string; date: string };
+  committer: { name: string; email: string; date: string };
+  message: string;
+}
+
+export interface ChangedFile {
+  filename: string;
+  status: string;
+  additions: number;
+  deletions: number;
+  changes: number;
+  patch?: string;
+}
+
+const FILE_STATUSES: Record<string, string> = { A: 'added', D: 'removed' };
+const COMMIT_FORMAT = ['%H', '%T', '%P', '%an', '%ae', '%aI', '%cn', '%ce', '%cI', '%B'].join('%n');
+
+/** Merging in a bare repo takes `merge-tree --write-tree`. */
+export async function requireGit(): Promise<void> {
+  const version = await git('/', ['--version']).catch(() => 'no git');
+  const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+  if (major > 2 || (major === 2 && minor >= 38)) return;
+  throw new SandboxStartError(
+    `The sandbox needs git 2.38 or later on PATH, and found ${version}. Install it.`,
+  );
+}
+
+/** One bare repository. Every revision passed in is a SHA, except to `resolve`. */
+export class BareRepo {
+  readonly dir: string;
+
+  constructor(dir: string) {
+    this.dir = dir;
+  }
+
+  async create(branch: string, files: Record<string, string>): Promise<void> {
+    await mkdir(this.dir, { recursive: true });
+    await git(this.dir, ['init', '--bare', '--template=', `--initial-branch=${branch}`]);
+    const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}\n`;
+    const input = [
+      `commit refs/heads/${branch}\n`,
+      `committer person <person@sandbox.invalid> ${Math.floor(Date.now() / 1000)} +0000\n`,
+      data('Start the project'),
+      ...Object.entries(files).map(([path, text]) => `M 100644 inline ${path}\n${data(text)}`),
+    ].join('');
+    await git(this.dir, ['fast-import', '--quiet'], { input });
+  }
+
+  async branches(): Promise<Map<string, string>> {
+    const listed = await git(this.dir, [
+      'for-each-ref',
+      '--format=%(objectname) %(refname:strip=2)',
+      'refs/heads',
+    ]);
+    return new Map(lines(listed).map((line) => [line.slice(41), line.slice(0, 40)]));
+  }
+
+  resolve(revision: string): Promise<string | null> {
+    return gitOrNull(this.dir, [
+      'rev-parse',
+      '--verify',
+      '--quiet',
+      '--end-of-options',
+      `${revision}^{commit}`,
+    ]);
+  }
+
+  async setRef(ref: string, sha: string | null): Promise<void> {
+    await git(this.dir, sha ? ['update-ref', ref, sha] : ['update-ref', '-d', ref]);
+  }
+
+  mergeBase(a: string, b: string): Promise<string | null> {
+    return gitOrNull(this.dir, ['merge-base', a, b]);
+  }
+
+  async contains(tip: string, sha: string): Promise<boolean> {
+    return (await this.mergeBase(tip, sha)) === sha;
+  }
+
+  /** Oldest first. */
+  async log(...range: string[]): Promise<Commit[]> {
+    const log = await git(this.dir, ['log', '-z', '--reverse', `--format=${COMMIT_FORMAT}`, ...range, '--']);
+    return log
+      .split('\0')
+      .filter(Boolean)
+      .map((entry) => {
+        const [sha = '', tree = '', parents = '', ...rest] = entry.split('\n');
+        const person = ([name = '', email = '', date = '']: string[]): Commit['author'] => ({
+          name,
+          email,
+          date,
+        });
+        return {
+          sha,
+          tree,
+          parents: parents.split(' ').filter(Boolean),
+          author: person(rest),
+          committer: person(rest.slice(3)),
+          message: rest.slice(6).join('\n').trimEnd(),
+        };
+      });
+  }
+
+  /** What `head` changed since it left `base`; with no base, all that a first commit holds. */
+  async changes(base: string | undefined, head: string): Promise<ChangedFile[]> {
+    const range = base ? ['--merge-base', base, head] : ['--root', '--no-commit-id', head];
+    const output = await git(this.dir, ['diff-tree', '-r', '--raw', '-z', '--patch', ...range]);
+    const [listing = '', patches = ''] = output.split('\0\0');
+    const sections = patches.split(/^diff --git /m).slice(1);
+    return [...listing.matchAll(/:[^\0]* (\w)\0([^\0]+)/g)].map(([, letter = '', filename = '']) => {
+      // A file that changes its type shows as a removal and then an addition.
+      const section = sections.splice(0, letter === 'T' ? 2 : 1).at(-1) ?? '';
+      const patch = /^@@[^]*/m.exec(section)?.[0].replace(/\n$/, '');
+      const additions = patch?.match(/^\+/gm)?.length ?? 0;
+      const deletions = patch?.match(/^-/gm)?.length ?? 0;
+      const status = FILE_STATUSES[letter] ?? 'modified';
+      return { filename, status, additions, deletions, changes: additions + deletions, patch };
+    });
+  }
+
+  /** The merged tree, or null for a conflict. */
+  mergedTree(base: string, head: string): Promise<string | null> {
+    return gitOrNull(this.dir, ['merge-tree', '--write-tree', base, head]);
+  }
+
+  commit(tree: string, parents: string[], author: string, message: string): Promise<string> {
+    return git(this.dir, ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])], {
+      env: { ...identity('AUTHOR', author), ...identity('COMMITTER', 'GitHub') },
+      input: `${message.trimEnd()}\n`,
+    });
+  }
+
+  async checkOut(sha: string, workTree: string, indexFile: string): Promise<void> {
+    const env = { GIT_DIR: this.dir, GIT_WORK_TREE: workTree, GIT_INDEX_FILE: indexFile };
+    await git(workTree, ['read-tree', '--reset', '-u', sha], { env });
+  }
+}
+
+function lines(text: string): string[] {
+  return text.split('\n').filter(Boolean);
+}

@@ -1,0 +1,63 @@
+export interface User {
+  login: string;
+  id: number;
+  type: 'User';
+}
+
+export interface Account {
+  user: User;
+  isPawl: boolean;
+}
+
+export interface Pull {
+  id: number;
+  number: number;
+  author: User;
+  title: string;
+  body: string | null;
+  draft: boolean;
+  head: { ref: string; sha: string };
+  /** The SHA follows the branch while the PR is open. */
+  base: { ref: string; sha: string };
+  createdAt: number;
+  updatedAt: number;
+  closedAt: number | null;
+  merge: { sha: string; by: User } | null;
+  /** Reads of `mergeable` since the head or the base last moved, by account. */
+  reads: Map<Account, number>;
+  reviews: object[];
+  reviewComments: ReviewComment[];
+  comments: object[];
+}
+
+export interface ReviewComment {
+  id: number;
+  path: string;
+  line: number | null;
+  body: string;
+  pull_request_review_id: number;
+}
+
+export interface CheckRun {
+  id: number;
+  sha: string;
+  branch: string;
+  startedAt: number;
+  result: { passed: boolean; log: string; at: number } | null;
+}
+
+export interface CommitStatus {
+  id: number;
+  sha: string;
+  state: 'error' | 'failure' | 'pending' | 'success';
+  context: string;
+}
+
+/** What Linear's GitHub integration hears of a PR. */
+export interface PullRequestEvent {
+  event: 'start' | 'merge';
+  url: string;
+  branch: string;
+  title: string;
+  body: string;
+}

@@ -1,0 +1,107 @@
+import { execa } from 'execa';
+import { gitEnvironment, gitOrNull } from '../git.ts';
+import { json } from '../http.ts';
+import type { Repo } from './repo.ts';
+import { ApiError, commitOf, found, paged, type Routes } from './route.ts';
+import { commitShape, repoShape } from './shapes.ts';
+
+export const REPO_ROUTES: Routes = {
+  'GET ': ({ repo }) => json(200, repoShape(repo)),
+
+  'GET /branches': ({ repo, url }) =>
+    paged(
+      url,
+      [...repo.branches].map(([name, sha]) => ({ name, commit: { sha }, protected: false })),
+    ),
+
+  async 'GET /branches/{branch}'({ repo, params: { branch = '' } }) {
+    const sha = found(repo.branches.get(branch), 'Branch not found');
+    return json(200, { name: branch, commit: await oneCommit(repo, sha), protected: false });
+  },
+
+  'GET /git/ref/{ref}'({ repo, params: { ref = '' } }) {
+    const sha = found(branchTip(repo, ref));
+    return json(200, { ref: `refs/${ref}`, object: { type: 'commit', sha } });
+  },
+
+  async 'DELETE /git/refs/{ref}'({ hub, repo, account, params: { ref = '' } }) {
+    found(branchTip(repo, ref), 'Reference does not exist', 422);
+    if (ref === `heads/${repo.defaultBranch}`) throw new ApiError(422, 'Cannot delete the default branch');
+    await repo.git.setRef(`refs/${ref}`, null);
+    await hub.noticePushes(repo, account.user);
+    return { status: 204, headers: {}, body: '' };
+  },
+
+  async 'GET /commits'({ repo, url }) {
+    const tip = found(await repo.resolve(url.searchParams.get('sha') ?? repo.defaultBranch));
+    const commits = (await repo.git.log(tip)).reverse();
+    return paged(url, commits, (page) => page.map((commit) => commitShape(repo, commit)));
+  },
+
+  async 'GET /commits/{ref}'(context) {
+    const { repo } = context;
+    const commit = found((await repo.git.log('-1', await commitOf(context)))[0]);
+    const files = await repo.git.changes(commit.parents[0], commit.sha);
+    return json(200, { ...commitShape(repo, commit), files });
+  },
+
+  async 'GET /compare/{basehead}'({ repo, params: { basehead = '' } }) {
+    const [from = '', to = ''] = basehead.split('...').map((side) => side.replace(`${repo.owner}:`, ''));
+    const [base, head] = [found(await repo.resolve(from)), found(await repo.resolve(to))];
+    const mergeBase = found(
+      await repo.git.mergeBase(base, head),
+      `No common ancestor between ${from} and ${to}.`,
+    );
+    const ahead = await repo.git.log(`${base}..${head}`);
+    const behind = await repo.git.log(`${head}..${base}`);
+    const [ifBehind, ifNot] = ahead.length > 0 ? ['diverged', 'ahead'] : ['behind', 'identical'];
+    return json(200, {
+      status: behind.length > 0 ? ifBehind : ifNot,
+      ahead_by: ahead.length,
+      behind_by: behind.length,
+      total_commits: ahead.length,
+      base_commit: await oneCommit(repo, base),
+      merge_base_commit: await oneCommit(repo, mergeBase),
+      commits: ahead.map((commit) => commitShape(repo, commit)),
+      files: await repo.git.changes(base, head),
+    });
+  },
+
+  async 'GET /contents/{path}'({ repo, url, params: { path = '' } }) {
+    const ref = url.searchParams.get('ref') ?? repo.defaultBranch;
+    const commit = found(await repo.resolve(ref), `No commit found for the ref ${ref}`);
+    const entry = found((await entries(repo, commit, path)).find((each) => each.path === path));
+    if (entry.type === 'dir') return json(200, await entries(repo, commit, `${path}/`));
+    const { stdout } = await execa('git', ['cat-file', 'blob', entry.sha], {
+      cwd: repo.git.dir,
+      env: gitEnvironment(),
+      extendEnv: false,
+      encoding: 'buffer',
+      stripFinalNewline: false,
+    });
+    const content = Buffer.from(stdout)
+      .toString('base64')
+      .replace(/.{1,60}/g, '$&\n');
+    return json(200, { ...entry, size: stdout.length, encoding: 'base64', content });
+  },
+};
+
+function branchTip(repo: Repo, ref: string): string | undefined {
+  return ref.startsWith('heads/') ? repo.branches.get(ref.slice('heads/'.length)) : undefined;
+}
+
+async function oneCommit(repo: Repo, sha: string): Promise<object> {
+  return commitShape(repo, found((await repo.git.log('-1', sha))[0]));
+}
+
+type Entry = { type: 'dir' | 'file'; sha: string; path: string; name: string };
+
+async function entries(repo: Repo, commit: string, path: string): Promise<Entry[]> {
+  const listed = (await gitOrNull(repo.git.dir, ['ls-tree', '-z', commit, '--', path])) ?? '';
+  return [...listed.matchAll(/\d+ (blob|tree) (\w+)\t([^\0]+)/g)].map(([, type, sha = '', entry = '']) => ({
+    type: type === 'tree' ? 'dir' : 'file',
+    sha,
+    path: entry,
+    name: entry.slice(entry.lastIndexOf('/') + 1),
+  }));
+}

@@ -1,0 +1,126 @@
+import { createHash } from 'node:crypto';
+import { unescape } from 'node:querystring';
+import { z } from 'zod';
+import { Allowance } from '../control/allowance.ts';
+import type { Gate } from '../control/gate.ts';
+import { json, parseJson, type Handler, type Reply, type Request } from '../http.ts';
+import { issueKeysIn } from '../issue-keys.ts';
+import { CHECK_ROUTES } from './check-routes.ts';
+import { GIT_PATH, serveGit } from './git-transport.ts';
+import type { Hub } from './hub.ts';
+import { PULL_ROUTES } from './pull-routes.ts';
+import type { Account } from './records.ts';
+import { HOURLY_REQUESTS, limitHeaders, REFUSALS } from './refusals.ts';
+import { REPO_ROUTES } from './repo-routes.ts';
+import { REVIEW_ROUTES } from './review-routes.ts';
+import { ApiError, failure, type Context } from './route.ts';
+
+const MAY_HOLD_SLASHES = ['ref', 'branch', 'path', 'basehead'];
+
+// Checks come first: /commits/{ref} would take their paths too.
+const ROUTES = Object.entries({ ...CHECK_ROUTES, ...REPO_ROUTES, ...PULL_ROUTES, ...REVIEW_ROUTES }).map(
+  ([key, handle]) => {
+    const operation = key.replace(' ', ' /repos/{owner}/{repo}');
+    const source = operation.replace(
+      /\{(\w+)\}/g,
+      (_, name: string) => `(?<${name}>${MAY_HOLD_SLASHES.includes(name) ? '.+' : '[^/]+'})`,
+    );
+    return { operation, pattern: new RegExp(`^${source}$`), handle };
+  },
+);
+
+interface Routed {
+  operation: string;
+  subjects: string[];
+  answer(): Reply | Promise<Reply>;
+}
+
+export function githubHandler(hub: Hub, gate: Gate): Handler {
+  const allowances = new Map(
+    [...hub.accounts.values()].map(({ user }) => [user, new Allowance(HOURLY_REQUESTS)]),
+  );
+
+  return async (request) => {
+    const { authorization } = request.headers;
+    const account = hub.accounts.get(tokenIn(authorization));
+    if (GIT_PATH.test(request.url.pathname)) return serveGit(hub, gate, account, request);
+    if (!account) return failure(401, authorization ? 'Bad credentials' : 'Requires authentication');
+
+    const routed = route(hub, account, request);
+    const perform = async (): Promise<Reply> => {
+      const reply = conditional(request, await routed.answer());
+      const allowance = allowances.get(account.user);
+      const cost = reply.status === 304 ? 0 : 1;
+      if (allowance) Object.assign(reply.headers, limitHeaders(allowance.spend(cost), allowance.resetAt));
+      return reply;
+    };
+    if (!account.isPawl) return perform();
+    const { operation, subjects } = routed;
+    const write = request.method !== 'GET';
+    return gate.pass(
+      { service: 'github', operation, write, subjects, body: request.body },
+      REFUSALS,
+      perform,
+    );
+  };
+}
+
+function tokenIn(authorization = ''): string {
+  const [scheme = '', value = ''] = authorization.split(' ');
+  if (/^(token|bearer)$/i.test(scheme)) return value;
+  return /^basic$/i.test(scheme) ? (Buffer.from(value, 'base64').toString().split(':')[1] ?? '') : '';
+}
+
+function route(hub: Hub, account: Account, { method, url, body }: Request): Routed {
+  const call = `${method} ${url.pathname}`;
+  const fixed = (operation: string, reply: Reply): Routed => ({
+    operation,
+    subjects: [],
+    answer: () => reply,
+  });
+  if (call === 'GET /user') return fixed(call, json(200, account.user));
+  const known = ROUTES.find(({ pattern }) => pattern.test(call));
+  if (!known) return fixed(call, failure(400, `The sandbox's GitHub has no ${call}. See docs/sandbox.md.`));
+
+  const { operation, pattern, handle } = known;
+  const groups = Object.entries(pattern.exec(call)?.groups ?? {});
+  const params = Object.fromEntries(groups.map(([name, value]) => [name, unescape(value)]));
+  const repo = hub.find(`${params.owner}/${params.repo}`);
+  if (!repo) return fixed(operation, failure(404, 'Not Found'));
+  const input = parseJson(body);
+  if (input === undefined) return fixed(operation, failure(400, 'Problems parsing JSON'));
+  const context = { hub, repo, account, url, params, input };
+  return {
+    operation,
+    subjects: subjectsOf(context),
+    answer: () => repo.inTurn(() => handle(context)).catch(refusal),
+  };
+}
+
+function refusal(error: unknown): Reply {
+  if (error instanceof ApiError) return error.reply;
+  if (!(error instanceof z.ZodError)) throw error;
+  const errors = error.issues.map(({ path, message }) => ({
+    code: 'invalid',
+    field: path.join('.'),
+    message,
+  }));
+  return failure(422, 'Validation Failed', errors);
+}
+
+/** The PR, branch or commit that a call names, and the issue keys in those branches. */
+function subjectsOf({ repo, params, url, input }: Context): string[] {
+  const number = params.pull_number ?? params.issue_number;
+  const head = z.object({ head: z.string() }).safeParse(input).data?.head ?? url.searchParams.get('head');
+  const named = (params.branch ?? params.ref ?? params.sha ?? head)?.replace(/^heads\/|^[^:]*:/, '');
+  const refs = [named, repo.pulls[Number(number) - 1]?.head.ref, ...repo.branchesAt(named ?? '')];
+  const names = refs.filter((ref) => ref !== undefined);
+  return [...(number ? [number] : []), ...names, ...issueKeysIn(names.join(' '))];
+}
+
+function conditional({ method, headers }: Request, reply: Reply): Reply {
+  if (method !== 'GET' || reply.status !== 200) return reply;
+  const etag = `W/"${createHash('sha256').update(reply.body).digest('hex')}"`;
+  if (headers['if-none-match'] === etag) return { status: 304, headers: { etag }, body: '' };
+  return { ...reply, headers: { ...reply.headers, etag } };
+}

@@ -1,0 +1,100 @@
+import { setMaxListeners } from 'node:events';
+import { Faults } from './control/faults.ts';
+import { Gate } from './control/gate.ts';
+import { controlHandler } from './control/server.ts';
+import { changeSettings, defaultSettings, type SettingsChange } from './control/settings.ts';
+import { Webhooks } from './control/webhooks.ts';
+import { newCredentials } from './credentials.ts';
+import { claimFolder } from './folder.ts';
+import { freePort } from './free-port.ts';
+import { Hub } from './github/hub.ts';
+import { requireGit } from './github/plumbing.ts';
+import { githubHandler } from './github/server.ts';
+import { SHOP_FILES, SHOP_REPO } from './github/shop.ts';
+import { listen } from './http.ts';
+import type { SandboxInfo } from './info.ts';
+import { followPullRequest } from './linear/git-integration.ts';
+import { seedWorkspace } from './linear/seed.ts';
+import { linearHandler } from './linear/server.ts';
+import { Store } from './linear/store.ts';
+import { pawlConfig } from './pawl-config.ts';
+
+export type { SandboxInfo } from './info.ts';
+export { SandboxStartError } from './start-error.ts';
+
+export interface SandboxOptions {
+  dir: string;
+  /** Pawl's keys belong to the person, as personal API keys do. */
+  sameAccount?: boolean;
+  /** Replaces the `agent` section of pawl.yaml. */
+  agent?: object;
+  settings?: SettingsChange;
+}
+
+export interface Sandbox {
+  info: SandboxInfo;
+  configPath: string;
+  /** Where pawl.yaml has Pawl listen. */
+  pawlUrl: string;
+  close(): Promise<void>;
+}
+
+export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
+  const { sameAccount = false } = options;
+  await requireGit();
+  const keys = newCredentials();
+  const serverPort = await freePort();
+  const pawlUrl = `http://127.0.0.1:${serverPort}`;
+  const settings = defaultSettings(pawlUrl);
+  changeSettings(settings, options.settings ?? {});
+
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const faults = new Faults();
+  const gate = new Gate(faults);
+  const webhooks = new Webhooks(settings, keys, stop.signal);
+  const [linear, github, control] = await Promise.all([listen(), listen(), listen()]);
+  const endings = [() => linear.close(), () => github.close(), () => control.close()];
+  const close = async (): Promise<void> => {
+    stop.abort();
+    faults.clear('discard');
+    for (const end of endings.splice(0)) await end();
+  };
+
+  try {
+    const linearUrl = `${linear.url}/graphql`;
+    const folder = await claimFolder(options.dir, linearUrl, keys);
+    const store = new Store(linear.url, settings, webhooks);
+    const { team, accounts } = seedWorkspace(store, keys.linear, sameAccount);
+    const hub = new Hub({
+      url: github.url,
+      dir: folder.stateDir,
+      tokens: keys.github,
+      sameAccount,
+      settings,
+      webhooks,
+      signal: stop.signal,
+      onPullRequest: (event) => followPullRequest(store, event),
+    });
+    endings.push(
+      () => hub.settled(),
+      () => folder.release(),
+    );
+    const { cloneUrl } = await hub.addRepo(SHOP_REPO, SHOP_FILES);
+
+    linear.serve(linearHandler(store, accounts, gate));
+    github.serve(githubHandler(hub, gate));
+    control.serve(controlHandler({ settings, faults, gate, webhooks, hub, appToken: keys.linear.app }));
+    const info: SandboxInfo = {
+      version: 1,
+      linear: { url: linearUrl, humanToken: keys.linear.person, teamId: team.id },
+      github: { url: github.url, humanToken: keys.github.person, repo: SHOP_REPO, cloneUrl },
+      controlUrl: control.url,
+    };
+    await folder.publish(info, pawlConfig(info, serverPort, options.agent));
+    return { info, configPath: folder.configPath, pawlUrl, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

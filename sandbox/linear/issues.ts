@@ -1,0 +1,158 @@
+import { randomUUID } from 'node:crypto';
+import { inputError, invalidArgument } from './errors.ts';
+import { announceIssue } from './events.ts';
+import { storedMarkdown } from './markdown.ts';
+import type { Actor, Issue, IssueFields, State, User } from './records.ts';
+import { priorityLabel, type Store } from './store.ts';
+
+export interface IssueInput {
+  id?: string | null;
+  teamId?: string | null;
+  title?: string | null;
+  description?: string | null;
+  priority?: number | null;
+  stateId?: string | null;
+  labelIds?: string[] | null;
+  addedLabelIds?: string[] | null;
+  removedLabelIds?: string[] | null;
+  projectId?: string | null;
+  parentId?: string | null;
+  assigneeId?: string | null;
+}
+
+const UNRECORDED_MS = 3 * 60_000;
+
+export function createIssue(store: Store, creator: User, input: IssueInput): Issue {
+  const team = store.team(input.teamId ?? '');
+  const blank: IssueFields = {
+    teamId: team.id,
+    number: team.lastNumber + 1,
+    title: '',
+    description: null,
+    priority: 0,
+    stateId: defaultState(store, team.id).id,
+    labelIds: [],
+    projectId: null,
+    parentId: null,
+    assigneeId: null,
+    previousIdentifiers: [],
+    startedAt: null,
+    completedAt: null,
+    canceledAt: null,
+    archivedAt: null,
+    trashed: null,
+  };
+  const fields = { ...blank, ...checkedFields(store, blank, input) };
+  const issue = store.issues.insert({ ...fields, creatorId: creator.id, spans: [], history: [] }, input.id);
+  team.lastNumber++;
+  enterState(store, issue);
+  announceIssue(store, issue, { action: 'create', actor: creator });
+  return issue;
+}
+
+export function updateIssue(store: Store, actor: Actor, issue: Issue, input: IssueInput): Issue {
+  const team = store.team(input.teamId ?? issue.teamId);
+  if (team.id === issue.teamId) return changeIssue(store, actor, issue, checkedFields(store, issue, input));
+
+  const { name } = store.states.get(issue.stateId);
+  const state = store.statesOf(team.id).find((each) => each.name === name) ?? defaultState(store, team.id);
+  const moved = {
+    teamId: team.id,
+    number: team.lastNumber + 1,
+    stateId: state.id,
+    labelIds: issue.labelIds.filter((id) => store.labels.get(id).teamId === null),
+    previousIdentifiers: [...issue.previousIdentifiers, store.keyOf(issue)],
+  };
+  const fields = { ...moved, ...checkedFields(store, { ...issue, ...moved }, input) };
+  team.lastNumber++;
+  return changeIssue(store, actor, issue, fields);
+}
+
+/** The one place where an issue changes: its time, spans, history and webhook follow from here. */
+export function changeIssue(
+  store: Store,
+  actor: Actor,
+  issue: Issue,
+  fields: Partial<IssueFields>,
+  action: 'update' | 'remove' = 'update',
+): Issue {
+  const before = { ...issue };
+  const changed = (Object.keys(fields) as (keyof IssueFields)[]).filter(
+    (name) => JSON.stringify(fields[name]) !== JSON.stringify(before[name]),
+  );
+  if (changed.length === 0) return issue;
+
+  const { updatedAt } = store.issues.update(issue.id, fields);
+  const moved = changed.includes('stateId');
+  if (moved) enterState(store, issue);
+  const early = Date.parse(updatedAt) - Date.parse(issue.createdAt) < UNRECORDED_MS;
+  if (!(early && store.settings.hideEarlyHistory)) {
+    issue.history.push({
+      id: randomUUID(),
+      createdAt: updatedAt,
+      updatedAt,
+      archivedAt: null,
+      actor,
+      fromStateId: moved ? before.stateId : null,
+      toStateId: moved ? issue.stateId : null,
+    });
+  }
+  const updatedFrom = Object.fromEntries(
+    [...changed, 'updatedAt' as const].map((name) => [name, before[name]]),
+  );
+  announceIssue(store, issue, { action, actor, updatedFrom: action === 'update' ? updatedFrom : undefined });
+  return issue;
+}
+
+export function eraseIssue(store: Store, { id }: Issue): void {
+  for (const table of [store.comments, store.attachments, store.relations]) {
+    for (const row of table.where()) if (row.issueId === id) table.remove(row.id);
+  }
+  for (const row of store.relations.where((each) => each.relatedIssueId === id))
+    store.relations.remove(row.id);
+  store.issues.remove(id);
+}
+
+function enterState(store: Store, issue: Issue): void {
+  const at = issue.updatedAt;
+  const last = issue.spans.at(-1);
+  if (last) {
+    last.endedAt = at;
+    if (Date.parse(at) - Date.parse(last.startedAt) < store.settings.shortestSpanMs) issue.spans.pop();
+  }
+  issue.spans.push({ id: randomUUID(), stateId: issue.stateId, startedAt: at, endedAt: null });
+  const { type } = store.states.get(issue.stateId);
+  if (type === 'started') issue.startedAt ??= at;
+  issue.completedAt = type === 'completed' ? at : null;
+  issue.canceledAt = type === 'canceled' || type === 'duplicate' ? at : null;
+}
+
+function defaultState(store: Store, teamId: string): State {
+  const states = store.statesOf(teamId);
+  return store.states.get((states.find(({ type }) => type === 'backlog') ?? states[0])?.id);
+}
+
+function checkedFields(store: Store, issue: IssueFields, input: IssueInput): Partial<IssueFields> {
+  const title = input.title ?? issue.title;
+  if (title.trim() === '') throw invalidArgument('title should not be empty.');
+  const priority = input.priority ?? issue.priority;
+  if (!priorityLabel(priority)) throw invalidArgument('priority must be between 0 and 4.');
+  const stateId = store.states.get(input.stateId ?? issue.stateId).id;
+  if (!store.statesOf(issue.teamId).some(({ id }) => id === stateId)) {
+    throw inputError('Discrepancy between issue team and state, cycle or project.');
+  }
+  const labelIds = [
+    ...new Set([...(input.labelIds ?? issue.labelIds), ...(input.addedLabelIds ?? [])]),
+  ].filter((id) => !input.removedLabelIds?.includes(id));
+  if (labelIds.some((id) => (store.labels.get(id).teamId ?? issue.teamId) !== issue.teamId)) {
+    throw inputError('labelIds for incorrect team');
+  }
+
+  const fields: Partial<IssueFields> = { title, priority, stateId, labelIds };
+  const { description, projectId, parentId, assigneeId } = input;
+  if (description !== undefined) fields.description = description && storedMarkdown(store, description);
+  if (projectId !== undefined) fields.projectId = projectId && store.projects.get(projectId).id;
+  if (parentId !== undefined) fields.parentId = parentId && store.issue(parentId).id;
+  if (assigneeId !== undefined) fields.assigneeId = assigneeId && store.users.get(assigneeId).id;
+  return fields;
+}
