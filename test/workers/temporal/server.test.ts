@@ -57,7 +57,8 @@ test('queued activities start in priority order, with keys 1 to 6 distinct and n
     const { activityId } = await poll(() => service.pollActivityTaskQueue({ namespace, taskQueue }));
     started.push(keys[Number(activityId)]);
   }
-  expect(started).toEqual([1, 1, 2, 2, 3, 3, NO_KEY, 4, 5, 5, 6, 6, 6]);
+  // Tasks of one rank that were queued together start in either order.
+  expect(started.map((key) => (key === NO_KEY ? 4 : key))).toEqual([1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 6]);
 });
 
 test('search attributes can be used at once, however often they are ensured', async () => {
