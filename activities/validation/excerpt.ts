@@ -9,7 +9,7 @@ export function excerptOf(output: string, maxChars: number): string {
   const text = output.trim();
   if (text.length <= maxChars) return text;
   const room = maxChars - CUT.length;
-  if (room <= 0) return text.slice(text.length - maxChars);
+  if (room <= 0) return wholeCharacters(text.slice(text.length - maxChars));
 
   const failures = failureLines(text) || linesFrom(text, (line) => ERROR_WORD.test(line));
   const start = failures.slice(0, Math.floor(room * 0.7));
