@@ -7,11 +7,14 @@ import { branchesOf, uninterrupted, withWorktree, type Workspace } from './works
 const MAX_FILES = 50;
 const KINDS: Readonly<Record<string, ChangedFile['change']>> = { A: 'added', D: 'deleted', R: 'renamed' };
 
-/** What the commits change against their merge base with the base branch, as last fetched. */
-export function changes(workspace: Workspace): Promise<Changes> {
+/**
+ * What the commits change against their merge base with the base branch, as last fetched.
+ * A checkout of one commit has no base of its own, so it must be given one.
+ */
+export function changes(workspace: Workspace, baseBranch?: string): Promise<Changes> {
   return withWorktree(workspace, uninterrupted(), async (tree) => {
     const { git } = tree;
-    const branches = branchesOf(tree);
+    const branches = baseBranch === undefined ? branchesOf(tree) : { base: baseBranch, own: 'HEAD' };
     const [head, tips] = await Promise.all([headOf(git), remoteTips(git, tree.record.source, branches)]);
     const base = (await git.ask(['merge-base', tips.base, head])).stdout.trim();
     if (base === '') {

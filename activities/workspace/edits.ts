@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { splitNul } from './git.ts';
+import { unpushedUpTo } from './history.ts';
 import { installedFiles } from './installed.ts';
 import { onDisk, readStatus, type Status, statusAgainstHead } from './status.ts';
 import { uninterrupted, withWorktree, type Workspace, type Worktree } from './workspace.ts';
@@ -19,6 +20,14 @@ export function ownFiles(workspace: Workspace): Promise<string[]> {
   return withWorktree(workspace, uninterrupted(), async (tree) => {
     const { untracked } = await editsIn(tree);
     return [...splitNul(await tree.git.run(['ls-files', '-z'])), ...untracked];
+  });
+}
+
+/** Whether removing the workspace would lose nothing. */
+export function isAllPushed(workspace: Workspace): Promise<boolean> {
+  return withWorktree(workspace, uninterrupted(), async (tree) => {
+    const unpushed = await tree.git.run(['rev-list', '--max-count=1', ...unpushedUpTo(tree, 'HEAD')]);
+    return unpushed === '' && isEmpty(await editsIn(tree));
   });
 }
 

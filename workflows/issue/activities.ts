@@ -63,7 +63,7 @@ export interface ServiceActivities {
   readIssue(request: { issueId: string; planCommentId: string | null }): Promise<IssueFacts | null>;
   /** `moved` is false when a person's move came first. */
   ensureMove(request: MoveRequest): Promise<{ moved: boolean; issue: IssueFacts | null }>;
-  ensureRecord(request: { issueId: string; record: IssueRecord }): Promise<void>;
+  ensureRecord(request: { issueId: string; record: IssueRecord; takeOver: boolean }): Promise<void>;
   ensureComment(request: { issue: IssueRef; key: string; notice: Notice }): Promise<Comment>;
   findForeignPullRequest(request: {
     key: string;
@@ -103,6 +103,6 @@ export interface WorkspaceActivities {
     commit: string;
   }): Promise<{ validation: CommandsResult; changes: Changes }>;
   ensurePushed(request: { site: Site; commit: string }): Promise<PushResult>;
-  /** A workspace that holds anything beyond `pushed` is kept. */
-  releaseWorkspace(request: { site: Site; pushed: string | null }): Promise<void>;
+  /** A workspace that holds anything that was never pushed is kept. */
+  releaseWorkspace(request: { site: Site }): Promise<void>;
 }

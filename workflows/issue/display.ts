@@ -1,5 +1,11 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
-import { setCurrentDetails, upsertMemo, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
+import {
+  log,
+  setCurrentDetails,
+  upsertMemo,
+  upsertSearchAttributes,
+  workflowInfo,
+} from '@temporalio/workflow';
 import { totalUsage } from '../shared/agent-turn.ts';
 import { spendOf } from './record.ts';
 import { type IssueReport, REPORT_MEMO, SEARCH } from './report.ts';
@@ -23,7 +29,10 @@ export function display({ issue, record }: Situation, reason: string, detail: st
     spend: record ? spendOf(record) : totalUsage([]),
   };
   const { memo, typedSearchAttributes } = workflowInfo();
-  if (JSON.stringify(memo?.[REPORT_MEMO]) !== JSON.stringify(report)) upsertMemo({ [REPORT_MEMO]: report });
+  if (JSON.stringify(memo?.[REPORT_MEMO]) !== JSON.stringify(report)) {
+    upsertMemo({ [REPORT_MEMO]: report });
+    log.info(detail, { issue: report.key, status: report.status, reason });
+  }
 
   const changed = (['key', 'status', 'repo', 'branch'] as const)
     .map((field) => ({ key: defineSearchAttributeKey(SEARCH[field], 'KEYWORD'), value: report[field] }))

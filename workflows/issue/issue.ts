@@ -71,10 +71,11 @@ export class Issue {
     this.observer.memory.record = { ...this.record, ...changes };
   }
 
-  async save(): Promise<void> {
+  async save({ takeOver = false } = {}): Promise<void> {
     await this.services("Save the issue's record").ensureRecord({
       issueId: this.facts.id,
       record: this.record,
+      takeOver,
     });
   }
 

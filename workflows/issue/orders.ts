@@ -18,7 +18,7 @@ export async function obey(observer: Observer, { issue: facts, record }: Situati
   if (!ours && order === 'takeOver') {
     // The workspace is on the other installation's host, so work goes on from the pushed branch.
     issue.note({ owner: facts.policy.installation, host: null, stoppedIn: null });
-    await issue.save();
+    await issue.save({ takeOver: true });
     await observer.lookAtPullRequest();
   } else if (ours && order === 'stop' && isActive(facts.status)) {
     issue.note({ stoppedIn: facts.span });

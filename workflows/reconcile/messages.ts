@@ -10,5 +10,5 @@ export const INSTALLATION_MEMO = 'installation';
 /** Asks for a pass now. */
 export const nudgeSignal = defineSignal('nudge');
 
-/** Asks for a pass, and answers once a pass has covered each of these teams. */
-export const coverUpdate = defineUpdate<HeldIssue[], [teams: string[]]>('cover');
+/** Asks for a pass, and answers once a pass has covered each of these teams; with null if none has within 30 s. */
+export const coverUpdate = defineUpdate<HeldIssue[] | null, [teams: string[]]>('cover');

@@ -36,8 +36,8 @@ export async function reconcileWorkflow(
   });
   setHandler(coverUpdate, async (teams) => {
     nudged = true;
-    await condition(() => teams.every((team) => state.linear.teams.includes(team)));
-    return state.linear.held;
+    const covered = await condition(() => teams.every((team) => state.linear.teams.includes(team)), '30s');
+    return covered ? state.linear.held : null;
   });
 
   while (!workflowInfo().continueAsNewSuggested || !allHandlersFinished()) {
@@ -53,12 +53,12 @@ export async function reconcileWorkflow(
 
 async function pass(state: ReconcileState, policy: ReconcilePolicy): Promise<string[]> {
   const problems = await Promise.all([
-    sweep(state, policy, 'Linear', async ({ sweepLinear }) => {
-      state.linear = await sweepLinear(state.linear);
+    sweep(state, policy, 'Linear', async (activities) => {
+      state.linear = await activities.sweepLinear(state.linear);
     }),
     ...policy.repos.map((repo) =>
-      sweep(state, policy, repo, async ({ sweepRepo }) => {
-        state.cursors[repo] = await sweepRepo({ repo, cursor: state.cursors[repo] ?? null });
+      sweep(state, policy, repo, async (activities) => {
+        state.cursors[repo] = await activities.sweepRepo({ repo, cursor: state.cursors[repo] ?? null });
       }),
     ),
   ]);

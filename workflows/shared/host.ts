@@ -5,7 +5,6 @@ import {
   proxyActivities,
   sleep,
   TimeoutFailure,
-  workflowInfo,
 } from '@temporalio/workflow';
 import { baseOptions, serviceOptions } from './activity-options.ts';
 import { FAILURE } from './failures.ts';
@@ -67,7 +66,7 @@ async function keepAsking(host: string, waits: Waits): Promise<never> {
 
 function optionsFor(host: string, waits: Waits, { lane, summary, priority }: HostJob): ActivityOptions {
   const base = baseOptions(waits, summary);
-  const taskQueue = hostQueue(workflowInfo().taskQueue, host, lane);
+  const taskQueue = hostQueue(host, lane);
   if (lane === 'quick') {
     const deadlines = {
       scheduleToStartTimeout: waits.host,

@@ -1,3 +1,6 @@
+/** Workflows, and the activities that any worker can run. */
+export const SHARED_QUEUE = 'pawl';
+
 /**
  * - `quick`: git, and questions to the host. Uncapped, so a busy host still answers.
  * - `agents`: agent turns.
@@ -5,6 +8,6 @@
  */
 export type Lane = 'quick' | 'agents' | 'commands';
 
-export function hostQueue(sharedQueue: string, host: string, lane: Lane): string {
-  return `${sharedQueue}@${host}/${lane}`;
+export function hostQueue(host: string, lane: Lane): string {
+  return `${SHARED_QUEUE}@${host}/${lane}`;
 }

@@ -18,7 +18,7 @@ export async function close(issue: Issue): Promise<void> {
 
 async function releaseWorkspace(issue: Issue): Promise<void> {
   if (issue.record.host === null) return;
-  const request = { site: issue.site, pushed: issue.record.validated?.sha ?? null };
+  const request = { site: issue.site };
   try {
     await issue.atSite('quick', 'Remove the workspace', (host) => host.releaseWorkspace(request));
   } catch (error) {

@@ -1,0 +1,121 @@
+import { Octokit } from '@octokit/rest';
+import { LRUCache } from 'lru-cache';
+import { z } from 'zod';
+import { messageOf, permanent, transient } from '../failures.ts';
+
+export type Parameters = Record<string, unknown>;
+
+export interface Refusal {
+  status: number;
+  message: string;
+}
+
+export interface GitHubApi {
+  /** `route` is Octokit's, such as `GET /repos/{owner}/{repo}`. Owner and repo are filled in from `repo`. */
+  send<T>(repo: string, route: string, parameters: Parameters, reply: z.ZodType<T>): Promise<T>;
+  /** As `send`, but these statuses are an answer and not a failure. */
+  sendExpecting<T>(
+    statuses: readonly number[],
+    repo: string,
+    route: string,
+    parameters: Parameters,
+    reply: z.ZodType<T>,
+  ): Promise<{ value: T } | { refusal: Refusal }>;
+  /** GitHub's clock, as far as its last reply told it. */
+  now(): number;
+  token(): Promise<string>;
+}
+
+const TIMEOUT_MS = 30_000;
+const CACHE_BYTES = 16 * 1024 * 1024;
+
+const refusedSchema = z.object({
+  status: z.number(),
+  response: z.object({ headers: z.record(z.string(), z.unknown()) }),
+});
+
+export function createGitHubApi({ apiUrl, token }: { apiUrl: string; token: string }): GitHubApi {
+  const silent = (): void => {};
+  const log = { debug: silent, info: silent, warn: silent, error: silent };
+  const octokit = new Octokit({ baseUrl: apiUrl, auth: token, userAgent: 'pawl', log });
+  // A reply of 304 costs no quota, which is what makes polling cheap.
+  const replies = new LRUCache<string, { etag: string; json: string }>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: ({ json }) => json.length + 1,
+  });
+  let clockOffset = 0;
+
+  async function request(repo: string, route: string, parameters: Parameters): Promise<unknown> {
+    const [owner, name] = repo.split('/');
+    const cacheKey = route.startsWith('GET ') ? JSON.stringify([repo, route, parameters]) : null;
+    const cached = cacheKey === null ? undefined : replies.get(cacheKey);
+    try {
+      const { data, headers } = await octokit.request(route, {
+        ...parameters,
+        owner,
+        repo: name,
+        headers: cached ? { 'if-none-match': cached.etag } : {},
+        request: { signal: AbortSignal.timeout(TIMEOUT_MS) },
+      });
+      clockOffset = Date.parse(headers.date ?? '') - Date.now() || 0;
+      if (cacheKey !== null && headers.etag)
+        replies.set(cacheKey, { etag: headers.etag, json: JSON.stringify(data) });
+      return data;
+    } catch (error) {
+      if (cached && refusedSchema.safeParse(error).data?.status === 304) return JSON.parse(cached.json);
+      throw error;
+    }
+  }
+
+  const sendExpecting: GitHubApi['sendExpecting'] = async (statuses, repo, route, parameters, reply) => {
+    try {
+      return { value: reply.parse(await request(repo, route, parameters)) };
+    } catch (error) {
+      const status = refusedSchema.safeParse(error).data?.status;
+      if (status !== undefined && statuses.includes(status))
+        return { refusal: { status, message: messageOf(error) } };
+      throw failureOf(`${route} for ${repo}`, error);
+    }
+  };
+
+  return {
+    sendExpecting,
+    async send(repo, route, parameters, reply) {
+      try {
+        return reply.parse(await request(repo, route, parameters));
+      } catch (error) {
+        throw failureOf(`${route} for ${repo}`, error);
+      }
+    },
+    now: () => Date.now() + clockOffset,
+    token: async () => token,
+  };
+}
+
+function failureOf(call: string, error: unknown): Error {
+  if (error instanceof z.ZodError) {
+    return permanent(
+      `GitHub's reply to ${call} has a shape that Pawl does not know: ${z.prettifyError(error)}`,
+    );
+  }
+  const message = messageOf(error);
+  const refused = refusedSchema.safeParse(error).data;
+  if (!refused || refused.status >= 500) return transient(`GitHub did not answer ${call}: ${message}`);
+  const waitMs = limitWait(refused.status, refused.response.headers, message);
+  if (waitMs !== null) return transient(`GitHub's rate limit is reached (${call}).`, waitMs);
+  if (refused.status === 401)
+    return permanent(`GitHub does not accept GITHUB_TOKEN (${message}). Replace the token.`);
+  const rights = [403, 404].includes(refused.status)
+    ? " Check the repo's name, and that GITHUB_TOKEN may write its contents and pull requests and read its checks and statuses."
+    : '';
+  return permanent(`GitHub refused ${call}: ${message}.${rights}`);
+}
+
+/** Null when the refusal is no rate limit. */
+function limitWait(status: number, headers: Record<string, unknown>, message: string): number | null {
+  if (status !== 403 && status !== 429) return null;
+  if (Number(headers['retry-after']) > 0) return Number(headers['retry-after']) * 1000;
+  const reset = Number(headers['x-ratelimit-reset']) * 1000;
+  if (headers['x-ratelimit-remaining'] === '0' && reset > 0) return Math.max(reset - Date.now(), 1000);
+  return status === 429 || /rate limit/i.test(message) ? 60_000 : null;
+}

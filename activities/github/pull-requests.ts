@@ -1,0 +1,157 @@
+import { z } from 'zod';
+import type { MergeResult } from '../../workflows/issue/activities.ts';
+import type { PullRequestFacts } from '../../workflows/issue/facts.ts';
+import { permanent, transient } from '../failures.ts';
+import type { GitHubApi, Parameters } from './api.ts';
+import { paged } from './pages.ts';
+
+const PULLS = '/repos/{owner}/{repo}/pulls';
+
+export const listedPullSchema = z.object({
+  number: z.number(),
+  html_url: z.string(),
+  title: z.string(),
+  body: z.string().nullable(),
+  state: z.enum(['open', 'closed']),
+  merged_at: z.string().nullable(),
+  updated_at: z.string(),
+  head: z.object({ ref: z.string(), sha: z.string() }),
+});
+
+const pullSchema = listedPullSchema.extend({
+  base: z.object({ ref: z.string() }),
+  draft: z.boolean().optional(),
+  commits: z.number(),
+  mergeable: z.boolean().nullable(),
+  mergeable_state: z.string(),
+  merge_commit_sha: z.string().nullable(),
+  merged_by: z.object({ login: z.string() }).nullable(),
+});
+
+export type ListedPull = z.output<typeof listedPullSchema>;
+type Pull = z.output<typeof pullSchema>;
+
+/** A repo, and the branch that Pawl's pull requests go into. */
+export interface Target {
+  repo: string;
+  baseBranch: string;
+}
+
+export function stateOf(pull: Pick<ListedPull, 'state' | 'merged_at'>): PullRequestFacts['state'] {
+  return pull.merged_at === null ? pull.state : 'merged';
+}
+
+export function listPullRequests(
+  api: GitHubApi,
+  repo: string,
+  filter: Parameters,
+): AsyncIterable<ListedPull> {
+  return paged((page) => api.send(repo, `GET ${PULLS}`, { ...filter, ...page }, z.array(listedPullSchema)));
+}
+
+export async function readPullRequest(
+  api: GitHubApi,
+  target: Target,
+  number: number,
+): Promise<PullRequestFacts> {
+  return factsOf(
+    await api.send(target.repo, `GET ${PULLS}/{pull_number}`, { pull_number: number }, pullSchema),
+    target,
+  );
+}
+
+/** Null where the token cannot see it. */
+export async function isPullRequestOpen(
+  api: GitHubApi,
+  repo: string,
+  number: number,
+): Promise<boolean | null> {
+  const reply = await api.sendExpecting(
+    [404],
+    repo,
+    `GET ${PULLS}/{pull_number}`,
+    { pull_number: number },
+    listedPullSchema,
+  );
+  return 'value' in reply ? reply.value.state === 'open' : null;
+}
+
+/** One pull request for a branch, ever. One that exists is left as people have edited it. */
+export async function ensurePullRequest(
+  api: GitHubApi,
+  target: Target,
+  wanted: { branch: string; head: string; title: string; body: string },
+): Promise<PullRequestFacts> {
+  const { repo, baseBranch } = target;
+  const head = `${repo.split('/')[0]}:${wanted.branch}`;
+  for await (const { number } of listPullRequests(api, repo, { head, state: 'all' })) {
+    const found = await readPullRequest(api, target, number);
+    if (found.state === 'open' && found.head !== wanted.head)
+      await requireCaughtUp(api, repo, wanted.branch, found);
+    return found;
+  }
+  const input = { head: wanted.branch, base: baseBranch, title: wanted.title, body: wanted.body };
+  const created = await api.sendExpecting([422], repo, `POST ${PULLS}`, input, pullSchema);
+  if ('value' in created) return factsOf(created.value, target);
+  if (/already exists/i.test(created.refusal.message))
+    throw transient('GitHub does not list the new pull request yet.');
+  throw permanent(`GitHub refused the pull request for \`${wanted.branch}\`: ${created.refusal.message}`);
+}
+
+/** A pull request follows its branch after a moment. */
+async function requireCaughtUp(
+  api: GitHubApi,
+  repo: string,
+  branch: string,
+  pull: PullRequestFacts,
+): Promise<void> {
+  const reply = z.object({ commit: z.object({ sha: z.string() }) });
+  const { commit } = await api.send(repo, 'GET /repos/{owner}/{repo}/branches/{branch}', { branch }, reply);
+  if (commit.sha !== pull.head) throw transient(`Pull request #${pull.number} does not show the push yet.`);
+}
+
+export async function ensureMerged(
+  api: GitHubApi,
+  target: Target,
+  { number, sha, method }: { number: number; sha: string; method: 'squash' | 'merge' },
+): Promise<MergeResult> {
+  const isMerged = async (): Promise<boolean> =>
+    (await readPullRequest(api, target, number)).state === 'merged';
+  // The reply to an earlier try may have been lost.
+  if (await isMerged()) return { outcome: 'merged' };
+  const input = { pull_number: number, sha, merge_method: method };
+  const reply = await api.sendExpecting(
+    [405, 409],
+    target.repo,
+    `PUT ${PULLS}/{pull_number}/merge`,
+    input,
+    z.unknown(),
+  );
+  if ('value' in reply || (await isMerged())) return { outcome: 'merged' };
+  const { status, message } = reply.refusal;
+  const hasChanged = status === 409 || /was modified|not mergeable|already in progress/i.test(message);
+  return hasChanged ? { outcome: 'look_again' } : { outcome: 'refused', detail: message };
+}
+
+function factsOf(pull: Pull, target: Target): PullRequestFacts {
+  const state = stateOf(pull);
+  return {
+    number: pull.number,
+    url: pull.html_url,
+    state,
+    head: pull.head.sha,
+    commits: pull.commits,
+    // Before a merge this field names a test merge, which proves nothing.
+    mergeCommit: state === 'merged' ? pull.merge_commit_sha : null,
+    mergedBy: pull.merged_by?.login ?? null,
+    mergeability: mergeabilityOf(pull, target),
+  };
+}
+
+function mergeabilityOf(pull: Pull, { baseBranch }: Target): PullRequestFacts['mergeability'] {
+  if (pull.base.ref !== baseBranch) return 'retargeted';
+  if (pull.draft === true) return 'draft';
+  if (pull.mergeable === null || pull.mergeable_state === 'unknown') return 'unknown';
+  if (!pull.mergeable) return 'conflict';
+  return ['blocked', 'behind'].includes(pull.mergeable_state) ? 'protected' : 'ready';
+}

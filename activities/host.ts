@@ -1,0 +1,49 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Config } from '../config/load.ts';
+import { type Agents, createAgents } from './agents/turn.ts';
+import type { Isolation } from './process/confinement.ts';
+import { createIsolation } from './process/isolation.ts';
+import type { Redactor } from './secrets/redactor.ts';
+import { readStored, writeStored } from './storage/stored-file.ts';
+import { type Commands, createCommands } from './validation/commands.ts';
+import { createWorkspaces, type Workspaces } from './workspace/workspaces.ts';
+
+/** One data folder, and the shared parts that work in it. */
+export interface Host {
+  id: string;
+  isolation: Isolation;
+  workspaces: Workspaces;
+  agents: Agents;
+  commands: Commands;
+}
+
+const hostSchema = z.object({ version: z.literal(1), id: z.string() });
+
+/** The caller holds the data folder's lock. */
+export async function openHost(config: Config, redactor: Redactor): Promise<Host> {
+  const { dataDir, env, agent } = config;
+  const isolation = await createIsolation({ mode: agent.isolation, hidden: [config.envFile, dataDir] });
+  const parts = { dataDir, env, redactor, isolation };
+  const agents = createAgents({ ...parts, settings: { ...agent, timeoutMs: config.waits.turn } });
+  await agents.endAllStrays();
+  return {
+    id: await hostId(dataDir),
+    isolation,
+    workspaces: createWorkspaces(parts),
+    agents,
+    commands: createCommands(parts),
+  };
+}
+
+/** The id belongs to the data folder, since that is what holds the workspaces. */
+async function hostId(dataDir: string): Promise<string> {
+  const path = join(dataDir, 'host.json');
+  const stored = await readStored(path, hostSchema);
+  if (stored) return stored.id;
+  const id = `${hostname().split('.')[0]?.slice(0, 24)}-${randomBytes(3).toString('hex')}`;
+  await writeStored(path, { version: 1, id });
+  return id;
+}

@@ -1,0 +1,111 @@
+import { shareName } from '../../config/names.ts';
+import type { IssueFacts, IssuePolicy, StatusEntry } from '../../workflows/issue/facts.ts';
+import { startOf } from '../agents/excerpt.ts';
+import { fetchIssue, isClosedType, type LinearIssue, openBlockersOf } from '../linear/issues.ts';
+import type { IssueContext } from './context.ts';
+import { readRecord } from './record-codec.ts';
+import { chooseRepo } from './repo-choice.ts';
+import { isInScope, labelNames } from './scope.ts';
+
+const MAX_TITLE_LENGTH = 200;
+const KEPT_ENTRIES = 20;
+
+/** By UUID or by key. Null when the issue is gone. */
+export async function readFacts(
+  context: IssueContext,
+  id: string,
+  planId: string | null,
+): Promise<IssueFacts | null> {
+  const issue = await fetchIssue(context.linear, id, planId === null ? [] : [planId]);
+  const record = issue && readRecord(issue);
+  const recordedPlan = record !== 'unreadable' && record?.plan?.commentId;
+  // Whether the plan's comment still exists can be asked only once the record has named it.
+  if (planId === null && recordedPlan) return readFacts(context, id, recordedPlan);
+  return issue && factsOf(context, issue, planId);
+}
+
+export async function factsOf(
+  context: IssueContext,
+  issue: LinearIssue,
+  planId: string | null,
+): Promise<IssueFacts> {
+  const { config, directory, redactor } = context;
+  const isGone = issue.archivedAt !== null || issue.trashed === true;
+  const labels = labelNames(issue);
+  const hasLabel = (name: string): boolean => shareName([name], labels);
+  const { requiresPlan, skipPlan } = config.linear.labels;
+  return {
+    id: issue.id,
+    key: issue.identifier,
+    title: startOf(
+      redactor
+        .redact(issue.title)
+        .replaceAll(/[\s\p{Control}]+/gu, ' ')
+        .trim(),
+      MAX_TITLE_LENGTH,
+    ),
+    // The last part of Linear's URL repeats the title, which may hold a secret in a form that cannot be found.
+    url: issue.url.replace(/(\/issue\/[^/]+)\/.*$/, '$1'),
+    priority: issue.priority,
+    updatedAt: issue.updatedAt,
+    status: isGone ? 'other' : directory.statusOf(issue.state.id),
+    statusName: issue.state.name,
+    span: spanOf(issue),
+    closed: isGone || isClosedType(issue.state.type),
+    inScope: isInScope(context, issue),
+    requiresPlan: hasLabel(requiresPlan) || (config.lifecycle.planning === 'required' && !hasLabel(skipPlan)),
+    planCommentId: issue.plans.some(({ id }) => id === planId) ? planId : null,
+    openBlockers: await openBlockersOf(context.linear, issue),
+    repo: chooseRepo(config.repos, {
+      description: redactor.redact(issue.description ?? ''),
+      project: issue.project?.name ?? null,
+      labels,
+      team: [issue.team.key, issue.team.name],
+    }),
+    trail: trailOf(context, issue),
+    lastApprover: lastApproverOf(context, issue),
+    linkedPullRequests: issue.links.map(({ url }) => url).filter((url) => /\/pull\/\d+/.test(url)),
+    record: readRecord(issue),
+    policy: policyOf(context),
+  };
+}
+
+export function spansOf({ firstSpans, lastSpans }: LinearIssue): LinearIssue['lastSpans'] {
+  const byId = new Map([...firstSpans, ...lastSpans].map((span) => [span.id, span]));
+  return [...byId.values()].toSorted((a, b) => a.startedAt.localeCompare(b.startedAt));
+}
+
+export function spanOf(issue: LinearIssue): string {
+  const last = spansOf(issue).at(-1);
+  return last?.stateId === issue.state.id ? last.id : `${issue.state.id} after ${last?.id ?? 'none'}`;
+}
+
+function trailOf({ directory }: IssueContext, issue: LinearIssue): StatusEntry[] {
+  const spans = spansOf(issue);
+  const current =
+    spans.at(-1)?.stateId === issue.state.id ? [] : [{ stateId: issue.state.id, startedAt: issue.updatedAt }];
+  return [...spans, ...current]
+    .slice(-KEPT_ENTRIES)
+    .map(({ stateId, startedAt }) => ({ status: directory.statusOf(stateId), at: startedAt }));
+}
+
+function lastApproverOf({ directory }: IssueContext, { history }: LinearIssue): IssueFacts['lastApprover'] {
+  const move = history
+    .toSorted((a, b) => a.createdAt.localeCompare(b.createdAt))
+    .findLast(({ toStateId }) => toStateId !== null && directory.statusOf(toStateId) === 'readyToMerge');
+  if (move?.botActor)
+    return { at: move.createdAt, actor: { id: null, name: move.botActor.name ?? 'a bot', app: true } };
+  return move?.actor ? { at: move.createdAt, actor: move.actor } : null;
+}
+
+function policyOf({ config, installation }: IssueContext): IssuePolicy {
+  const { reconcile: _reconcile, overlap: _overlap, ...waits } = config.waits;
+  return {
+    installation,
+    branchPrefix: config.git.branchPrefix,
+    planApproval: config.lifecycle.planApproval,
+    engineeringReview: config.lifecycle.engineeringReview,
+    fixAttempts: config.limits.fixAttempts,
+    waits,
+  };
+}

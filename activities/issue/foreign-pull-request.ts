@@ -1,0 +1,33 @@
+import { parseRepoName } from '../../config/repo-name.ts';
+import type { GitHubApi } from '../github/api.ts';
+import { isPullRequestOpen, type ListedPull, listPullRequests } from '../github/pull-requests.ts';
+
+const CLOSING_WORDS = String.raw`(?:clos|fix|resolv|complet|implement)(?:e|es|ed|ing|s)?`;
+
+/** The URL of an open pull request for the issue: one that Linear has attached, or one that names its key. */
+export async function findForeignPullRequest(
+  api: GitHubApi,
+  { key, repo, linked }: { key: string; repo: string | null; linked: string[] },
+): Promise<string | null> {
+  for (const url of linked) {
+    const [name, number] = [parseRepoName(url), Number(/\/pull\/(\d+)/.exec(url)?.[1])];
+    if (name !== null && (await isPullRequestOpen(api, name, number)) === true) return url;
+  }
+  if (repo === null) return null;
+  for await (const pull of listPullRequests(api, repo, { state: 'open' })) {
+    if (isFor(key, pull)) return pull.html_url;
+  }
+  return null;
+}
+
+/** As Linear links them: by the key in the branch or the title, or after a closing word in the description. */
+export function isFor(
+  key: string,
+  { head, title, body }: Pick<ListedPull, 'head' | 'title' | 'body'>,
+): boolean {
+  const whole = String.raw`(?<![a-z0-9])${key.replaceAll(/[^\w-]/g, '')}(?![0-9])`;
+  return (
+    new RegExp(whole, 'i').test(`${head.ref} ${title}`) ||
+    new RegExp(String.raw`\b${CLOSING_WORDS}:?\s+(?:\S+/issue/)?${whole}`, 'i').test(body ?? '')
+  );
+}

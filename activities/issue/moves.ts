@@ -1,0 +1,52 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { MoveRequest } from '../../workflows/issue/activities.ts';
+import type { IssueFacts } from '../../workflows/issue/facts.ts';
+import type { IssueRecord } from '../../workflows/issue/record.ts';
+import { permanent } from '../failures.ts';
+import { fetchIssue, type LinearIssue, moveIssue, saveAttachment } from '../linear/issues.ts';
+import type { IssueContext } from './context.ts';
+import { factsOf, spanOf } from './facts.ts';
+import { readRecord, recordAttachment } from './record-codec.ts';
+
+/** Linear has no compare-and-set, so a person's move between this read and the write is overwritten. */
+export async function ensureMove(
+  context: IssueContext,
+  { issueId, from, to, record }: MoveRequest,
+): Promise<{ moved: boolean; issue: IssueFacts | null }> {
+  const { linear, directory } = context;
+  const planId = record.plan?.commentId ?? null;
+  const planIds = planId === null ? [] : [planId];
+  const issue = await fetchIssue(linear, issueId, planIds);
+  if (issue === null) return { moved: false, issue: null };
+
+  const facts = await factsOf(context, issue, planId);
+  const isUnmoved = facts.status === from.status && spanOf(issue) === from.span;
+  // If the record is there already, an earlier try landed and only its reply was lost.
+  if (!isUnmoved || isAnothers(issue, record))
+    return { moved: isDeepStrictEqual(facts.record, record), issue: facts };
+
+  const stateId = directory.team(issue.team.id)?.states[to]?.id;
+  if (stateId === undefined)
+    throw permanent(`Team ${issue.team.key} has no status for \`${to}\`. Set linear.statuses.${to}.`);
+  const moved = await moveIssue(linear, {
+    id: issueId,
+    stateId,
+    record: recordAttachment(issue, record),
+    planIds,
+  });
+  return { moved: true, issue: await factsOf(context, moved, planId) };
+}
+
+export async function ensureRecord(
+  { linear }: IssueContext,
+  { issueId, record, takeOver }: { issueId: string; record: IssueRecord; takeOver: boolean },
+): Promise<void> {
+  const issue = await fetchIssue(linear, issueId);
+  if (issue && (takeOver || !isAnothers(issue, record)))
+    await saveAttachment(linear, recordAttachment(issue, record));
+}
+
+function isAnothers(issue: LinearIssue, { owner }: IssueRecord): boolean {
+  const stored = readRecord(issue);
+  return stored !== null && stored !== 'unreadable' && stored.owner !== owner;
+}

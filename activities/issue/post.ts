@@ -1,0 +1,28 @@
+import type { Comment, IssueRef } from '../../workflows/issue/activities.ts';
+import { STATUS_NAMES } from '../../workflows/issue/status.ts';
+import { startOf } from '../agents/excerpt.ts';
+import { ensureLinearComment } from '../linear/comments.ts';
+import type { IssueContext } from './context.ts';
+import type { Audience } from './wording/comments.ts';
+
+/** Linear does not state its limit, so this stays under GitHub's. */
+export const MAX_BODY_LENGTH = 60_000;
+
+/** Every comment leaves through here, redacted. */
+export function post(
+  { config, directory, linear, redactor }: IssueContext,
+  { issue, key }: { issue: IssueRef; key: string },
+  write: (audience: Audience) => string,
+): Promise<Comment> {
+  const team = directory.teams.find((candidate) => issue.key.startsWith(`${candidate.key}-`));
+  const body = write({
+    name: (status) => `**${team?.states[status]?.name ?? STATUS_NAMES[status]}**`,
+    engineeringReview: config.lifecycle.engineeringReview,
+    planApproval: config.lifecycle.planApproval,
+  });
+  return ensureLinearComment(linear, {
+    issueId: issue.id,
+    key,
+    body: startOf(redactor.redact(body), MAX_BODY_LENGTH),
+  });
+}

@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import { branch } from '../../config/values.ts';
+import type { IssueRecord } from '../../workflows/issue/record.ts';
+import { KNOWN_STATUSES } from '../../workflows/issue/status.ts';
+import type { AttachmentInput, LinearIssue, ListedIssue } from '../linear/issues.ts';
+import { RECORD_URL_SUFFIX } from '../linear/operations.ts';
+
+const status = z.enum([...KNOWN_STATUSES, 'other']);
+const sha = z.string().regex(/^[0-9a-f]{40}$/);
+const count = z.int().min(0);
+const figure = z.number().nullable();
+
+const recordSchema: z.ZodType<IssueRecord> = z.object({
+  version: z.literal(1),
+  owner: z.string(),
+  attempt: count,
+  status,
+  host: z.string().nullable(),
+  repo: z.string().nullable(),
+  branch: branch.nullable(),
+  keptCommit: sha.nullable(),
+  plan: z.object({ commentId: z.string(), attempt: count }).nullable(),
+  pullRequest: z.object({ number: count, url: z.string() }).nullable(),
+  validated: z.object({ sha, at: z.number() }).nullable(),
+  handoffs: z.array(z.object({ sha, commentId: z.string(), at: z.string() })),
+  approval: z.object({ sha, at: z.string(), by: z.string().nullable() }).nullable(),
+  mergingSince: figure,
+  builder: z.object({
+    generation: count,
+    started: z.boolean(),
+    provider: z.string().nullable(),
+    model: z.string().nullable(),
+  }),
+  fixes: count,
+  spend: z.record(
+    z.string(),
+    z.object({ costUsd: figure, inputTokens: figure, outputTokens: figure, turns: count }),
+  ),
+  blockedBy: z.string().nullable(),
+  stoppedIn: z.string().nullable(),
+  moves: z.array(
+    z.object({
+      from: status,
+      to: status,
+      evidence: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])),
+    }),
+  ),
+});
+
+export function readRecord({
+  records: [attachment],
+}: Pick<ListedIssue, 'records'>): IssueRecord | 'unreadable' | null {
+  const stored = attachment?.metadata.pawl_record;
+  if (stored === undefined) return null;
+  try {
+    return recordSchema.parse(JSON.parse(z.string().parse(stored)));
+  } catch {
+    return 'unreadable';
+  }
+}
+
+/** Metadata holds only strings and numbers, and may be merged or replaced, so the record is one key, written whole. */
+export function recordAttachment(
+  issue: Pick<LinearIssue, 'id' | 'url' | 'records'>,
+  record: IssueRecord,
+): AttachmentInput {
+  const work = record.pullRequest ? `${record.repo}#${record.pullRequest.number}` : record.repo;
+  return {
+    issueId: issue.id,
+    // Linear upserts on the URL, and an issue's own URL changes with its title and team.
+    url: issue.records[0]?.url ?? `${issue.url}${RECORD_URL_SUFFIX}`,
+    title: 'Pawl',
+    subtitle: [work, `attempt ${record.attempt}`].filter(Boolean).join(', '),
+    metadata: { pawl_record: JSON.stringify(recordSchema.parse(record)) },
+  };
+}

@@ -1,0 +1,35 @@
+import type { ServiceActivities } from '../../workflows/issue/activities.ts';
+import { readChecks } from '../github/checks.ts';
+import { ensureMerged, ensurePullRequest, readPullRequest } from '../github/pull-requests.ts';
+import { type IssueContext, repoSettings } from './context.ts';
+import { readFacts } from './facts.ts';
+import { findForeignPullRequest } from './foreign-pull-request.ts';
+import { ensureMove, ensureRecord } from './moves.ts';
+import { post } from './post.ts';
+import { pullRequestTitle } from './templates.ts';
+import { commentFor, pullRequestBody } from './wording/comments.ts';
+
+export function createServiceActivities(context: IssueContext): ServiceActivities {
+  const { config, github, redactor } = context;
+  return {
+    readIssue: ({ issueId, planCommentId }) => readFacts(context, issueId, planCommentId),
+    ensureMove: (request) => ensureMove(context, request),
+    ensureRecord: (request) => ensureRecord(context, request),
+    ensureComment: (request) =>
+      post(context, request, (audience) => commentFor(request.issue, request.notice, audience)),
+    findForeignPullRequest: (request) => findForeignPullRequest(github, request),
+    readPullRequest: async ({ repo, number }) => readPullRequest(github, repoSettings(config, repo), number),
+    ensurePullRequest: async ({ site, delivery }) =>
+      ensurePullRequest(github, repoSettings(config, site.repo), {
+        branch: site.branch,
+        head: delivery.changes.head,
+        title: redactor.redact(pullRequestTitle(config, site)),
+        body: redactor.redact(pullRequestBody(site.issue, delivery)),
+      }),
+    readChecks: async ({ repo, sha }) => readChecks(github, repoSettings(config, repo).repo, sha),
+    async ensureMerged({ repo, number, sha }) {
+      const settings = repoSettings(config, repo);
+      return ensureMerged(github, settings, { number, sha, method: settings.mergeMethod });
+    },
+  };
+}

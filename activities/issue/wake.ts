@@ -1,0 +1,71 @@
+import { type Client, WorkflowNotFoundError, type WorkflowStartOptions } from '@temporalio/client';
+import { defineSearchAttributeKey } from '@temporalio/common';
+import {
+  type Hint,
+  hintSignal,
+  ISSUE_WORKFLOW,
+  issueWorkflowId,
+  startSignal,
+} from '../../workflows/issue/messages.ts';
+import { SEARCH } from '../../workflows/issue/report.ts';
+import { SHARED_QUEUE } from '../../workflows/shared/queues.ts';
+
+export interface IssueName {
+  id: string;
+  key: string;
+}
+
+/** Gives the hint to the issue's workflow, and starts one if none runs. */
+export async function wake(client: Client, issue: IssueName, hint: Hint): Promise<void> {
+  await client.workflow.signalWithStart(ISSUE_WORKFLOW, {
+    ...startOptions(issue),
+    signal: hintSignal,
+    signalArgs: [hint],
+  });
+}
+
+export async function startByHand(client: Client, issue: IssueName, takeOver: boolean): Promise<void> {
+  const order = { signal: startSignal, signalArgs: [{ takeOver }] as [{ takeOver: boolean }] };
+  await client.workflow.signalWithStart(ISSUE_WORKFLOW, { ...startOptions(issue), ...order });
+}
+
+/** Adds nothing to the history of a workflow that runs already. */
+export async function ensureRunning(client: Client, issue: IssueName): Promise<void> {
+  await client.workflow.start(ISSUE_WORKFLOW, {
+    ...startOptions(issue),
+    workflowIdConflictPolicy: 'USE_EXISTING',
+  });
+}
+
+/** Gives the hint to a workflow that runs. False if there is none. */
+export async function tell(client: Client, workflowId: string, hint: Hint): Promise<boolean> {
+  try {
+    await client.workflow.getHandle(workflowId).signal(hintSignal, hint);
+    return true;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return false;
+    throw error;
+  }
+}
+
+/** Gives the hint to the workflow that works on this branch, if one does. */
+export async function tellBranch(
+  client: Client,
+  { repo, branch }: { repo: string; branch: string },
+  hint: Hint,
+): Promise<void> {
+  // Anyone can name a branch, and the name goes into a query. Pawl's own names hold nothing else than this.
+  if (!/^[\w/-]+$/.test(branch)) return;
+  const query = `ExecutionStatus = 'Running' AND ${SEARCH.repo} = '${repo}' AND ${SEARCH.branch} = '${branch}'`;
+  for await (const { workflowId } of client.workflow.list({ query })) await tell(client, workflowId, hint);
+}
+
+function startOptions({ id, key }: IssueName): WorkflowStartOptions {
+  return {
+    workflowId: issueWorkflowId(id),
+    taskQueue: SHARED_QUEUE,
+    args: [{ issueId: id }],
+    staticSummary: key,
+    typedSearchAttributes: [{ key: defineSearchAttributeKey(SEARCH.key, 'KEYWORD'), value: key }],
+  };
+}

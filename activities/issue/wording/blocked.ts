@@ -1,0 +1,180 @@
+import type { Blocker } from '../../../workflows/issue/blocker.ts';
+import type { IssueRecord } from '../../../workflows/issue/record.ts';
+import type { KnownStatus } from '../../../workflows/issue/status.ts';
+import type { CommandFailure } from '../../../workflows/shared/validation.ts';
+import { blockQuote, bullets, code, codeBlock, paragraphs } from '../../markdown/quote.ts';
+import { describeOutcome, short } from './evidence.ts';
+
+/** A status as the issue's team names it, in bold. */
+export type StatusName = (status: KnownStatus) => string;
+
+interface Explanation {
+  happened: string;
+  next: string;
+}
+
+export function blockedComment(key: string, blocker: Blocker, record: IssueRecord, name: StatusName): string {
+  const { happened, next } = explain(key, blocker, record, name);
+  return paragraphs(
+    `## Blocked (${code(blocker.reason)})`,
+    happened,
+    `**What was kept:** ${whatWasKept(record)}`,
+    `**What to do:** ${next}`,
+  );
+}
+
+function whatWasKept({ pullRequest, branch, host, plan }: IssueRecord): string {
+  if (pullRequest)
+    return `all of the work, on ${code(branch ?? '')} and in [#${pullRequest.number}](${pullRequest.url}).`;
+  if (host === null || branch === null) return 'no work had begun.';
+  return `${plan ? 'the plan, and ' : ''}any edits so far, in Pawl's workspace for ${code(branch)}.`;
+}
+
+function explain(key: string, blocker: Blocker, record: IssueRecord, name: StatusName): Explanation {
+  const status =
+    record.status === 'planning' || record.status === 'readyForPlanning'
+      ? 'readyForPlanning'
+      : 'readyForBuild';
+  const merging = record.status === 'merging' || record.status === 'readyToMerge';
+  const retry = `move the issue to ${name(merging ? 'readyToMerge' : status)}`;
+  const rebuild = `move the issue to ${name('readyForBuild')}`;
+  const tries =
+    record.fixes === 0
+      ? ''
+      : ` The Builder had ${record.fixes} more ${record.fixes === 1 ? 'try' : 'tries'}.`;
+  const logs = code(`pawl logs ${key}`);
+  const say = (happened: string, next: string): Explanation => ({ happened, next });
+
+  switch (blocker.reason) {
+    case 'no_changes':
+      return say(
+        `The branch has no changes against its base.${tries}`,
+        `Say what should change, then ${retry}.`,
+      );
+    case 'validation_failed':
+      return say(
+        withOutput(`Validation fails.${tries}`, blocker.failure),
+        `Comment with a hint, then ${retry}.`,
+      );
+    case 'setup_failed':
+      return say(
+        withOutput(`Setup fails.${tries}`, blocker.failure),
+        `Mend the cause or the repo's \`setup\`, then ${retry}.`,
+      );
+    case 'base_fails':
+      return say(
+        withOutput(
+          `The base branch fails the same way at ${short(blocker.commit)}, so Pawl paid for no more tries.`,
+          blocker.failure,
+        ),
+        `Mend the base branch or the command, then ${retry}.`,
+      );
+    case 'push_fails_validation':
+      return say(
+        withOutput(
+          `Someone pushed ${short(blocker.commit)} to the branch, and it fails validation.`,
+          blocker.failure,
+        ),
+        `Push a fix and move the issue to ${name('pmReview')}, or ${rebuild} for the Builder to mend it.`,
+      );
+    case 'secret_in_diff':
+      return say(
+        `The change holds the value of ${code(blocker.secret)}${blocker.path === null ? '' : ` in ${code(blocker.path)}`}, so it was not pushed.${tries}`,
+        `Check how the agent came by it, then ${retry}.`,
+      );
+    case 'agent_asks':
+      return say(
+        paragraphs('The agent needs a person:', blockQuote(blocker.detail)),
+        `Answer in a comment, then ${retry}.`,
+      );
+    case 'agent_failed':
+      return say(
+        paragraphs("The agent's turn failed:", codeBlock(blocker.detail)),
+        `See ${logs}, mend the cause, then ${retry}.`,
+      );
+    case 'agent_timed_out':
+      return say("The agent's turn ran past `waits.turn`.", `See ${logs}. To let it go on, ${retry}.`);
+    case 'repo_unknown':
+      return say(
+        repoProblem(blocker.repo),
+        `Name a configured repo under a \`Target repo\` heading in the description, then ${retry}.`,
+      );
+    case 'branch_conflict':
+      return say(
+        paragraphs(
+          "Commits that someone pushed to the branch conflict with the Builder's work in:",
+          bullets(blocker.paths.map(code)),
+        ),
+        `Revert those commits, then ${retry}.`,
+      );
+    case 'pr_closed':
+      return say(
+        'The pull request was closed without a merge.',
+        `To go on in a new pull request, ${rebuild}. Else cancel it.`,
+      );
+    case 'pr_draft':
+      return say('The pull request is a draft.', `Mark it ready for review, then ${retry}.`);
+    case 'pr_retargeted':
+      return say(
+        "The pull request no longer goes into the repo's `baseBranch`.",
+        `Change it back and ${retry}, or merge it by hand.`,
+      );
+    case 'nothing_to_merge':
+      return say(
+        'There is no pull request to merge: none has been built and reviewed.',
+        `To build one, ${rebuild}.`,
+      );
+    case 'checks_failed':
+      return say(
+        paragraphs('Checks fail on the approved commit:', bullets(blocker.checks.map(code))),
+        `If they pass when run again, ${retry}. For a fix, comment on what is wrong and ${rebuild}.`,
+      );
+    case 'checks_timed_out':
+      return say(
+        paragraphs('These checks did not end within `waits.checks`:', bullets(blocker.checks.map(code))),
+        `Once they pass, ${retry}.`,
+      );
+    case 'merge_conflict':
+      return say(
+        'The branch conflicts with its base.',
+        `Merge the base into the branch and push, then move the issue to ${name('pmReview')}.`,
+      );
+    case 'branch_protected':
+      return say(
+        "The base branch's protection rules are not met, and Pawl never bypasses them.",
+        `Meet them on GitHub, then ${retry}.`,
+      );
+    case 'merge_refused':
+      return say(
+        paragraphs('GitHub refused the merge:', codeBlock(blocker.detail)),
+        `Mend the cause, then ${retry}.`,
+      );
+    case 'evidence_unmet':
+      return say(
+        paragraphs('The evidence for the next move is missing:', bullets(blocker.unmet.map(code))),
+        `To try again, ${retry}.`,
+      );
+    case 'no_progress':
+      return say(
+        'The same work started over several times and got no further.',
+        `Check that nothing keeps changing the branch, then ${retry}.`,
+      );
+    case 'error':
+      return say(
+        paragraphs('A step failed, and trying again would not help:', codeBlock(blocker.detail)),
+        `Mend the cause, then ${retry}.`,
+      );
+  }
+}
+
+function withOutput(lead: string, failure: CommandFailure): string {
+  return paragraphs(lead, `${describeOutcome(failure)}:`, codeBlock(failure.excerpt || '(no output)'));
+}
+
+function repoProblem(choice: Extract<Blocker, { reason: 'repo_unknown' }>['repo']): string {
+  if (choice.name !== null) return 'Pawl could not tell which repo this issue is for.';
+  const asked = choice.asked.map(code).join(', ');
+  return choice.problem === 'ambiguous'
+    ? `This issue could be for any of ${asked}.`
+    : `The issue's target repo is ${asked}, which is not among the \`repos\` in Pawl's config.`;
+}

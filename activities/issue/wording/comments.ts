@@ -1,0 +1,112 @@
+import type { Delivery, IssueRef, Notice } from '../../../workflows/issue/activities.ts';
+import type { Refusal } from '../../../workflows/issue/approval.ts';
+import { spendOf } from '../../../workflows/issue/record.ts';
+import type { Usage } from '../../../workflows/shared/agent-turn.ts';
+import { describeUsage } from '../../agents/usage-wording.ts';
+import { code, paragraphs } from '../../markdown/quote.ts';
+import { blockedComment, type StatusName } from './blocked.ts';
+import { agentLine, fileList, short, validationList } from './evidence.ts';
+
+/** What a comment's wording depends on besides its facts. */
+export interface Audience {
+  name: StatusName;
+  engineeringReview: boolean;
+  planApproval: boolean;
+}
+
+type Of<Kind> = Extract<Notice, { kind: Kind }>;
+
+export function commentFor({ key }: IssueRef, notice: Notice, audience: Audience): string {
+  const { name } = audience;
+  switch (notice.kind) {
+    case 'plan_required':
+      return `This issue requires a plan and has none, so it goes to ${name('readyForPlanning')} first.`;
+    case 'handoff':
+      return handoffComment(notice, audience);
+    case 'sent_back':
+      return `${whyUnapproved(notice.refusal, name)} Nothing was merged, and it goes back to ${name(notice.to)}. ${howToApprove(audience)}`;
+    case 'closing':
+      return closingComment(notice);
+    case 'blocked':
+      return blockedComment(key, notice.blocker, notice.record, name);
+    case 'stopped':
+      return `Stopped with ${code('pawl cancel')}. The work is kept. To go on, run ${code(`pawl start ${key}`)} or move the issue to a ready status.`;
+  }
+}
+
+export function planComment(
+  plan: { text: string; lacking: string[]; model: string | null; usage: Usage; replaces: boolean },
+  { name, planApproval }: Audience,
+): string {
+  return paragraphs(
+    '# Plan',
+    plan.text.replace(/^#\s+(implementation\s+)?plan\s*\n/i, '').trim(),
+    '---',
+    plan.replaces && 'This plan replaces the earlier one.',
+    plan.lacking.length > 0 && `The planner left out: ${plan.lacking.join(', ')}.`,
+    planApproval &&
+      `Edit this comment if need be, then move the issue to ${name('readyForBuild')} to start the build.`,
+    agentLine(plan.model, plan.usage),
+  );
+}
+
+export function pullRequestBody({ key, url }: IssueRef, { summary, validation }: Delivery): string {
+  return paragraphs(
+    `For [${key}](${url}).`,
+    // Linear's own GitHub integration obeys this line. Without it, both would move the issue.
+    `Ignore ${key} (Pawl keeps the issue's status).`,
+    '## Validation',
+    validationList(validation),
+    "## The Builder's summary",
+    summary,
+  );
+}
+
+function handoffComment({ delivery, record, again }: Of<'handoff'>, audience: Audience): string {
+  const { summary, changes, validation } = delivery;
+  const { pullRequest } = record;
+  const account = again
+    ? 'The branch has changed since the last handoff, so it needs a new review.'
+    : "The pull request's description has the summary.";
+  return paragraphs(
+    '## Ready for review',
+    pullRequest &&
+      `Pull request: [${record.repo}#${pullRequest.number}](${pullRequest.url}), at commit ${short(changes.head)}.`,
+    '### Files',
+    fileList(changes),
+    '### Validation',
+    validationList(validation),
+    agentLine(record.builder.model, spendOf(record)),
+    howToApprove(audience),
+    // Last, so that no open fence or heading in the agent's words can hide or mimic what Pawl measured.
+    '### Summary',
+    summary?.trim() || account,
+  );
+}
+
+function closingComment({ pullRequest, record }: Of<'closing'>): string {
+  const { number, url, mergeCommit, mergedBy, head } = pullRequest;
+  const approval = record.approval?.sha === head ? record.approval : null;
+  const by = mergedBy === null ? '' : ` by ${code(mergedBy)}`;
+  return paragraphs(
+    '## Merged',
+    `[${record.repo}#${number}](${url}) was merged${by} as ${code(mergeCommit ?? 'an unknown commit')}.`,
+    approval
+      ? `Commit ${short(head)} was approved${approval.by === null ? '' : ` by ${code(approval.by)}`} in Linear.`
+      : 'It was merged by hand, without an approval in Linear.',
+    `Spend in all: ${describeUsage(spendOf(record))}.`,
+  );
+}
+
+function whyUnapproved(refusal: Refusal, name: StatusName): string {
+  return {
+    not_approved: `Nobody has moved this issue to ${name('readyToMerge')} since its last review.`,
+    engineering_review_skipped: `This commit has not been through ${name('engineeringReview')}.`,
+    approved_by_app: `An app moved this issue to ${name('readyToMerge')}, and only a person can approve.`,
+  }[refusal];
+}
+
+function howToApprove({ name, engineeringReview }: Audience): string {
+  const route = engineeringReview ? `${name('engineeringReview')} and then to ` : '';
+  return `To approve, move the issue to ${route}${name('readyToMerge')}.`;
+}

@@ -1,0 +1,41 @@
+import type { Usage } from '../../../workflows/shared/agent-turn.ts';
+import type { CommandResult, CommandsResult } from '../../../workflows/shared/validation.ts';
+import type { ChangedFile, Changes } from '../../../workflows/shared/workspace.ts';
+import { describeUsage } from '../../agents/usage-wording.ts';
+import { bullets, code } from '../../markdown/quote.ts';
+
+const OUTCOMES: Record<CommandResult['outcome'], string> = {
+  passed: 'passed',
+  flaky: 'failed once and then passed, so it may be flaky',
+  failed: 'failed',
+  timed_out: 'timed out',
+  missing: 'names a program that is not installed',
+};
+
+export function short(sha: string): string {
+  return code(sha.slice(0, 7));
+}
+
+export function describeOutcome({ command, outcome }: Pick<CommandResult, 'command' | 'outcome'>): string {
+  return `${code(command)} ${OUTCOMES[outcome]}`;
+}
+
+export function validationList({ commands }: CommandsResult): string {
+  if (commands.length === 0) return 'Nothing was run: this repo has no `validate` commands in the config.';
+  return bullets(
+    commands.map((result) => `${describeOutcome(result)} (${(result.durationMs / 1000).toFixed(1)} s)`),
+  );
+}
+
+export function fileList({ files, fileCount }: Changes): string {
+  const rest = fileCount - files.length;
+  return bullets([...files.map(describeFile), ...(rest > 0 ? [`and ${rest} more`] : [])]);
+}
+
+export function agentLine(model: string | null, usage: Usage): string {
+  return `Model: ${model === null ? 'not reported by the agent' : code(model)}. Spend: ${describeUsage(usage)}.`;
+}
+
+function describeFile({ path, change, added, removed }: ChangedFile): string {
+  return `${code(path)} ${change} (${added === null ? 'binary' : `+${added} −${removed}`})`;
+}

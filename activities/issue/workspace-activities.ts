@@ -1,0 +1,72 @@
+import { cancellationSignal } from '@temporalio/activity';
+import type { Site, WorkspaceActivities } from '../../workflows/issue/activities.ts';
+import type { Host } from '../host.ts';
+import { changes } from '../workspace/changes.ts';
+import { commitAll, foldUnpushed } from '../workspace/commit.ts';
+import { isAllPushed } from '../workspace/edits.ts';
+import type { CommitDetails } from '../workspace/history.ts';
+import { push } from '../workspace/push.ts';
+import { sync } from '../workspace/sync.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { type IssueContext, repoSettings } from './context.ts';
+import { createSites } from './sites.ts';
+import { commitDetails } from './templates.ts';
+import { createTurnActivities } from './turn-activities.ts';
+
+export function createWorkspaceActivities(context: IssueContext, host: Host): WorkspaceActivities {
+  const { config } = context;
+  const sites = createSites(context, host);
+  const detailsFor = (site: Site): CommitDetails => commitDetails(config, site);
+  const alone = async (site: Site): Promise<Workspace> => sites.quiet(await sites.open(site));
+
+  return {
+    ...createTurnActivities(context, host, sites),
+
+    async prepareWorkspace({ site, startFrom }) {
+      const workspace = await sites.refresh(site, startFrom);
+      const details = detailsFor(site);
+      await commitAll(workspace, details);
+      const options = { author: details.author, takeBase: true };
+      const synced = await sync(workspace, await sites.source(site), options, cancellationSignal());
+      return synced.outcome === 'conflict'
+        ? { conflicts: synced.paths }
+        : { changes: await changes(workspace) };
+    },
+
+    async commitWork({ site }) {
+      const workspace = await alone(site);
+      await commitAll(workspace, detailsFor(site));
+      await foldUnpushed(workspace, detailsFor(site));
+      return changes(workspace);
+    },
+
+    runSetup: async ({ site, key }) => sites.setUp(site, await alone(site), key),
+
+    runValidation: async ({ site, key }) => sites.validate(site, await alone(site), key),
+
+    async validateCommit({ site, commit }) {
+      const id = `check ${site.issue.id}`;
+      const left = await host.workspaces.open(id);
+      if (left) await sites.quiet(left);
+      const request = { id, source: await sites.source(site), commit };
+      const workspace = await host.workspaces.ensureDetached(request, cancellationSignal());
+      try {
+        const key = `${id} ${commit}`;
+        const setup = await sites.setUp(site, workspace, key);
+        const validation = setup.failure ? setup : await sites.validate(site, workspace, key);
+        return { validation, changes: await changes(workspace, repoSettings(config, site.repo).baseBranch) };
+      } finally {
+        await host.workspaces.remove(id);
+      }
+    },
+
+    ensurePushed: async ({ site, commit }) =>
+      push(await sites.open(site), await sites.source(site), commit, cancellationSignal()),
+
+    async releaseWorkspace({ site }) {
+      const workspace = await host.workspaces.open(site.issue.id);
+      if (workspace && (await isAllPushed(await sites.quiet(workspace))))
+        await host.workspaces.remove(workspace.id);
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { stableUuid } from '../storage/stable-id.ts';
+import type { LinearApi } from './api.ts';
+import { allPages, pageOf, timestamp } from './pages.ts';
+
+export interface Discussion {
+  key: string;
+  title: string;
+  description: string;
+  /** Oldest first. */
+  comments: { id: string; author: string; at: string; body: string }[];
+}
+
+const stored = z.object({ id: z.string(), createdAt: timestamp });
+const createReply = z.object({ commentCreate: z.object({ comment: stored }) });
+const readReply = z.object({ comment: stored });
+
+const author = z.object({ name: z.string().nullable() }).nullable();
+const discussionReply = z.object({
+  issue: z.object({
+    identifier: z.string(),
+    title: z.string(),
+    description: z.string().nullable(),
+    comments: pageOf(
+      stored.extend({ body: z.string(), user: author, botActor: author, externalUser: author }),
+    ),
+  }),
+});
+
+/** The key fixes the comment's id, and Linear refuses a second comment with one id. */
+export async function ensureLinearComment(
+  api: LinearApi,
+  { issueId, key, body }: { issueId: string; key: string; body: string },
+): Promise<{ id: string; at: string }> {
+  const id = stableUuid(`comment:${key}`);
+  const created = await api.sendUnless(
+    'already_exists',
+    'CreateComment',
+    { input: { id, issueId, body } },
+    createReply,
+  );
+  const found =
+    created?.commentCreate ?? (await api.sendUnless('not_found', 'ReadComment', { id }, readReply));
+  // It was written and a person has deleted it, which is their right.
+  return { id, at: found?.comment.createdAt ?? new Date(api.now()).toISOString() };
+}
+
+export async function readDiscussion(api: LinearApi, id: string): Promise<Discussion> {
+  const read = async (after: string | null): Promise<z.output<typeof discussionReply>['issue']> =>
+    (await api.send('Discussion', { id, after }, discussionReply)).issue;
+  const issue = await read(null);
+  const comments = await allPages(async (after) => (after === null ? issue : await read(after)).comments);
+  return {
+    key: issue.identifier,
+    title: issue.title,
+    description: issue.description ?? '',
+    comments: comments
+      .map((comment) => ({
+        id: comment.id,
+        author: comment.user?.name ?? comment.botActor?.name ?? comment.externalUser?.name ?? 'unknown',
+        at: comment.createdAt,
+        body: comment.body,
+      }))
+      .toSorted((a, b) => a.at.localeCompare(b.at)),
+  };
+}

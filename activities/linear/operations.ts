@@ -1,0 +1,104 @@
+/**
+ * Every operation that Pawl sends to Linear. They are our own, since each relation getter of the SDK costs a
+ * request, and CI checks them against Linear's schema. Users' text goes only in variables.
+ */
+
+/** Ends the URL of the attachment that holds an issue's record. */
+export const RECORD_URL_SUFFIX = '#pawl';
+
+const RECORD = `records: attachments(first: 2, filter: { url: { endsWith: "${RECORD_URL_SUFFIX}" } }) { nodes { url metadata } }`;
+const RELATIONS = `nodes { type issue { identifier state { type } } } pageInfo { hasNextPage endCursor }`;
+
+// Linear does not say which end of stateHistory is the newest, so both ends are read.
+const ISSUE = `fragment IssueState on Issue {
+  id identifier title description url priority updatedAt archivedAt trashed
+  team { id key name }
+  project { name }
+  state { id name type }
+  labels(first: 100) { nodes { name } }
+  firstSpans: stateHistory(first: 25) { nodes { id stateId startedAt endedAt } }
+  lastSpans: stateHistory(last: 25) { nodes { id stateId startedAt endedAt } }
+  history(first: 25) { nodes { createdAt toStateId actor { id name app } botActor { name } } }
+  inverseRelations(first: 50) { ${RELATIONS} }
+  links: attachments(first: 50) { nodes { url } }
+  ${RECORD}
+  plans: comments(first: 1, filter: { id: { in: $planIds } }) { nodes { id } }
+}`;
+
+export const OPERATIONS = {
+  Teams: `query Teams($after: String) {
+    teams(first: 100, after: $after) { nodes { id key name } pageInfo { hasNextPage endCursor } }
+  }`,
+
+  Statuses: `query Statuses($teamIds: [ID!]!, $after: String) {
+    workflowStates(first: 250, after: $after, filter: { team: { id: { in: $teamIds } } }) {
+      nodes { id name team { id } }
+      pageInfo { hasNextPage endCursor }
+    }
+  }`,
+
+  ReadIssue: `query ReadIssue($id: String!, $planIds: [ID!]!) { issue(id: $id) { ...IssueState } } ${ISSUE}`,
+
+  Relations: `query Relations($id: String!, $after: String) {
+    issue(id: $id) { inverseRelations(first: 250, after: $after) { ${RELATIONS} } }
+  }`,
+
+  Discussion: `query Discussion($id: String!, $after: String) {
+    issue(id: $id) {
+      identifier title description url
+      comments(first: 100, after: $after) {
+        nodes { id body createdAt user { name } botActor { name } externalUser { name } }
+        pageInfo { hasNextPage endCursor }
+      }
+    }
+  }`,
+
+  ActiveIssues: `query ActiveIssues($stateIds: [ID!]!, $after: String) {
+    issues(first: 25, after: $after, filter: { state: { id: { in: $stateIds } } }) {
+      nodes {
+        id identifier updatedAt state { id } ${RECORD}
+        team { id } project { name } labels(first: 50) { nodes { name } }
+        inverseRelations(first: 20) { ${RELATIONS} }
+      }
+      pageInfo { hasNextPage endCursor }
+    }
+  }`,
+
+  ChangedIssues: `query ChangedIssues($teamIds: [ID!]!, $since: DateTimeOrDuration!, $after: String) {
+    issues(
+      first: 100, after: $after, includeArchived: true
+      filter: { team: { id: { in: $teamIds } }, updatedAt: { gte: $since } }
+    ) {
+      nodes { id identifier updatedAt state { id } ${RECORD} }
+      pageInfo { hasNextPage endCursor }
+    }
+  }`,
+
+  RecordedIssues: `query RecordedIssues($teamIds: [ID!]!, $after: String) {
+    issues(
+      first: 100, after: $after
+      filter: {
+        team: { id: { in: $teamIds } }
+        state: { type: { nin: ["completed", "canceled", "duplicate"] } }
+        attachments: { some: { url: { endsWith: "${RECORD_URL_SUFFIX}" } } }
+      }
+    ) {
+      nodes { id identifier updatedAt state { id } ${RECORD} }
+      pageInfo { hasNextPage endCursor }
+    }
+  }`,
+
+  // Mutations run in order, so a status of Pawl's making never stands without the record that explains it.
+  MoveIssue: `mutation MoveIssue($id: String!, $stateId: String!, $record: AttachmentCreateInput!, $planIds: [ID!]!) {
+    attachmentCreate(input: $record) { success }
+    issueUpdate(id: $id, input: { stateId: $stateId }) { issue { ...IssueState } }
+  } ${ISSUE}`,
+
+  SaveRecord: `mutation SaveRecord($record: AttachmentCreateInput!) { attachmentCreate(input: $record) { success } }`,
+
+  CreateComment: `mutation CreateComment($input: CommentCreateInput!) {
+    commentCreate(input: $input) { comment { id createdAt } }
+  }`,
+
+  ReadComment: `query ReadComment($id: String!) { comment(id: $id) { id createdAt } }`,
+} satisfies Record<string, string>;

@@ -1,0 +1,100 @@
+import type { Client } from '@temporalio/client';
+import { type Hint, issueWorkflowId } from '../../workflows/issue/messages.ts';
+import { isActive, isEntry, isReview, KNOWN_STATUSES } from '../../workflows/issue/status.ts';
+import type { HeldIssue, LinearSweep } from '../../workflows/reconcile/activities.ts';
+import type { IssueContext } from '../issue/context.ts';
+import { spansOf } from '../issue/facts.ts';
+import { readRecord } from '../issue/record-codec.ts';
+import { isInScope } from '../issue/scope.ts';
+import { ensureRunning, tell, wake } from '../issue/wake.ts';
+import type { Team } from '../linear/directory.ts';
+import {
+  type ActiveIssue,
+  fetchIssue,
+  listChangedIssues,
+  type ListedIssue,
+  listIssuesIn,
+  listRecordedIssues,
+  openBlockersOf,
+} from '../linear/issues.ts';
+import type { Told } from './told.ts';
+
+/** Issues in review are left out: they are many, and a change to one shows in the list of changes. */
+const BUSY_STATUSES = KNOWN_STATUSES.filter((status) => isActive(status) && !isReview(status));
+
+export async function sweepLinear(
+  context: IssueContext,
+  client: Client,
+  told: Told,
+  last: LinearSweep,
+): Promise<LinearSweep> {
+  const { linear, directory, config } = context;
+  const cursor = new Date(linear.now()).toISOString();
+  const newTeams = directory.teams.filter(({ key }) => !last.teams.includes(key));
+
+  const stateIds = directory.teams.flatMap(({ states }) =>
+    BUSY_STATUSES.flatMap((status) => states[status]?.id ?? []),
+  );
+  const busy = await listIssuesIn(linear, stateIds);
+  const since = last.cursor && new Date(Date.parse(last.cursor) - config.waits.overlap).toISOString();
+  const changed = since ? await listChangedIssues(linear, idsOf(directory.teams), since) : [];
+  // After Temporal's database was lost, this brings back a workflow for each issue that was waiting.
+  const recorded = newTeams.length > 0 ? await listRecordedIssues(linear, idsOf(newTeams)) : [];
+
+  const held: HeldIssue[] = [];
+  for (const issue of busy) {
+    const isOffered =
+      isEntry(directory.statusOf(issue.state.id)) && readRecord(issue) === null && isInScope(context, issue);
+    const holds = isOffered && (await isHeld(context, issue, last.held, newTeams));
+    if (holds) held.push({ id: issue.id, key: issue.identifier, updatedAt: issue.updatedAt });
+    const openBlockers = (await openBlockersOf(linear, issue)).length;
+    const hint: Hint = { about: 'issue', updatedAt: issue.updatedAt, openBlockers };
+    await notify(client, told, issue, hint, isOurs(context, issue) || (isOffered && !holds));
+  }
+  const seen = new Set(busy.map(({ id, updatedAt }) => `${id} ${updatedAt}`));
+  for (const issue of changed.filter(({ id, updatedAt }) => !seen.has(`${id} ${updatedAt}`))) {
+    const mayStart = isOurs(context, issue) && isActive(directory.statusOf(issue.state.id));
+    await notify(client, told, issue, { about: 'issue', updatedAt: issue.updatedAt }, mayStart);
+  }
+  for (const issue of recorded.filter((candidate) => isOurs(context, candidate))) {
+    await ensureRunning(client, { id: issue.id, key: issue.identifier });
+  }
+  return { cursor, teams: directory.teams.map(({ key }) => key), held };
+}
+
+async function notify(
+  client: Client,
+  told: Told,
+  issue: ListedIssue,
+  hint: Hint,
+  mayStart: boolean,
+): Promise<void> {
+  const name = { id: issue.id, key: issue.identifier };
+  const wasTold = await told.once(issue.id, hint, () =>
+    mayStart ? wake(client, name, hint) : tell(client, issueWorkflowId(issue.id), hint),
+  );
+  if (wasTold && mayStart) await ensureRunning(client, name);
+}
+
+/** An issue that was ready before Pawl first saw its team stays held until it enters a ready status anew. */
+async function isHeld(
+  { linear }: IssueContext,
+  issue: ActiveIssue,
+  held: HeldIssue[],
+  newTeams: Team[],
+): Promise<boolean> {
+  if (idsOf(newTeams).includes(issue.team.id)) return true;
+  const earlier = held.find(({ id }) => id === issue.id);
+  if (!earlier || earlier.updatedAt === issue.updatedAt) return earlier !== undefined;
+  const now = await fetchIssue(linear, issue.id);
+  return now === null || spansOf(now).every(({ startedAt }) => startedAt <= earlier.updatedAt);
+}
+
+function isOurs({ installation }: IssueContext, issue: ListedIssue): boolean {
+  const record = readRecord(issue);
+  return record !== 'unreadable' && record?.owner === installation;
+}
+
+function idsOf(teams: readonly Team[]): string[] {
+  return teams.map(({ id }) => id);
+}

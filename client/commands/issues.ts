@@ -1,0 +1,48 @@
+import type { Command } from 'commander';
+import type { StartOptions } from '../issues/start.ts';
+import { configOf, jsonOption } from './options.ts';
+
+export function addIssueCommands(program: Command): void {
+  program
+    .command('start')
+    .description("wake an issue's workflow by hand")
+    .argument('[key]', "the issue's key, such as ENG-12")
+    .option('--all', 'every issue that is in a ready status')
+    .option('--dry-run', 'only print what Pawl would do')
+    .option('--take-over', 'take the issue from another installation of Pawl')
+    .addOption(jsonOption())
+    .action(async (key: string | undefined, options: StartOptions, command: Command) => {
+      await (await import('../issues/start.ts')).start(await configOf(command), key, options);
+    });
+
+  program
+    .command('status')
+    .description('show what is where, what it waits for, and what it has cost')
+    .argument('[key]', "one issue's key")
+    .option('--watch', 'keep it up to date until Ctrl-C')
+    .addOption(jsonOption())
+    .action(
+      async (key: string | undefined, options: { watch?: boolean; json?: boolean }, command: Command) => {
+        await (await import('../issues/status.ts')).status(await configOf(command), key, options);
+      },
+    );
+
+  program
+    .command('logs')
+    .description("print the agents' transcript")
+    .argument('<key>', "the issue's key")
+    .option('--follow', 'keep printing until Ctrl-C')
+    .addOption(jsonOption())
+    .action(async (key: string, options: { follow?: boolean; json?: boolean }, command: Command) => {
+      await (await import('../issues/logs.ts')).logs(await configOf(command), key, options);
+    });
+
+  program
+    .command('cancel')
+    .description('stop work and keep it, until a person starts it again')
+    .argument('<key>', "the issue's key")
+    .addOption(jsonOption())
+    .action(async (key: string, options: { json?: boolean }, command: Command) => {
+      await (await import('../issues/cancel.ts')).cancel(await configOf(command), key, options);
+    });
+}

@@ -1,0 +1,22 @@
+import type { Command } from 'commander';
+import { interruption } from '../interruption.ts';
+import { configOf } from './options.ts';
+
+const ROLES = [
+  ['up', 'run the worker, the webhook listener and, unless temporal.address is set, Temporal'],
+  ['worker', 'run only the worker, against temporal.address'],
+  ['serve', 'run only the webhook listener, against temporal.address'],
+] as const;
+
+export function addServiceCommands(program: Command): void {
+  for (const [role, description] of ROLES) {
+    program
+      .command(role)
+      .description(description)
+      .action(async (_options: object, command: Command) => {
+        const signal = interruption();
+        const config = await configOf(command);
+        await (await import('../../workers/service.ts')).runService(config, role, signal);
+      });
+  }
+}

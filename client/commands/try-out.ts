@@ -1,0 +1,25 @@
+import type { Command } from 'commander';
+import type { DemoOptions } from '../demo/demo.ts';
+import { configPath, jsonOption } from './options.ts';
+
+export function addTryOutCommands(program: Command): void {
+  program
+    .command('demo')
+    .description('watch an issue go from Backlog to merged on the sandbox, with no account')
+    .option('--keep', 'stay up afterwards, for a look at the Web UI')
+    .option('--live', 'use your own agent key instead of a scripted model')
+    .addOption(jsonOption())
+    .action(async (options: DemoOptions, command: Command) => {
+      await (await import('../demo/demo.ts')).demo(options, configPath(command));
+    });
+
+  program
+    .command('sandbox')
+    .description('run stand-ins for Linear and GitHub on this machine')
+    .requiredOption('--dir <folder>', 'where to write pawl.yaml, .env and sandbox.json')
+    .option('--same-account', "make Pawl's keys belong to the person, as personal keys do")
+    .addOption(jsonOption())
+    .action(async (options: { dir: string; sameAccount?: boolean; json?: boolean }) => {
+      await (await import('../sandbox.ts')).sandbox(options);
+    });
+}

@@ -1,0 +1,19 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { InputError } from '../config/input-error.ts';
+import { errorCode } from '../config/text-file.ts';
+import { createProgram } from './program.ts';
+
+// `pawl logs KEY | head` closes the pipe early, which is no fault.
+process.stdout.on('error', (error) => process.exit(errorCode(error) === 'EPIPE' ? 0 : 1));
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  } else {
+    process.stderr.write(`${error instanceof Error ? error.message : String(error)}\n`);
+    process.exitCode = error instanceof InputError ? 2 : 1;
+  }
+}

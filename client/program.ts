@@ -1,0 +1,24 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Command } from 'commander';
+import { packageRoot } from '../config/package-root.ts';
+import { addIssueCommands } from './commands/issues.ts';
+import { addServiceCommands } from './commands/service.ts';
+import { addTryOutCommands } from './commands/try-out.ts';
+
+/** The files in `commands/` only declare. Each command loads its code when it runs, so `--help` stays quick. */
+export function createProgram(): Command {
+  const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as {
+    version: string;
+  };
+  const program = new Command('pawl')
+    .description('Hand real work to coding agents, and trust the result.')
+    .version(version)
+    .option('--config <file>', 'the config file', './pawl.yaml')
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride();
+  addTryOutCommands(program);
+  addServiceCommands(program);
+  addIssueCommands(program);
+  return program;
+}

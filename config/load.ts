@@ -1,0 +1,67 @@
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { parse as parseEnv } from 'dotenv';
+import { InputError } from './input-error.ts';
+import { configSchema, type Settings } from './schema.ts';
+import { readTextFile } from './text-file.ts';
+import { parseYaml } from './yaml-file.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** pawl.yaml with its defaults filled in and its paths made absolute. */
+export interface Config extends Settings {
+  file: string;
+  envFile: string;
+  /** The process's environment, over the `.env` beside the file. */
+  env: Environment;
+  /** The `.env` alone. */
+  dotenv: Readonly<Record<string, string>>;
+  /** `file:line:column` of a key, for errors that show only later. */
+  place(...path: (string | number)[]): string;
+}
+
+const MAX_BYTES = 256 * 1024;
+
+export async function loadConfig(path: string, processEnv: Environment = process.env): Promise<Config> {
+  const source = await readTextFile(path, MAX_BYTES);
+  if (source === null) {
+    throw new InputError(
+      `${path} does not exist. Write one as docs/config.md shows, name another with --config, or try \`pawl demo\`.`,
+    );
+  }
+  const parsed = parseYaml(path, source, configSchema);
+  const { value } = parsed;
+  const folder = dirname(resolve(path));
+  const absolute = (given: string): string => resolve(folder, given.replace(/^~(?=\/|$)/, homedir()));
+  // A bare word is looked up on PATH, or is an argument that names no file.
+  const ifPath = (given: string): string => (/^(~|\.\.?)\//.test(given) ? absolute(given) : given);
+
+  return {
+    ...value,
+    file: resolve(path),
+    ...(await loadEnvironment(path, processEnv)),
+    place: (...keys) => parsed.place(keys),
+    dataDir: absolute(value.dataDir),
+    temporal: { ...value.temporal, cli: value.temporal.cli && ifPath(value.temporal.cli) },
+    agent: { ...value.agent, command: value.agent.command?.map(ifPath) },
+    repos: value.repos.map((repo) => ({ ...repo, caches: repo.caches.map(absolute) })),
+  };
+}
+
+/** The config file itself need not exist. */
+export async function loadEnvironment(
+  configPath: string,
+  processEnv: Environment = process.env,
+): Promise<Pick<Config, 'envFile' | 'env' | 'dotenv'>> {
+  const envFile = join(dirname(resolve(configPath)), '.env');
+  const dotenv = parseEnv((await readTextFile(envFile, MAX_BYTES)) ?? '');
+  const given = Object.entries(processEnv).filter(([, text]) => text !== undefined && text !== '');
+  return { envFile, dotenv, env: { ...dotenv, ...Object.fromEntries(given) } };
+}
+
+export function temporalTarget({ temporal, env }: Config): { address: string | null; namespace: string } {
+  return {
+    address: temporal.address ?? (env.TEMPORAL_ADDRESS || null),
+    namespace: temporal.namespace ?? (env.TEMPORAL_NAMESPACE || 'default'),
+  };
+}

@@ -1,0 +1,152 @@
+import { z } from 'zod';
+import { KNOWN_STATUSES } from '../workflows/issue/status.ts';
+import { DEFAULT_WAITS } from '../workflows/shared/waits.ts';
+import { normalName } from './names.ts';
+import * as value from './values.ts';
+
+const { text, duration, listOf, oneOf, wholeNumber } = value;
+const names = listOf(text).default([]);
+const variables = listOf(value.variableName).default([]);
+const statuses = z.partialRecord(z.enum(KNOWN_STATUSES), text).default({});
+
+const team = z.preprocess(
+  (entry) => (typeof entry === 'object' ? entry : { key: entry }),
+  z.strictObject({ key: text.transform((key) => key.toUpperCase()), statuses }),
+);
+
+const temporal = z.strictObject({
+  port: value.port.default(7233),
+  uiPort: value.port.default(8233),
+  cli: text.optional(),
+  address: text.optional(),
+  namespace: text.optional(),
+  uiUrl: value.httpUrl.optional(),
+});
+
+const linear = z.strictObject({
+  teams: listOf(team)
+    .default([])
+    .superRefine(distinct((entry) => entry.key)),
+  statuses,
+  labels: z
+    .strictObject({ requiresPlan: text.default('requires-plan'), skipPlan: text.default('skip-plan') })
+    .prefault({}),
+  only: z.strictObject({ labels: names, projects: names }).prefault({}),
+  apiUrl: value.httpUrl.default('https://api.linear.app/graphql'),
+});
+
+const agent = z
+  .strictObject({
+    provider: oneOf(['claude', 'command']).default('claude'),
+    command: z
+      .array(text, 'must be a list: the program, then each argument, such as [node, agent.mjs]')
+      .min(1)
+      .optional(),
+    model: text.optional(),
+    concurrency: wholeNumber(1, 256).default(4),
+    // YAML 1.1 tools save a bare `off` as false.
+    isolation: z
+      .preprocess((mode) => (mode === false ? 'off' : mode), oneOf(['auto', 'required', 'off']))
+      .default('auto'),
+    env: variables,
+  })
+  .refine(({ provider, command }) => provider !== 'command' || command !== undefined, {
+    path: ['provider'],
+    error: 'is `command`, so add `command: [program, argument]` beside it',
+  });
+
+const lifecycle = z.strictObject({
+  planning: oneOf(['optional', 'required']).default('optional'),
+  planApproval: z.boolean().default(false),
+  engineeringReview: z.boolean().default(true),
+});
+
+const limits = z.strictObject({
+  fixAttempts: wholeNumber(0, 20).default(3),
+  commandConcurrency: wholeNumber(1, 256).default(2),
+});
+
+const waits = z.strictObject({
+  reconcile: duration.optional(),
+  overlap: duration.prefault('1m'),
+  checks: duration.prefault('2h'),
+  checksPoll: duration.prefault('30s'),
+  checksGrace: duration.prefault('2m'),
+  retry: duration.default(DEFAULT_WAITS.retry),
+  outage: duration.default(DEFAULT_WAITS.outage),
+  heartbeat: duration.default(DEFAULT_WAITS.heartbeat),
+  host: duration.default(DEFAULT_WAITS.host),
+  turn: duration.default(DEFAULT_WAITS.turn),
+  command: duration.default(DEFAULT_WAITS.command),
+});
+
+const git = z.strictObject({
+  author: z
+    .strictObject({
+      name: value.template.default('Pawl'),
+      email: value.template.default('pawl@noreply.invalid'),
+    })
+    .prefault({}),
+  commitMessage: value.template.default('{{key}}: {{title}}'),
+  pullRequestTitle: value.template.default('{{key}}: {{title}}'),
+  branchPrefix: text
+    .refine(
+      (prefix) => /^(\w[\w-]*\/)*(\w[\w-]*)?$/.test(prefix),
+      'may hold letters, digits, - and /, such as pawl/',
+    )
+    .default('pawl/'),
+});
+
+const repo = z.preprocess(
+  (entry) => (typeof entry === 'string' ? { repo: entry } : entry),
+  z.strictObject({
+    repo: value.repoName,
+    baseBranch: value.branch.default('main'),
+    productionBranch: value.branch.optional(),
+    previewProvider: oneOf(['none', 'vercel', 'deployments']).default('none'),
+    mergeMethod: oneOf(['squash', 'merge']).default('squash'),
+    setup: names,
+    validate: names,
+    validateNetwork: z.boolean().default(false),
+    env: variables,
+    setupEnv: variables,
+    caches: names,
+    projects: names,
+    labels: names,
+    teams: names,
+  }),
+);
+
+export const configSchema = z.strictObject({
+  version: z.literal([1, '1'], 'must be 1. A higher version needs a newer Pawl').optional(),
+  dataDir: text.default('.pawl'),
+  temporal: temporal.prefault({}),
+  server: z.strictObject({ host: text.default('127.0.0.1'), port: value.port.default(8787) }).prefault({}),
+  linear: linear.prefault({}),
+  github: z.strictObject({ apiUrl: value.httpUrl.default('https://api.github.com') }).prefault({}),
+  agent: agent.prefault({}),
+  lifecycle: lifecycle.prefault({}),
+  limits: limits.prefault({}),
+  waits: waits.prefault({}),
+  git: git.prefault({}),
+  repos: listOf(repo)
+    .default([])
+    .superRefine(distinct((entry) => entry.repo)),
+});
+
+export type Settings = z.output<typeof configSchema>;
+export type RepoSettings = Settings['repos'][number];
+
+function distinct<T>(nameOf: (item: T) => string): (items: T[], context: z.RefinementCtx) => void {
+  return (items, context) => {
+    const seen = items.map((item) => normalName(nameOf(item)));
+    for (const [index, item] of items.entries()) {
+      if (seen.indexOf(normalName(nameOf(item))) === index) continue;
+      context.addIssue({
+        code: 'custom',
+        path: [index],
+        message: `repeats ${nameOf(item)}. Keep one of the two`,
+      });
+    }
+  };
+}

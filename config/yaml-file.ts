@@ -1,0 +1,124 @@
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  type YAMLError,
+} from 'yaml';
+import type { z } from 'zod';
+import { InputError } from './input-error.ts';
+import { nearestName } from './names.ts';
+import { keysOf } from './schema-keys.ts';
+
+type Path = readonly PropertyKey[];
+
+interface Problem {
+  path: Path;
+  message: string;
+}
+
+export interface YamlFile<T> {
+  value: T;
+  /** `file:line:column` of a key, or of its nearest parent that the file has. */
+  place(path: Path): string;
+}
+
+const TYPE_WORDS: Record<string, string> = {
+  string: 'text',
+  boolean: 'true or false',
+  array: 'a list',
+  object: 'a group of `key: value` lines',
+  record: 'a group of `key: value` lines',
+};
+
+/** Parses YAML that a person wrote. The error lists every fault, each with its line and its fix. */
+export function parseYaml<T>(file: string, source: string, schema: z.ZodType<T>): YamlFile<T> {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(source, { lineCounter, merge: true, prettyErrors: false });
+  const at = (offset: number): string => {
+    const { line, col } = lineCounter.linePos(offset);
+    return `${file}:${line}:${col}`;
+  };
+  // One slip in the syntax throws off all that follows, so only the first is worth telling.
+  const [syntax] = document.errors;
+  if (syntax) throw new InputError(`${at(syntax.pos[0])}: ${explainSyntax(syntax)}`);
+
+  const place = (path: Path): string => at(offsetOf(document, path));
+  const parsed = schema.safeParse(plainValue(file, document), { reportInput: true });
+  if (parsed.success) return { value: parsed.data, place };
+  const lines = parsed.error.issues
+    .flatMap((issue) => problemsOf(issue, schema))
+    .toSorted((a, b) => offsetOf(document, a.path) - offsetOf(document, b.path))
+    .map(
+      ({ path, message }) => `${place(path)}: ${nameOf(path)} ${message}${/[.?]$/.test(message) ? '' : '.'}`,
+    );
+  throw new InputError(lines.join('\n'));
+}
+
+function plainValue(file: string, document: Document): unknown {
+  try {
+    // A key with nothing after it, as is left when its lines are commented out, counts as not given.
+    return document.toJS({ maxAliasCount: 100, reviver: (_key, value) => value ?? undefined }) ?? {};
+  } catch (error) {
+    throw new InputError(
+      `${file}: ${error instanceof Error ? error.message : String(error)}. Check its *aliases.`,
+    );
+  }
+}
+
+function explainSyntax({ code, message }: YAMLError): string {
+  if (code === 'TAB_AS_INDENT') return 'YAML does not allow a tab as indentation. Use spaces.';
+  if (code === 'DUPLICATE_KEY') return 'This key is given twice. Keep one.';
+  if (code === 'MULTIPLE_DOCS') return 'A second YAML document starts here. Remove the --- line.';
+  return `${message}. Check the indentation, and put quotes around a value that holds : # or {.`;
+}
+
+function problemsOf(issue: z.core.$ZodIssue, schema: z.ZodType): Problem[] {
+  const { path } = issue;
+  if (issue.code === 'unrecognized_keys') return issue.keys.map((key) => unknownKey(path, key, schema));
+  if (issue.code === 'invalid_key') return [unknownKey(path.slice(0, -1), String(path.at(-1)), schema)];
+  if (issue.input === undefined && issue.code === 'invalid_type')
+    return [{ path, message: 'is missing. Add it' }];
+  if (!issue.message.startsWith('Invalid ')) return [{ path, message: issue.message }];
+  if (issue.code === 'invalid_value')
+    return [{ path, message: `must be one of: ${issue.values.join(', ')}` }];
+  if (issue.code !== 'invalid_type') return [{ path, message: issue.message }];
+  const quote = issue.expected === 'string' ? '. Put quotes around a value that holds : or {' : '';
+  return [{ path, message: `must be ${TYPE_WORDS[issue.expected] ?? issue.expected}${quote}` }];
+}
+
+function unknownKey(parent: Path, key: string, schema: z.ZodType): Problem {
+  const prefix = parent.flatMap((part) => (typeof part === 'string' ? [`${part}.`] : [])).join('');
+  const known = keysOf(schema)
+    .filter((name) => name.startsWith(prefix))
+    .map((name) => name.slice(prefix.length))
+    .filter((name) => !name.includes('.'));
+  const nearest = nearestName(key, known);
+  const secret = /key|token|secret/i.test(key) ? 'Secrets go in .env. ' : '';
+  const fix = nearest ? `Did you mean ${nearest}?` : `${secret}The keys here are: ${known.join(', ')}`;
+  return { path: [...parent, key], message: `is not a known key. ${fix}` };
+}
+
+function nameOf(path: Path): string {
+  const parts = path.map((part) => (typeof part === 'number' ? `[${part}]` : `.${String(part)}`));
+  return parts.join('').replace(/^\./, '') || 'The file';
+}
+
+function offsetOf(document: Document, path: Path): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const part of path) {
+    const pair = isMap(node)
+      ? node.items.find(({ key }) => isScalar(key) && String(key.value) === part)
+      : undefined;
+    const item = isSeq(node) && typeof part === 'number' ? node.items[part] : undefined;
+    const found = pair?.key ?? item;
+    if (!isNode(found)) continue;
+    offset = found.range?.[0] ?? offset;
+    node = pair ? pair.value : item;
+  }
+  return offset;
+}

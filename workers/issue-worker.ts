@@ -1,0 +1,64 @@
+import type { Client } from '@temporalio/client';
+import { openHost } from '../activities/host.ts';
+import type { Services } from '../activities/issue/context.ts';
+import { createServiceActivities } from '../activities/issue/service-activities.ts';
+import { createWorkspaceActivities } from '../activities/issue/workspace-activities.ts';
+import { createReconcileActivities } from '../activities/reconcile/activities.ts';
+import { SEARCH } from '../workflows/issue/report.ts';
+import { coverUpdate, RECONCILE_WORKFLOW_ID } from '../workflows/reconcile/messages.ts';
+import { SHARED_QUEUE } from '../workflows/shared/queues.ts';
+import { joinInstallation } from './installation.ts';
+import type { Logger } from './logger.ts';
+import { ensureSearchAttributes } from './temporal/search-attributes.ts';
+import { startWorkers, type Workers } from './workers.ts';
+
+/** Starts the workers for issues and for reconciling. The caller holds the data folder's lock. */
+export async function startIssueWorkers(
+  services: Services,
+  client: Client,
+  address: string,
+  log: Logger,
+): Promise<Workers> {
+  const { config, redactor } = services;
+  const host = await openHost(config, redactor);
+  if (host.isolation.warning !== null) log.warn(host.isolation.warning);
+  await ensureSearchAttributes(client, Object.values(SEARCH));
+  const context = { ...services, installation: await joinInstallation(client, config.dataDir) };
+  return startWorkers({
+    config,
+    temporal: { address, namespace: client.options.namespace },
+    log,
+    redactor,
+    main: {
+      queue: SHARED_QUEUE,
+      activities: { ...createServiceActivities(context), ...createReconcileActivities(context, client) },
+    },
+    host: { id: host.id, activities: createWorkspaceActivities(context, host) },
+  });
+}
+
+/** No webhook may be taken before this, or an issue that was ready all along could pass for a new one. */
+export async function awaitFirstPass(
+  { directory }: Services,
+  client: Client,
+  log: Logger,
+  signal: AbortSignal,
+): Promise<void> {
+  const reconcile = client.workflow.getHandle(RECONCILE_WORKFLOW_ID);
+  const teams = directory.teams.map(({ key }) => key);
+  for (;;) {
+    const held = await client.withAbortSignal(signal, () =>
+      reconcile.executeUpdate(coverUpdate, { args: [teams] }),
+    );
+    if (held === null) {
+      log.warn('Still waiting for a first list of issues from Linear.');
+      continue;
+    }
+    if (held.length === 0) return;
+    log.info(
+      `These issues were in a ready status before Pawl came, so it leaves them alone: ${held.map(({ key }) => key).join(', ')}. ` +
+        'Hand them over with `pawl start KEY` or `pawl start --all`.',
+    );
+    return;
+  }
+}

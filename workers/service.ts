@@ -1,0 +1,134 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ApplicationFailure } from '@temporalio/common';
+import { isPermanent, messageOf } from '../activities/failures.ts';
+import { connectServices, type Services } from '../activities/issue/context.ts';
+import { reconcileInterval } from '../activities/reconcile/activities.ts';
+import { knownSecrets } from '../activities/secrets/known-secrets.ts';
+import { createRedactor } from '../activities/secrets/redactor.ts';
+import { requireIssueSetup } from '../config/credentials.ts';
+import { InputError } from '../config/input-error.ts';
+import { type Config, temporalTarget } from '../config/load.ts';
+import { lockDataDir } from './data-lock.ts';
+import { createLogger, type Logger } from './logger.ts';
+import { connectClient } from './temporal/connection.ts';
+import { startEmbeddedTemporal } from './temporal/embedded.ts';
+import { listen } from './webhooks/listener.ts';
+
+/** `up` is both of the others, and the embedded server unless config names an address. */
+export type Role = 'up' | 'worker' | 'serve';
+
+/** What a start has set going, to be undone in reverse. */
+interface Started {
+  undo: (() => Promise<unknown>)[];
+  /** Each settles only if a part has died. */
+  deaths: Promise<unknown>[];
+}
+
+/** Runs until the signal aborts. It throws if a part dies, after stopping the rest. */
+export async function runService(config: Config, role: Role, signal: AbortSignal): Promise<void> {
+  requireIssueSetup(config);
+  const log = createLogger(createRedactor(knownSecrets(config)));
+  const started: Started = { undo: [], deaths: [] };
+  try {
+    await start(config, role, log, started, signal);
+    if (!signal.aborted) await Promise.race([once(signal, 'abort'), ...started.deaths]);
+    log.info('Stopping. Work in progress is kept, and goes on at the next start.');
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  } finally {
+    for (const undo of started.undo.toReversed()) await undo();
+  }
+}
+
+async function start(
+  config: Config,
+  role: Role,
+  log: Logger,
+  started: Started,
+  signal: AbortSignal,
+): Promise<void> {
+  const target = temporalTarget(config);
+  if (role !== 'up' && target.address === null) {
+    throw new InputError(
+      `\`pawl ${role}\` needs temporal.address or TEMPORAL_ADDRESS. On one machine, run \`pawl up\`.`,
+    );
+  }
+  if (role !== 'serve') started.undo.push(await lockDataDir(config.dataDir));
+  const listener = role === 'worker' ? null : await listen(config, log);
+  if (listener) started.undo.push(() => listener.close());
+
+  const services = await reachServices(config, log, signal);
+  const address = target.address ?? (await embed(config, target.namespace, log, started));
+  const client = await connectClient({ address, namespace: target.namespace }, config.env);
+  started.undo.push(() => client.connection.close());
+
+  if (role !== 'serve') {
+    // Temporal's native core is large, and `serve` has no use for it.
+    const { awaitFirstPass, startIssueWorkers } = await import('./issue-worker.ts');
+    const workers = await startIssueWorkers(services, client, address, log);
+    started.undo.push(() => workers.stop());
+    watch(started, workers.running);
+    await awaitFirstPass(services, client, log, signal);
+  }
+  listener?.open(services, client);
+  log.info(readiness(config, listener?.url ?? null));
+}
+
+/** Start-up runs outside Temporal, so it waits out an outage by itself. */
+async function reachServices(config: Config, log: Logger, signal: AbortSignal): Promise<Services> {
+  for (let pause = config.waits.retry; ; pause = Math.min(pause * 2, 60_000)) {
+    try {
+      return await connectServices(config);
+    } catch (error) {
+      if (isPermanent(error)) throw new InputError(messageOf(error));
+      if (!(error instanceof ApplicationFailure)) throw error;
+      log.warn({ cause: error.message }, 'Waiting for Linear.');
+      await sleep(Math.max(pause, Number(error.nextRetryDelay ?? 0)), undefined, { signal });
+    }
+  }
+}
+
+async function embed(
+  { dataDir, temporal }: Config,
+  namespace: string,
+  log: Logger,
+  started: Started,
+): Promise<string> {
+  const server = await startEmbeddedTemporal({
+    ...temporal,
+    dataDir,
+    namespace,
+    onProgress: (text) => log.info(text),
+  });
+  started.undo.push(() => server.stop());
+  const died = server.exited.then(() => {
+    throw new Error(
+      `The embedded Temporal server ended. Its log is in ${dataDir}/temporal. Start Pawl again.`,
+    );
+  });
+  watch(started, died);
+  log.info(`Temporal's Web UI is at ${server.uiUrl}`);
+  return server.address;
+}
+
+function watch(started: Started, death: Promise<unknown>): void {
+  // It also settles in an orderly stop, when nobody waits for it any more.
+  death.catch(() => {});
+  started.deaths.push(death);
+}
+
+function readiness(config: Config, url: string | null): string {
+  const { linearWebhookSecret, githubWebhookSecret } = requireIssueSetup(config);
+  const hooks = [
+    linearWebhookSecret && `${url}/webhooks/linear`,
+    githubWebhookSecret && `${url}/webhooks/github`,
+  ].filter(Boolean);
+  const polling = `It polls every ${reconcileInterval(config) / 1000} s`;
+  const teams = config.linear.teams.map(({ key }) => key).join(', ');
+  const how =
+    url !== null && hooks.length > 0
+      ? `${polling}, and takes webhooks at ${hooks.join(' and ')}`
+      : `${polling}.`;
+  return `Pawl is ready for ${teams}. ${how}`;
+}

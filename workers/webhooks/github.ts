@@ -1,0 +1,72 @@
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import type { Client } from '@temporalio/client';
+import { z } from 'zod';
+import { listedPullSchema, stateOf } from '../../activities/github/pull-requests.ts';
+import { tellBranch } from '../../activities/issue/wake.ts';
+import type { Config } from '../../config/load.ts';
+import { sameName } from '../../config/names.ts';
+import type { Hint } from '../../workflows/issue/messages.ts';
+import { BadDelivery, type Delivery, parseEvent, parseJson, requireSecret } from './delivery.ts';
+
+interface News {
+  branches: (string | null)[];
+  hint: Hint;
+}
+
+const repositorySchema = z.object({ repository: z.object({ full_name: z.string() }) });
+const pullSchema = z.object({
+  pull_request: listedPullSchema.pick({ state: true, merged_at: true, head: true }),
+});
+const checkRunSchema = z.object({
+  check_run: z.object({ status: z.string(), check_suite: z.object({ head_branch: z.string().nullable() }) }),
+});
+const statusSchema = z.object({ state: z.string(), branches: z.array(z.object({ name: z.string() })) });
+
+export async function receiveGitHub(
+  config: Config,
+  client: Client,
+  secret: string | null,
+  delivery: Delivery,
+): Promise<void> {
+  verify(requireSecret(secret, 'GITHUB_WEBHOOK_SECRET'), delivery);
+  const json = parseJson(delivery.body);
+  const news = newsIn(delivery.headers['x-github-event'], json);
+  if (news === null) return;
+  const { full_name: name } = parseEvent(json, repositorySchema).repository;
+  const repo = config.repos.find((candidate) => sameName(candidate.repo, name))?.repo;
+  if (repo === undefined) return;
+  for (const branch of news.branches)
+    if (branch !== null) await tellBranch(client, { repo, branch }, news.hint);
+}
+
+function verify(secret: string, { headers, body }: Delivery): void {
+  const expected = Buffer.from(`sha256=${createHmac('sha256', secret).update(body).digest('hex')}`);
+  const given = Buffer.from(String(headers['x-hub-signature-256']));
+  if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
+    throw new BadDelivery(401, 'The signature is wrong.');
+  }
+}
+
+function newsIn(event: unknown, json: unknown): News | null {
+  switch (event) {
+    case 'pull_request': {
+      const pull = parseEvent(json, pullSchema).pull_request;
+      return {
+        branches: [pull.head.ref],
+        hint: { about: 'pullRequest', state: stateOf(pull), head: pull.head.sha },
+      };
+    }
+    case 'check_run': {
+      const { status, check_suite: suite } = parseEvent(json, checkRunSchema).check_run;
+      return status === 'completed' ? { branches: [suite.head_branch], hint: { about: 'checks' } } : null;
+    }
+    case 'status': {
+      const { state, branches } = parseEvent(json, statusSchema);
+      return state === 'pending'
+        ? null
+        : { branches: branches.map(({ name }) => name), hint: { about: 'checks' } };
+    }
+    default:
+      return null;
+  }
+}

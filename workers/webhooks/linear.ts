@@ -1,0 +1,93 @@
+import { LinearWebhookClient } from '@linear/sdk/webhooks';
+import type { Client } from '@temporalio/client';
+import { z } from 'zod';
+import type { Services } from '../../activities/issue/context.ts';
+import { isInScope } from '../../activities/issue/scope.ts';
+import { tell, wake } from '../../activities/issue/wake.ts';
+import { isClosedType } from '../../activities/linear/issues.ts';
+import { timestamp } from '../../activities/linear/pages.ts';
+import { type Hint, issueWorkflowId } from '../../workflows/issue/messages.ts';
+import { isEntry, type Status } from '../../workflows/issue/status.ts';
+import { nudgeSignal, RECONCILE_WORKFLOW_ID } from '../../workflows/reconcile/messages.ts';
+import { BadDelivery, type Delivery, parseEvent, parseJson, requireSecret } from './delivery.ts';
+
+const named = z.object({ name: z.string() });
+
+const issueEventSchema = z.object({
+  action: z.string(),
+  actor: z
+    .object({ id: z.string().optional(), name: z.string().optional(), type: z.string().optional() })
+    .nullish(),
+  updatedFrom: z.record(z.string(), z.unknown()).nullish(),
+  data: z.object({
+    id: z.guid(),
+    identifier: z.string().max(100),
+    updatedAt: timestamp,
+    stateId: z.string(),
+    teamId: z.string(),
+    state: z.object({ type: z.string() }).nullish(),
+    project: named.nullish(),
+    labels: z.array(named).default([]),
+  }),
+});
+
+type IssueEvent = z.output<typeof issueEventSchema>;
+
+export async function receiveLinear(
+  services: Services,
+  client: Client,
+  secret: string | null,
+  delivery: Delivery,
+): Promise<void> {
+  const json = verified(requireSecret(secret, 'LINEAR_WEBHOOK_SECRET'), delivery);
+  if (parseEvent(json, z.object({ type: z.string() })).type !== 'Issue') return;
+  await routeIssueEvent(services, client, parseEvent(json, issueEventSchema));
+}
+
+function verified(secret: string, { headers, body }: Delivery): unknown {
+  const json = parseJson(body);
+  try {
+    new LinearWebhookClient(secret).verify(body, String(headers['linear-signature']));
+  } catch {
+    throw new BadDelivery(401, 'The signature is wrong, or the timestamp is more than a minute off.');
+  }
+  return json;
+}
+
+/** It calls neither Linear nor GitHub, and starts a workflow only for an issue that was just handed to Pawl. */
+async function routeIssueEvent(services: Services, client: Client, event: IssueEvent): Promise<void> {
+  const { data, action } = event;
+  const changed = (field: string): boolean => Object.hasOwn(event.updatedFrom ?? {}, field);
+  const status = services.directory.statusOf(data.stateId);
+  const moved = action === 'create' || changed('stateId');
+  const hint = hintFor(event, moved ? status : null);
+  const inScope = isInScope(services, {
+    team: { id: data.teamId },
+    project: data.project ?? null,
+    labels: data.labels,
+  });
+
+  if (moved && isEntry(status) && inScope) return wake(client, { id: data.id, key: data.identifier }, hint);
+  const hasWorkflow = await tell(client, issueWorkflowId(data.id), hint);
+
+  // Linear's event says neither which issues this one blocked nor whether it was held at first start. A pass knows.
+  const mayUnblock = action === 'remove' || (moved && isClosedType(data.state?.type ?? ''));
+  const mayBeOffered =
+    !hasWorkflow && isEntry(status) && inScope && (changed('labelIds') || changed('projectId'));
+  if (mayUnblock || mayBeOffered) await client.workflow.getHandle(RECONCILE_WORKFLOW_ID).signal(nudgeSignal);
+}
+
+function hintFor({ action, actor, data, updatedFrom }: IssueEvent, entered: Status | null): Hint {
+  if (action === 'remove' || Object.hasOwn(updatedFrom ?? {}, 'archivedAt')) return { about: 'anything' };
+  if (entered === null) return { about: 'issue', updatedAt: data.updatedAt };
+  const who = actor && {
+    id: actor.id ?? null,
+    name: (actor.name ?? 'unknown').slice(0, 100),
+    app: (actor.type ?? 'user').toLowerCase() !== 'user',
+  };
+  return {
+    about: 'issue',
+    updatedAt: data.updatedAt,
+    entered: { status: entered, at: data.updatedAt, actor: who ?? undefined },
+  };
+}
