@@ -11,7 +11,7 @@ export async function readBrief(
   { config, linear }: IssueContext,
   { site, planCommentId }: TurnOrder,
 ): Promise<object> {
-  const { key, title, description, comments } = await readDiscussion(linear, site.issue.id);
+  const { key, title, description, parent, comments } = await readDiscussion(linear, site.issue.id);
   const { baseBranch, validate } = repoSettings(config, site.repo);
   const others = comments.filter(({ id }) => id !== planCommentId);
   const shown = latestThatFit(others);
@@ -19,6 +19,7 @@ export async function readBrief(
     key,
     title,
     description: startOf(description, MAX_TEXT_LENGTH),
+    parent: parent && { ...parent, description: startOf(parent.description, MAX_TEXT_LENGTH) },
     plan: comments.find(({ id }) => id === planCommentId)?.body ?? null,
     comments: shown,
     omitted: others.length - shown.length,

@@ -7,6 +7,7 @@ export interface Discussion {
   key: string;
   title: string;
   description: string;
+  parent: { key: string; title: string; description: string } | null;
   /** Oldest first. */
   comments: { id: string; author: string; at: string; body: string }[];
 }
@@ -16,11 +17,10 @@ const createReply = z.object({ commentCreate: z.object({ comment: stored }) });
 const readReply = z.object({ comment: stored });
 
 const author = z.object({ name: z.string().nullable() }).nullable();
+const written = z.object({ identifier: z.string(), title: z.string(), description: z.string().nullable() });
 const discussionReply = z.object({
-  issue: z.object({
-    identifier: z.string(),
-    title: z.string(),
-    description: z.string().nullable(),
+  issue: written.extend({
+    parent: written.nullable(),
     comments: pageOf(
       stored.extend({ body: z.string(), user: author, botActor: author, externalUser: author }),
     ),
@@ -51,9 +51,8 @@ export async function readDiscussion(api: LinearApi, id: string): Promise<Discus
   const issue = await read(null);
   const comments = await allPages(async (after) => (after === null ? issue : await read(after)).comments);
   return {
-    key: issue.identifier,
-    title: issue.title,
-    description: issue.description ?? '',
+    ...textOf(issue),
+    parent: issue.parent && textOf(issue.parent),
     comments: comments
       .map((comment) => ({
         id: comment.id,
@@ -63,4 +62,12 @@ export async function readDiscussion(api: LinearApi, id: string): Promise<Discus
       }))
       .toSorted((a, b) => a.at.localeCompare(b.at)),
   };
+}
+
+function textOf({
+  identifier,
+  title,
+  description,
+}: z.output<typeof written>): NonNullable<Discussion['parent']> {
+  return { key: identifier, title, description: description ?? '' };
 }

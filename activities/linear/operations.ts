@@ -46,6 +46,7 @@ export const OPERATIONS = {
   Discussion: `query Discussion($id: String!, $after: String) {
     issue(id: $id) {
       identifier title description url
+      parent { identifier title description }
       comments(first: 100, after: $after) {
         nodes { id body createdAt user { name } botActor { name } externalUser { name } }
         pageInfo { hasNextPage endCursor }
