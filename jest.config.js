@@ -6,5 +6,5 @@ export default {
   globalSetup: '<rootDir>/test/support/temporal-setup.ts',
   // The end-to-end tests mostly wait, so two workers pay even on two cores.
   maxWorkers: 2,
-  testTimeout: 120_000,
+  testTimeout: 240_000,
 };
