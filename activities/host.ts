@@ -27,7 +27,10 @@ export async function openHost(config: Config, redactor: Redactor): Promise<Host
   const { dataDir, env, agent } = config;
   const isolation = await createIsolation({ mode: agent.isolation, hidden: [config.envFile, dataDir] });
   const parts = { dataDir, env, redactor, isolation };
-  const agents = createAgents({ ...parts, settings: { ...agent, timeoutMs: config.waits.turn } });
+  const agents = createAgents({
+    ...parts,
+    settings: { ...agent, timeoutMs: config.waits.turn, stallMs: config.waits.stall },
+  });
   await agents.endAllStrays();
   return {
     id: await hostId(dataDir),

@@ -43,7 +43,11 @@ export async function loadConfig(path: string, processEnv: Environment = process
     place: (...keys) => parsed.place(keys),
     dataDir: absolute(value.dataDir),
     temporal: { ...value.temporal, cli: value.temporal.cli && ifPath(value.temporal.cli) },
-    agent: { ...value.agent, command: value.agent.command?.map(ifPath) },
+    agent: {
+      ...value.agent,
+      command: value.agent.command?.map(ifPath),
+      providers: value.agent.providers.map((offer) => ({ ...offer, command: offer.command?.map(ifPath) })),
+    },
     repos: value.repos.map((repo) => ({ ...repo, caches: repo.caches.map(absolute) })),
   };
 }

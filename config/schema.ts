@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { KNOWN_STATUSES } from '../workflows/issue/status.ts';
 import { DEFAULT_WAITS } from '../workflows/shared/waits.ts';
+import { agentSchema } from './agent.ts';
 import { normalName } from './names.ts';
 import * as value from './values.ts';
 
@@ -35,26 +36,6 @@ const linear = z.strictObject({
   apiUrl: value.httpUrl.default('https://api.linear.app/graphql'),
 });
 
-const agent = z
-  .strictObject({
-    provider: oneOf(['claude', 'command']).default('claude'),
-    command: z
-      .array(text, 'must be a list: the program, then each argument, such as [node, agent.mjs]')
-      .min(1)
-      .optional(),
-    model: text.optional(),
-    concurrency: wholeNumber(1, 256).default(4),
-    // YAML 1.1 tools save a bare `off` as false.
-    isolation: z
-      .preprocess((mode) => (mode === false ? 'off' : mode), oneOf(['auto', 'required', 'off']))
-      .default('auto'),
-    env: variables,
-  })
-  .refine(({ provider, command }) => provider !== 'command' || command !== undefined, {
-    path: ['provider'],
-    error: 'is `command`, so add `command: [program, argument]` beside it',
-  });
-
 const lifecycle = z.strictObject({
   planning: oneOf(['optional', 'required']).default('optional'),
   planApproval: z.boolean().default(false),
@@ -77,6 +58,7 @@ const waits = z.strictObject({
   heartbeat: duration.default(DEFAULT_WAITS.heartbeat),
   host: duration.default(DEFAULT_WAITS.host),
   turn: duration.default(DEFAULT_WAITS.turn),
+  stall: duration.prefault('10m'),
   command: duration.default(DEFAULT_WAITS.command),
 });
 
@@ -124,7 +106,7 @@ export const configSchema = z.strictObject({
   server: z.strictObject({ host: text.default('127.0.0.1'), port: value.port.default(8787) }).prefault({}),
   linear: linear.prefault({}),
   github: z.strictObject({ apiUrl: value.httpUrl.default('https://api.github.com') }).prefault({}),
-  agent: agent.prefault({}),
+  agent: agentSchema.prefault({}),
   lifecycle: lifecycle.prefault({}),
   limits: limits.prefault({}),
   waits: waits.prefault({}),

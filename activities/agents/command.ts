@@ -6,7 +6,10 @@ import { isWithin, trace } from '../process/real-path.ts';
 import { type ProcessResult, runProcess } from '../process/run-process.ts';
 import { confinementOf } from './confinement.ts';
 import { MAX_REPLY_BYTES, type Provider, replyTooLong, type Turn, type TurnEnd } from './provider.ts';
+import { watchPulse } from './pulse.ts';
 
+/** One outside the sandbox, and one as its init. */
+const BUBBLEWRAP_PROCESSES = 2;
 /** What a shell exits with when it cannot find or run a program. */
 const CANNOT_RUN = [126, 127];
 
@@ -20,8 +23,6 @@ interface CommandSettings {
 export function commandProvider(settings: CommandSettings): Provider {
   const { command, isolation } = settings;
   return {
-    name: 'command',
-    location: 'local',
     async run(turn, observer) {
       const { request } = turn;
       const [program] = command;
@@ -30,11 +31,15 @@ export function commandProvider(settings: CommandSettings): Provider {
       }
       const schemaPath = await writeReplySchema(turn);
       const ownFiles = [...programFiles(settings, turn), ...(schemaPath === undefined ? [] : [schemaPath])];
-      await observer.learned({ spend: { costUsd: null, inputTokens: null, outputTokens: null } });
+      await observer.learned({
+        nativeId: request.threadId,
+        spend: { costUsd: null, inputTokens: null, outputTokens: null },
+      });
       observer.saw({ type: 'prompt', text: turn.prompt });
 
       const overflow = new AbortController();
       let reply = '';
+      let endPulse: (() => void) | undefined;
       const result = await runProcess({
         argv: isolation.confine(command, request.workspace.path, confinementOf(turn, ownFiles)),
         cwd: request.workspace.path,
@@ -50,16 +55,28 @@ export function commandProvider(settings: CommandSettings): Provider {
         signal: AbortSignal.any([turn.signal, overflow.signal]),
         // The turn's signal carries the deadline.
         timeoutMs: Infinity,
-        onStart: (agent) => observer.started(agent),
+        onStart(agent) {
+          const wrappers = isolation.kind === 'bubblewrap' ? BUBBLEWRAP_PROCESSES : 0;
+          endPulse = watchPulse({
+            pid: agent.pid,
+            wrappers,
+            stallMs: turn.stallMs,
+            alive: () => observer.alive(),
+          });
+          return observer.started(agent);
+        },
         onOutput(stream, text) {
+          observer.alive();
           if (stream === 'stderr') observer.stderr(text);
           else if (reply.length + text.length > MAX_REPLY_BYTES) overflow.abort();
           else reply += text;
         },
-      }).catch((error: unknown) => {
-        if (overflow.signal.aborted && error === overflow.signal.reason) return null;
-        throw error;
-      });
+      })
+        .catch((error: unknown) => {
+          if (overflow.signal.aborted && error === overflow.signal.reason) return null;
+          throw error;
+        })
+        .finally(() => endPulse?.());
       if (result === null) return replyTooLong();
       if (reply !== '') observer.saw({ type: 'assistant', text: reply });
       return result.exitCode === 0 ? { outcome: 'replied', reply } : failure(program, result);

@@ -3,10 +3,15 @@ import type { Turn } from './provider.ts';
 
 /** What a local agent may touch. `ownFiles` are the provider's program and what it hands to it. */
 export function confinementOf({ request, home }: Turn, ownFiles: readonly string[]): Confinement {
-  const { workspace, access, caches } = request;
+  const { workspace, access, caches, readable = [] } = request;
   return {
     writable: [home, ...caches, ...(access === 'write' ? [workspace.path] : [])],
-    readable: [...ownFiles, ...workspace.gitDirs, ...(access === 'read' ? [workspace.path] : [])],
+    readable: [
+      ...ownFiles,
+      ...readable,
+      ...workspace.gitDirs,
+      ...(access === 'read' ? [workspace.path] : []),
+    ],
     network: true,
   };
 }

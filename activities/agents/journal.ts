@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import { TURN_OUTCOMES } from '../../workflows/shared/agent-turn.ts';
 import { fileNameFor } from '../storage/stable-id.ts';
 import { readStored, writeStored } from '../storage/stored-file.ts';
 
@@ -16,6 +17,7 @@ const threadSchema = z.object({
   model: z.string().nullable(),
   answeredBy: z.string().nullable(),
   spend: spendSchema,
+  lastRun: z.object({ turnKey: z.string(), id: z.string() }).optional(),
   /** Every turn that began. One that is listed here and has not finished was interrupted. */
   turnKeys: z.array(z.string()),
 });
@@ -23,7 +25,9 @@ const threadSchema = z.object({
 const finishedTurnSchema = z.object({
   version: z.literal(1),
   result: z.object({
-    outcome: z.enum(['replied', 'blocked', 'failed', 'timed_out', 'thread_lost']),
+    outcome: z.enum(TURN_OUTCOMES),
+    agentId: z.string().optional(),
+    runId: z.string().optional(),
     summary: z.string(),
     provider: z.string(),
     model: z.string().nullable(),

@@ -1,4 +1,4 @@
-import type { Usage } from '../../workflows/shared/agent-turn.ts';
+import type { LossReason, Usage } from '../../workflows/shared/agent-turn.ts';
 import type { ProcessIdentity } from '../process/process-group.ts';
 import type { Happening } from './transcript.ts';
 import type { TurnRequest } from './turn-request.ts';
@@ -16,6 +16,8 @@ export interface ThreadState {
   answeredBy: string | null;
   /** Of the whole thread. */
   spend: Spend;
+  /** The provider's own id for the latest turn, where it gives one. */
+  lastRun?: { turnKey: string; id: string };
 }
 
 /** One try at a turn. Planning, building, revising and repairing differ only in prompt, thread and access. */
@@ -31,7 +33,8 @@ export interface Turn {
   home: string;
   /** The allowlisted environment. A provider adds only its own variables. */
   env: Readonly<Record<string, string>>;
-  /** Aborts on cancellation and at the turn's deadline. */
+  stallMs: number;
+  /** Aborts on cancellation, and at each of the turn's limits. */
   signal: AbortSignal;
 }
 
@@ -40,7 +43,10 @@ export interface TurnObserver {
   started(process: ProcessIdentity): Promise<void>;
   /** Resolves once the change is on disk. */
   learned(change: Partial<ThreadState>): Promise<void>;
+  /** Each is a sign of life. The stall limit rests from a tool's call to its result. */
   saw(happening: Happening): void;
+  /** Any other sign of life. */
+  alive(): void;
   /** Takes chunks as they come, cut anywhere. */
   stderr(chunk: string): void;
 }
@@ -49,18 +55,23 @@ export type TurnEnd =
   | { outcome: 'replied'; reply: string }
   /** The reason names the fix. The end of the agent's standard error is added to it. */
   | { outcome: 'failed'; reason: string }
-  | { outcome: 'thread_lost' };
+  | { outcome: 'over_budget' }
+  | { outcome: 'thread_lost'; lossReason: LossReason };
 
 /** Branches, pull requests and validation are absent on purpose: Pawl takes them from git, not from an agent. */
 export interface Provider {
-  readonly name: string;
-  /** A `local` agent edits the workspace. A `remote` one works elsewhere and pushes its own branch. */
-  readonly location: 'local' | 'remote';
+  /** It stops itself at the allowance's cost, which it knows better in mid-turn than Pawl does. */
+  readonly capsOwnCost?: true;
   /**
    * Settles only once the agent has stopped. Throws the signal's reason after an abort, and `transient`
    * for a fault that may pass.
    */
   run(turn: Turn, observer: TurnObserver): Promise<TurnEnd>;
+}
+
+/** A local agent edits the workspace. A remote one works elsewhere and pushes the branch itself. */
+export function isRemote(provider: string): boolean {
+  return provider === 'cursor';
 }
 
 export function replyTooLong(): TurnEnd {

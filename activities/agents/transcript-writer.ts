@@ -2,9 +2,11 @@ import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync } f
 import { dirname } from 'node:path';
 import type { Environment } from '../process/environment.ts';
 import type { Redactor } from '../secrets/redactor.ts';
+import { activityLine } from './activity-line.ts';
 import { endOf, startOf } from './excerpt.ts';
 import { createRedactingStream } from './redacting-stream.ts';
 import type { Happening } from './transcript.ts';
+import type { TurnRequest } from './turn-request.ts';
 
 const MAX_TOOL_TEXT = 4_000;
 const MAX_TEXT = 1_000_000;
@@ -20,7 +22,7 @@ export interface TranscriptWriter {
 /** Each event is one synchronous append, so events keep their order and turns can share a file. */
 export function openTranscript(
   path: string,
-  turnKey: string,
+  request: Pick<TurnRequest, 'key' | 'onActivity'>,
   { redactor, env }: { redactor: Redactor; env: Environment },
 ): TranscriptWriter {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -31,7 +33,7 @@ export function openTranscript(
   function write(happening: Happening): void {
     const limit = happening.type.startsWith('tool_') ? MAX_TOOL_TEXT : MAX_TEXT;
     const line = JSON.stringify(
-      { version: 1, at: new Date().toISOString(), turnKey, ...happening },
+      { version: 1, at: new Date().toISOString(), turnKey: request.key, ...happening },
       (field, value: unknown) =>
         typeof value === 'string' && (field === 'text' || field === 'tool')
           ? startOf(redactor.redact(value), limit)
@@ -41,6 +43,8 @@ export function openTranscript(
     appendFileSync(path, `${happening.type === 'turn_start' && endsMidLine(path) ? '\n' : ''}${line}\n`, {
       mode: 0o600,
     });
+    const activity = request.onActivity && activityLine(happening, redactor);
+    if (activity) request.onActivity?.(activity);
   }
 
   function writeStderr(text: string): void {

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { InputError } from '../../config/input-error.ts';
 import { errorCode } from '../../config/text-file.ts';
+import { TURN_OUTCOMES } from '../../workflows/shared/agent-turn.ts';
 import { fileNameFor } from '../storage/stable-id.ts';
 
 const POLL_MS = 200;
@@ -24,7 +25,7 @@ const happeningSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('tool_result'), failed: z.boolean(), text: z.string() }),
   z.object({
     type: z.literal('turn_end'),
-    outcome: z.enum(['replied', 'blocked', 'failed', 'timed_out', 'thread_lost', 'interrupted']),
+    outcome: z.enum([...TURN_OUTCOMES, 'interrupted']),
     text: z.string(),
   }),
 ]);

@@ -1,29 +1,30 @@
 import { join } from 'node:path';
+import type { ProviderName } from '../../config/agent.ts';
 import { messageOf, transient } from '../failures.ts';
 import { childEnvironment, type Environment } from '../process/environment.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import type { Claim } from './claims.ts';
 import { MARK_VARIABLE } from './descendants.ts';
 import type { FinishedTurn, Journal, ThreadRecord } from './journal.ts';
-import type { Provider, Turn, TurnObserver } from './provider.ts';
+import { isSpent, watchLimits } from './limits.ts';
+import { renderPrompt } from './prompts.ts';
+import { isRemote, type Provider, type Turn, type TurnObserver } from './provider.ts';
+import { exists, threadFor } from './thread.ts';
 import { openTranscript } from './transcript-writer.ts';
 import { transcriptPath } from './transcript.ts';
 import type { TurnRequest } from './turn-request.ts';
 import { type Ending, finishTurn } from './turn-result.ts';
-
-const INTERRUPTED_NOTE =
-  'Note: an earlier try at this task was interrupted. Any edits that it made are still in place, so look at the workspace first and go on from there.';
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface TurnTools {
   dataDir: string;
   env: Environment;
   redactor: Redactor;
   journal: Journal;
-  provider: Provider;
-  model: string | null;
-  timeoutMs: number;
+  providers: ReadonlyMap<string, Provider>;
+  settings: { provider: ProviderName; model?: string; timeoutMs: number; stallMs: number };
 }
+
+type Recorder = Omit<TurnObserver, 'alive'>;
 
 /** One try at a turn whose place is claimed. What it learns is on disk however it ends. */
 export async function tryTurn(
@@ -32,35 +33,28 @@ export async function tryTurn(
   claim: Claim,
   signal: AbortSignal,
 ): Promise<FinishedTurn> {
-  const { journal, provider, redactor } = tools;
+  const { journal, redactor, settings } = tools;
   const { key, threadId, task, subject } = request;
-  const stored = await journal.readThread(threadId);
-  const before = stored?.provider === provider.name ? stored : newThread(tools);
-  if (request.resume && before.turnKeys.length === 0) {
-    return finishTurn({ outcome: 'thread_lost' }, { thread: before, stderr: '', redactor });
-  }
-
-  const interrupted = before.turnKeys.includes(key);
-  const asked = await request.prompt();
-  const prompt = interrupted ? `${asked}\n\n${INTERRUPTED_NOTE}\n` : asked;
-  signal.throwIfAborted();
-  const transcript = openTranscript(transcriptPath(tools.dataDir, request.transcriptId), key, tools);
-  transcript.write({
-    type: 'turn_start',
-    task,
-    subject,
-    provider: provider.name,
-    threadId,
-    retry: interrupted,
-  });
-
+  const before = threadFor(await journal.readThread(threadId), request, settings);
   let thread = before;
+  const finish = (ending: Ending, stderr = ''): FinishedTurn =>
+    finishTurn(ending, { key, thread, stderr, redactor });
+  const refusal = refusalOf(request, before);
+  if (refusal !== null) return finish(refusal);
+
+  const retry = before.turnKeys.includes(key);
+  const asked = await request.prompt();
+  const prompt = retry ? `${asked}\n\n${await renderPrompt('interrupted', {})}` : asked;
+  signal.throwIfAborted();
+  const transcript = openTranscript(transcriptPath(tools.dataDir, request.transcriptId), request, tools);
+  transcript.write({ type: 'turn_start', task, subject, provider: before.provider, threadId, retry });
+
   const update = (change: Partial<ThreadRecord>): Promise<void> => {
     thread = { ...thread, ...change };
     return journal.writeThread(threadId, thread);
   };
-  await update({ turnKeys: interrupted ? before.turnKeys : [...before.turnKeys, key] });
-  const observer: TurnObserver = {
+  await update({ turnKeys: retry ? before.turnKeys : [...before.turnKeys, key] });
+  const recorder: Recorder = {
     started: (agent) => claim.record(agent),
     learned: update,
     saw: (happening) => transcript.write(happening),
@@ -72,10 +66,11 @@ export async function tryTurn(
   const set = { [MARK_VARIABLE]: claim.mark };
   const env = childEnvironment({ source: tools.env, home, pass: request.passEnv, set });
   try {
-    const turn = { request, prompt, interrupted, thread, folder, home, env, signal };
-    const ending = await runToDeadline(tools, turn, observer);
+    const { stallMs } = settings;
+    const turn = { request, prompt, interrupted: retry, thread, folder, home, env, stallMs, signal };
+    const ending = await runWithinLimits(tools, before.provider, turn, recorder);
     if (ending.outcome === 'thread_lost') await update(before);
-    const finished = finishTurn(ending, { thread, stderr: transcript.endStderr(), redactor });
+    const finished = finish(ending, transcript.endStderr());
     const { outcome, summary } = finished.result;
     transcript.write({ type: 'turn_end', outcome, text: finished.reply === null ? summary : '' });
     return finished;
@@ -88,31 +83,52 @@ export async function tryTurn(
   }
 }
 
-async function runToDeadline(
-  { provider, timeoutMs }: TurnTools,
-  turn: Turn,
-  observer: TurnObserver,
-): Promise<Ending> {
-  const deadline = new AbortController();
-  const timer = setTimeout(() => deadline.abort(), Math.min(timeoutMs, LONGEST_TIMER_MS));
-  try {
-    return await provider.run({ ...turn, signal: AbortSignal.any([turn.signal, deadline.signal]) }, observer);
-  } catch (error) {
-    if (!deadline.signal.aborted || turn.signal.aborted) throw error;
-    return { outcome: 'timed_out', afterMs: timeoutMs };
-  } finally {
-    clearTimeout(timer);
+/** Why nothing may be sent, if so. */
+function refusalOf({ resume, remote, allowance = {} }: TurnRequest, thread: ThreadRecord): Ending | null {
+  if (resume && !exists(thread)) return { outcome: 'thread_lost', lossReason: 'agent_not_found' };
+  if (isRemote(thread.provider) && remote === undefined) {
+    const reason = `The \`${thread.provider}\` agent works in the cloud, on an issue's branch, and cannot work on a local folder. Choose a local agent, such as \`claude\`.`;
+    return { outcome: 'failed', reason };
   }
+  return isSpent(allowance, thread.spend) ? { outcome: 'over_budget' } : null;
 }
 
-function newThread({ provider, model }: TurnTools): ThreadRecord {
-  return {
-    version: 1,
-    provider: provider.name,
-    nativeId: null,
-    model,
-    answeredBy: null,
-    spend: { costUsd: 0, inputTokens: 0, outputTokens: 0 },
-    turnKeys: [],
+async function runWithinLimits(
+  { providers, settings }: TurnTools,
+  name: string,
+  turn: Turn,
+  recorder: Recorder,
+): Promise<Ending> {
+  const provider = providers.get(name);
+  if (provider === undefined) {
+    return { outcome: 'failed', reason: `This thread's agent is \`${name}\`, which needs a newer Pawl.` };
+  }
+  const { allowance = {}, timeoutMs = Infinity } = turn.request;
+  const limits = watchLimits({
+    timeoutMs: Math.min(timeoutMs, settings.timeoutMs),
+    stallMs: turn.stallMs,
+    allowance: provider.capsOwnCost ? { tokens: allowance.tokens } : allowance,
+  });
+  const observer: TurnObserver = {
+    ...recorder,
+    alive: () => limits.alive(),
+    saw(happening) {
+      limits.saw(happening);
+      recorder.saw(happening);
+    },
+    learned(change) {
+      if (change.spend !== undefined) limits.spent(change.spend);
+      return recorder.learned(change);
+    },
   };
+  try {
+    return await provider.run({ ...turn, signal: AbortSignal.any([turn.signal, limits.signal]) }, observer);
+  } catch (error) {
+    const stop = limits.reached();
+    // Any other error may mean that the agent could not be stopped.
+    if (stop === null || error !== limits.signal.reason) throw error;
+    return stop;
+  } finally {
+    limits.close();
+  }
 }

@@ -3,20 +3,24 @@ import type { TurnResult } from '../../workflows/shared/agent-turn.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { startOf } from './excerpt.ts';
 import type { FinishedTurn, ThreadRecord } from './journal.ts';
-import { MAX_REPLY_BYTES, replyTooLong, type TurnEnd } from './provider.ts';
+import type { Stop } from './limits.ts';
+import { isRemote, MAX_REPLY_BYTES, replyTooLong, type TurnEnd } from './provider.ts';
+import { describeUsage } from './usage-wording.ts';
 
 const MAX_SUMMARY = 4_000;
 /** Models like to set the word in bold. */
 const BLOCKED = /^(?:BLOCKED:|\*\*BLOCKED:\*\*|\*\*BLOCKED\*\*:)\s*/;
 
-export type Ending = TurnEnd | { outcome: 'timed_out'; afterMs: number };
+export type Ending = TurnEnd | Stop;
 
 /** Turns the way a try ended into what may leave this host: redacted first, and then cut. */
 export function finishTurn(
   ending: Ending,
-  facts: { thread: ThreadRecord; stderr: string; redactor: Redactor },
+  facts: { key: string; thread: ThreadRecord; stderr: string; redactor: Redactor },
 ): FinishedTurn {
-  const { thread, stderr, redactor } = facts;
+  const { key, thread, stderr, redactor } = facts;
+  const threadUsage = { ...thread.spend, turns: thread.turnKeys.length };
+  const kept = isRemote(thread.provider) ? 'What it pushed is kept.' : 'Its edits are kept.';
   const finished = (
     outcome: TurnResult['outcome'],
     text: string,
@@ -29,7 +33,9 @@ export function finishTurn(
       summary: startOf(text, MAX_SUMMARY),
       provider: thread.provider,
       model: thread.answeredBy,
-      threadUsage: { ...thread.spend, turns: thread.turnKeys.length },
+      threadUsage,
+      ...idsOf(thread, key),
+      ...('lossReason' in ending && { lossReason: ending.lossReason }),
     },
   });
 
@@ -44,9 +50,26 @@ export function finishTurn(
     case 'timed_out':
       return finished(
         'timed_out',
-        `The agent was stopped at its time limit of ${ms(ending.afterMs, { long: true })}. Its edits are kept.`,
+        `The agent was stopped at its time limit of ${ms(ending.afterMs, { long: true })}. ${kept}`,
+      );
+    case 'stalled':
+      return finished(
+        'stalled',
+        `The agent was stopped after ${ms(ending.afterMs, { long: true })} with no sign of life. ${kept}`,
+      );
+    case 'over_budget':
+      return finished(
+        'over_budget',
+        `The agent was stopped at its budget. Its thread has used: ${describeUsage(threadUsage)}. ${kept}`,
       );
     case 'thread_lost':
-      return finished('thread_lost', "The agent's thread no longer exists on this host.");
+      return finished('thread_lost', "The agent's thread no longer exists.");
   }
+}
+
+function idsOf(thread: ThreadRecord, key: string): Pick<TurnResult, 'agentId' | 'runId'> {
+  const { nativeId, lastRun, provider, turnKeys } = thread;
+  if (nativeId === null) return {};
+  if (lastRun?.turnKey === key) return { agentId: nativeId, runId: lastRun.id };
+  return { agentId: nativeId, ...(!isRemote(provider) && turnKeys.includes(key) && { runId: key }) };
 }

@@ -1,3 +1,4 @@
+import { commandOf, type ProviderName } from '../../config/agent.ts';
 import type { TurnResult } from '../../workflows/shared/agent-turn.ts';
 import type { Isolation } from '../process/confinement.ts';
 import type { Environment } from '../process/environment.ts';
@@ -15,12 +16,14 @@ import type { TurnRequest } from './turn-request.ts';
 export type { TurnRequest } from './turn-request.ts';
 
 export interface AgentSettings {
-  provider: 'claude' | 'command';
+  provider: ProviderName;
   command?: readonly string[];
+  providers?: readonly { provider: ProviderName; command?: readonly string[] }[];
   /** For new threads. A thread keeps the model that it began with. */
   model?: string;
   /** For each try of a turn. */
   timeoutMs: number;
+  stallMs: number;
 }
 
 export interface AgentsSetup {
@@ -48,12 +51,11 @@ export interface Agents {
 
 /** Make one for each process and data folder: a second would take the first one's agents for strays. */
 export function createAgents(setup: AgentsSetup): Agents {
-  const { dataDir, settings } = setup;
+  const { dataDir } = setup;
   const journal = openJournal(dataDir);
   const claims = openClaims(dataDir);
   const queue = createTurnQueue();
-  const { model = null, timeoutMs } = settings;
-  const tools = { ...setup, journal, provider: providerFor(setup), model, timeoutMs };
+  const tools = { ...setup, journal, providers: providersFor(setup) };
 
   return {
     async runTurn(request, context) {
@@ -65,8 +67,10 @@ export function createAgents(setup: AgentsSetup): Agents {
           const earlier = await journal.readFinished(key);
           if (earlier !== null) return earlier.result;
           const finished = await tryTurn(tools, request, claim, signal);
-          // Nothing was sent to a lost thread, so the key is still free for its replacement.
-          if (finished.result.outcome !== 'thread_lost') await journal.writeFinished(key, finished);
+          const { outcome } = finished.result;
+          // The key stays free for a lost thread's replacement, and for a greater allowance.
+          if (outcome !== 'thread_lost' && outcome !== 'over_budget')
+            await journal.writeFinished(key, finished);
           return finished.result;
         } finally {
           await claim.release();
@@ -86,11 +90,11 @@ export function createAgents(setup: AgentsSetup): Agents {
   };
 }
 
-function providerFor({ settings, isolation, dataDir, env, redactor }: AgentsSetup): Provider {
-  switch (settings.provider) {
-    case 'claude':
-      return claudeProvider({ isolation, env, redactor });
-    case 'command':
-      return commandProvider({ command: settings.command ?? [], isolation, dataDir });
-  }
+/** All of them, configured or not, since a thread outlives a change of config. */
+function providersFor({ settings, isolation, dataDir, env, redactor }: AgentsSetup): Map<string, Provider> {
+  const providers: Record<ProviderName, Provider> = {
+    claude: claudeProvider({ isolation, env, redactor }),
+    command: commandProvider({ command: commandOf(settings) ?? [], isolation, dataDir }),
+  };
+  return new Map(Object.entries(providers));
 }

@@ -2,9 +2,14 @@ import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 
+const TICK_MS = 10;
+
 export interface ProcessEntry {
   pid: number;
+  parent: number;
   group: number;
+  /** The CPU time that it has used. */
+  cpuMs: number;
   /** Opaque: only ever compared with another reading of it. */
   started: string;
   zombie: boolean;
@@ -27,18 +32,24 @@ export const procTable: ProcessTable = {
 export const psTable: ProcessTable = {
   async list(pid) {
     // `ps -p` fails for a pid that is gone, which could not be told from a real failure.
-    const { stdout } = await promisify(execFile)('/bin/ps', ['-A', '-o', 'pid=,pgid=,stat=,lstart='], {
-      env: { LC_ALL: 'C', TZ: 'UTC' },
-      maxBuffer: Infinity,
-    });
+    const { stdout } = await promisify(execFile)(
+      '/bin/ps',
+      ['-A', '-o', 'pid=,ppid=,pgid=,time=,stat=,lstart='],
+      {
+        env: { LC_ALL: 'C', TZ: 'UTC' },
+        maxBuffer: Infinity,
+      },
+    );
     return stdout
       .trim()
       .split('\n')
       .map((line) => {
-        const [id, group, state = '', ...started] = line.trim().split(/\s+/);
+        const [id, parent, group, time = '', state = '', ...started] = line.trim().split(/\s+/);
         return {
           pid: Number(id),
+          parent: Number(parent),
           group: Number(group),
+          cpuMs: 1000 * time.split(/[:-]/).reduce((total, part) => total * 60 + Number(part), 0),
           started: started.join(' '),
           zombie: state[0] === 'Z',
         };
@@ -55,7 +66,16 @@ function readStat(pid: number): ProcessEntry[] {
   if (stat === '') return [];
   // The program's name stands in brackets, and may itself hold spaces and brackets.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return [{ pid, group: Number(fields[2]), started: fields[19] ?? '', zombie: /[ZX]/.test(fields[0] ?? '') }];
+  return [
+    {
+      pid,
+      parent: Number(fields[1]),
+      group: Number(fields[2]),
+      cpuMs: (Number(fields[11]) + Number(fields[12])) * TICK_MS,
+      started: fields[19] ?? '',
+      zombie: /[ZX]/.test(fields[0] ?? ''),
+    },
+  ];
 }
 
 function readProc(path: string): string {

@@ -6,17 +6,43 @@ export interface Usage {
   turns: number;
 }
 
+/** A cap on a thread's whole usage. `tokens` counts input and output together. */
+export interface Allowance {
+  costUsd?: number;
+  tokens?: number;
+}
+
+export const TURN_OUTCOMES = [
+  'replied',
+  'blocked',
+  'failed',
+  'timed_out',
+  'stalled',
+  'over_budget',
+  'thread_lost',
+] as const;
+
+export const LOSS_REASONS = ['agent_not_found', 'agent_deleted', 'agent_inaccessible'] as const;
+export type LossReason = (typeof LOSS_REASONS)[number];
+
 /** How one turn of an agent ended. The whole reply stays in the host's journal, under the turn's key. */
 export interface TurnResult {
   /**
    * - `blocked`: the reply starts with `BLOCKED:` and asks for a person.
    * - `failed`: sending the same turn again would not help.
+   * - `timed_out`, `stalled`, `over_budget`: Pawl stopped the agent. Its edits are kept, and its thread can go on.
    * - `thread_lost`: a thread that should exist is definitely gone, and nothing was sent.
    */
-  outcome: 'replied' | 'blocked' | 'failed' | 'timed_out' | 'thread_lost';
+  outcome: (typeof TURN_OUTCOMES)[number];
+  /** Only with `thread_lost`. */
+  lossReason?: LossReason;
   /** The start of the reply (without `BLOCKED:`), or why the turn failed. Redacted, at most 4,000 characters. */
   summary: string;
   provider: string;
+  /** The provider's own id for the thread. Absent until it has one. */
+  agentId?: string;
+  /** The provider's own id for this turn, or the turn's key where it has none. Absent if nothing was sent. */
+  runId?: string;
   /** The model that answered, which is not always the one asked for. Null where the provider does not say. */
   model: string | null;
   /** The whole thread's usage so far, interrupted turns included, so that storing it twice counts it once. */

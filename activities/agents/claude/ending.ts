@@ -12,7 +12,9 @@ const PASSING_FAULTS: readonly Fault[] = ['rate_limit', 'overloaded', 'server_er
 /** Throws `transient` for a fault that may pass. */
 export function endingOf(result: SDKResultMessage, fault: Fault | undefined, wantsJson: boolean): TurnEnd {
   if (result.subtype !== 'success') {
-    if (result.startup_failure_reason === 'resume_target_not_found') return { outcome: 'thread_lost' };
+    if (result.startup_failure_reason === 'resume_target_not_found')
+      return { outcome: 'thread_lost', lossReason: 'agent_not_found' };
+    if (result.subtype === 'error_max_budget_usd') return { outcome: 'over_budget' };
     return { outcome: 'failed', reason: `Claude failed (${result.subtype}): ${result.errors.join('\n')}` };
   }
   // An API error comes as a "success" too.

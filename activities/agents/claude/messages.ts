@@ -14,6 +14,7 @@ export function messageReporter(
   const meter = createSpendMeter(thread.spend);
   let { answeredBy } = thread;
   return async (message) => {
+    observer.alive();
     switch (message.type) {
       case 'system':
         // An alias or a default would mean another model after an upgrade.

@@ -20,7 +20,7 @@ const SWITCHES = {
 
 const READING_TOOLS = ['Read', 'Grep', 'Glob'];
 
-/** No rule allows a file tool, so Claude refuses each outside the workspace, with or without isolation. */
+/** No rule allows a file tool more than the readable files, so Claude refuses each outside the workspace, with or without isolation. */
 const PERMISSIONS: Record<Turn['request']['access'], Options> = {
   read: { tools: READING_TOOLS, permissionMode: 'dontAsk' },
   write: {
@@ -38,17 +38,24 @@ export async function writeShellSetup({ folder, request }: Turn): Promise<string
   return path;
 }
 
+/** A rule is a gitignore pattern, in which `?` stands in for each character that has a meaning of its own. */
+function readRule(path: string): string {
+  return `Read(/${path.replaceAll(/[\\*[\]()]/g, '?')})`;
+}
+
 export function claudeOptions(
   turn: Turn,
   { env, shellSetup, instructions }: { env: Environment; shellSetup: string; instructions: string },
 ): Options {
-  const { workspace, access, replySchema } = turn.request;
+  const { workspace, access, replySchema, allowance, readable = [] } = turn.request;
   return {
     ...PERMISSIONS[access],
     cwd: workspace.path,
     model: turn.thread.model ?? undefined,
     systemPrompt: { type: 'preset', preset: 'claude_code', append: instructions },
     outputFormat: replySchema && { type: 'json_schema', schema: { ...replySchema } },
+    // Claude counts this from the start of the process, and at its own prices.
+    maxBudgetUsd: allowance?.costUsd && allowance.costUsd - (turn.thread.spend.costUsd ?? 0),
     permissionPrompts: 'none',
     // Otherwise the repo's hooks and MCP servers would run.
     settingSources: [],
@@ -58,7 +65,7 @@ export function claudeOptions(
     // Only the raw events carry an answer's final count of tokens.
     includePartialMessages: true,
     // Claude sweeps threads after 30 days, and a review can take longer.
-    settings: { cleanupPeriodDays: 36_500 },
+    settings: { cleanupPeriodDays: 36_500, permissions: { allow: readable.map(readRule) } },
     settingsDelivery: 'initialize',
     env: {
       ...turn.env,

@@ -6,6 +6,7 @@ import type { Environment } from '../../process/environment.ts';
 import type { Redactor } from '../../secrets/redactor.ts';
 import { stableUuid } from '../../storage/stable-id.ts';
 import { confinementOf } from '../confinement.ts';
+import { renderPrompt } from '../prompts.ts';
 import type { Provider, Turn, TurnEnd, TurnObserver } from '../provider.ts';
 import { endingOf } from './ending.ts';
 import { repoInstructions } from './instructions.ts';
@@ -13,9 +14,6 @@ import { messageReporter } from './messages.ts';
 import { claudeOptions, KEY_VARIABLES, writeShellSetup } from './options.ts';
 import { claudeProcess } from './process.ts';
 import { send, type Sent } from './send.ts';
-
-const CONTINUE =
-  'You were interrupted. Any edits that you made are still in place. Finish the task above, and then give your whole final reply.';
 
 interface ClaudeSetup {
   isolation: Isolation;
@@ -29,8 +27,7 @@ type Say = (session: Session, text: string, uuid: string) => Promise<Sent>;
 /** Claude Code, through the Agent SDK. */
 export function claudeProvider(setup: ClaudeSetup): Provider {
   return {
-    name: 'claude',
-    location: 'local',
+    capsOwnCost: true,
     async run(turn, observer) {
       if (!KEY_VARIABLES.some((name) => setup.env[name])) {
         const reason = 'Claude has no key. Set ANTHROPIC_API_KEY in .env, and restart Pawl.';
@@ -39,7 +36,9 @@ export function claudeProvider(setup: ClaudeSetup): Provider {
       const say = await prepare(setup, turn, observer);
       const { nativeId } = turn.thread;
       const resumed: TurnEnd =
-        nativeId === null ? { outcome: 'thread_lost' } : await converse(say, { resume: nativeId }, turn);
+        nativeId === null
+          ? { outcome: 'thread_lost', lossReason: 'agent_not_found' }
+          : await converse(say, { resume: nativeId }, turn);
       if (resumed.outcome !== 'thread_lost' || turn.request.resume) return resumed;
 
       // A session that was killed at birth can be neither resumed nor created again, so each gets a new id.
@@ -52,7 +51,7 @@ export function claudeProvider(setup: ClaudeSetup): Provider {
 
 async function converse(say: Say, session: Session, turn: Turn): Promise<TurnEnd> {
   let sent = await say(session, turn.prompt, stableUuid(turn.request.key));
-  if (sent.outcome === 'ignored') sent = await say(session, CONTINUE, randomUUID());
+  if (sent.outcome === 'ignored') sent = await say(session, await renderPrompt('continue', {}), randomUUID());
   switch (sent.outcome) {
     case 'answered':
       return endingOf(sent.result, sent.fault, turn.request.replySchema !== undefined);

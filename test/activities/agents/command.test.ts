@@ -54,13 +54,12 @@ test('a prompt that cannot be made starts nothing and leaves the turn open', asy
   expect((await pawl.turn('cat ~/prompt', { key: 'k' })).summary).toBe('cat ~/prompt');
 });
 
-test("another provider's thread is lost", async () => {
-  const pawl = await site('command');
-  await pawl.turn('true');
-  const result = await pawl
-    .restart({ provider: 'claude' })
-    .runTurn(pawl.request('Go on', { resume: true }), never);
-  expect(result.outcome).toBe('thread_lost');
+test('a thread keeps its provider, whatever the config or the request says later', async () => {
+  const pawl = await site('claude');
+  await pawl.turn('true', { provider: 'command' });
+  const result = await pawl.turn('echo again', { resume: true, provider: 'claude' });
+  expect(result).toMatchObject({ provider: 'command', summary: 'again' });
+  expect(pawl.model.requests).toEqual([]);
 });
 
 isolatedTest('under isolation a script keeps its neighbours, but not a .env among them', async () => {

@@ -68,6 +68,7 @@ export async function site(provider: AgentSettings['provider'], options: SiteOpt
     provider,
     command: ['sh', join(root, 'agent.sh')],
     timeoutMs: 60_000,
+    stallMs: 60_000,
     ...options.settings,
   };
   const isolation = await createIsolation({

@@ -26,7 +26,7 @@ let dataDir: string;
 beforeEach(() => void (dataDir = mkdtempSync(join(tmpdir(), 'pawl-transcript-'))));
 afterEach(() => rmSync(dataDir, { recursive: true }));
 
-const open = (turnKey: string) => openTranscript(transcriptPath(dataDir, 'id'), turnKey, { redactor, env });
+const open = (key: string) => openTranscript(transcriptPath(dataDir, 'id'), { key }, { redactor, env });
 
 async function events() {
   const all = [];
