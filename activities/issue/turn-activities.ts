@@ -7,6 +7,7 @@ import { renderPrompt } from '../agents/prompts.ts';
 import { permanent } from '../failures.ts';
 import type { Host } from '../host.ts';
 import { stableUuid } from '../storage/stable-id.ts';
+import { discardChanges } from '../workspace/edits.ts';
 import { readBrief } from './brief.ts';
 import { type IssueContext, repoSettings } from './context.ts';
 import { lackingSections } from './plan-sections.ts';
@@ -64,7 +65,10 @@ export function createTurnActivities(
 
   return {
     async runPlanner(order) {
-      const turn = await runTurn('plan', order, async () => ({ lacking: order.lacking.join(', ') }));
+      // Earlier work was committed first, so what goes is only what a planner with no isolation wrote.
+      const turn = await runTurn('plan', order, async () => ({ lacking: order.lacking.join(', ') })).finally(
+        async () => discardChanges(await sites.open(order.site)),
+      );
       const plan = turn.outcome === 'replied' ? await agents.replyOf(order.key) : null;
       return { ...turn, lacking: plan === null ? [] : lackingSections(plan) };
     },

@@ -1,4 +1,4 @@
-import { appendFile, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { appendFile, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Client } from '@temporalio/client';
@@ -9,7 +9,7 @@ import { endProcessGroup } from '../../activities/process/process-group.ts';
 import { launchPawl, PAWL_BIN, type PawlProcess } from '../../client/demo/pawl-process.ts';
 import { ControlClient, type SettingsChange } from '../../sandbox/control-client.ts';
 import { startSandbox } from '../../sandbox/index.ts';
-import { type NewIssue, playPerson } from '../../sandbox/person.ts';
+import { type Issue, type NewIssue, playPerson } from '../../sandbox/person.ts';
 import { connectClient } from '../../workers/temporal/connection.ts';
 import { findRunningTemporal, liveServerRecord } from '../../workers/temporal/running.ts';
 import { eventually } from '../support/eventually.ts';
@@ -119,10 +119,19 @@ export async function startTeam(options: TeamOptions = {}) {
       return issue;
     },
 
+    /** An issue that was filed in some other way. */
+    adopt: (issue: Issue): TeamIssue => new TeamIssue(team, issue, team.person),
+
     async issueInReview(fields: IssueOptions = {}) {
       const issue = await team.issue({ status: 'Ready for Build', ...fields });
       await issue.reaches('PM Review');
       return issue;
+    },
+
+    /** The names of the files at the top of every workspace. */
+    async workspaceFiles() {
+      const paths = await readdir(join(dataDir, 'workspaces'), { recursive: true }).catch(() => []);
+      return paths.map((path) => path.split('/')[1]);
     },
 
     /** Returns once a whole reconcile pass has begun and ended since the call. */

@@ -96,7 +96,7 @@ export class Issue {
   async moveTo(to: KnownStatus, comment?: CommentEvidence): Promise<void> {
     const { id, status, span } = this.facts;
     if (status !== this.#status) throw new Overtaken();
-    if (status === to) return;
+    if (status === to) return this.#ensureClaimed();
     const verdict = checkMove(
       ISSUE_LIFECYCLE,
       { from: status, to, role: 'pawl' },
@@ -141,6 +141,13 @@ export class Issue {
     // Key 1 is left free for work that holds others up. Linear's 0 means no priority, which goes last.
     const job = { lane, summary, priority: 1 + (priority === 0 ? 5 : priority) };
     return onHost(host, policy.waits, job, (options) => call(proxyActivities<WorkspaceActivities>(options)));
+  }
+
+  /** Where a person's move stands in for Pawl's, the record has no move to travel with. */
+  async #ensureClaimed(): Promise<void> {
+    const stored = this.facts.record;
+    if (stored === null || stored === 'unreadable' || stored.attempt !== this.record.attempt)
+      await this.save();
   }
 
   async #watch(): Promise<never> {

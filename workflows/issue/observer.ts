@@ -86,7 +86,9 @@ export class Observer {
     const ours = issue.policy.installation;
     if (stored && (memory.record?.owner !== ours || stored.owner !== ours)) memory.record = stored;
     // A person's move came before Pawl's first, so the issue never became Pawl's.
-    else if (!stored && memory.record?.moves.length === 0) memory.record = null;
+    else if (!stored && memory.record?.moves.length === 0 && memory.record.status !== issue.status) {
+      memory.record = null;
+    }
   }
 
   /** Waits for news, for a change in the checks, or for the time to pass. */

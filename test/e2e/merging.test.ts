@@ -1,0 +1,152 @@
+import { PersonInLinear } from '../../sandbox/person/linear.ts';
+import { sharedTeam } from './team.ts';
+import type { TeamIssue } from './team-issue.ts';
+
+const MERGE = 'PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge';
+const team = sharedTeam({ settings: { hideEarlyHistory: false } });
+
+async function withCi(ci: { mode: 'off' | 'fail' | 'hang' }) {
+  const issue = await team.issue();
+  await team.control.configure({ ciByBranch: { [`pawl/${issue.key.toLowerCase()}-`]: ci } });
+  await issue.move('Ready for Build');
+  await issue.reaches('PM Review');
+  return issue;
+}
+
+async function setStatus(issue: TeamIssue, state: 'pending' | 'success') {
+  const { octokit, repo } = team.person.github;
+  await octokit.repos.createCommitStatus({
+    ...repo,
+    sha: (await issue.pull()).head.sha,
+    context: 'deploy',
+    state,
+  });
+}
+
+const sentBack = (issue: TeamIssue, times = 1) =>
+  issue.until('to be sent back', async () => {
+    const notices = (await issue.comments()).filter((body) => body.includes('Nothing was merged'));
+    return notices.length === times && (await issue.status()).endsWith('Review');
+  });
+
+test.concurrent('neither skipping Engineering Review nor dragging to Merging merges anything', async () => {
+  const issue = await team.issueInReview();
+  await issue.move('Ready to Merge');
+  await sentBack(issue);
+  expect([await issue.status(), await issue.lastComment()]).toEqual([
+    'PM Review',
+    expect.stringContaining('not been through'),
+  ]);
+
+  await issue.move('Engineering Review');
+  await issue.move('Merging');
+  await sentBack(issue, 2);
+  expect(await issue.status()).toBe('Engineering Review');
+  expect((await issue.pull()).merged).toBe(false);
+
+  await issue.move('Ready to Merge');
+  await issue.reaches('Merged / Deployed');
+});
+
+test.concurrent("an app's move is no approval", async () => {
+  const issue = await team.issueInReview();
+  const app = new PersonInLinear({
+    ...team.sandbox.info.linear,
+    humanToken: await team.control.linearAppToken(),
+  });
+  await issue.move('Engineering Review');
+  await app.move(issue.id, 'Ready to Merge');
+  await sentBack(issue);
+  expect(await issue.lastComment()).toContain('only a person can approve');
+  expect((await issue.pull()).merged).toBe(false);
+});
+
+test.concurrent('an issue that was never built is blocked in Merging', async () => {
+  const issue = await team.issue({ status: 'Ready for Build', agent: { build: () => 'BLOCKED: how?' } });
+  await issue.reaches('Blocked');
+  await issue.move('Merging');
+  await issue.until(
+    'to be blocked again',
+    async () => (await issue.record())?.blockedBy === 'nothing_to_merge',
+  );
+  expect(await issue.pulls()).toEqual([]);
+});
+
+test.concurrent('the merge waits for a pending status', async () => {
+  const issue = await team.issueInReview();
+  await setStatus(issue, 'pending');
+  await issue.approve();
+  await issue.until('to wait for checks', async () =>
+    (await issue.report())?.detail.includes('checks: deploy'),
+  );
+  expect([await issue.status(), (await issue.pull()).merged]).toEqual(['Merging', false]);
+
+  await setStatus(issue, 'success');
+  await issue.reaches('Merged / Deployed');
+});
+
+test.concurrent('a red check is never merged', async () => {
+  const issue = await withCi({ mode: 'fail' });
+  await issue.approve();
+  await issue.reaches('Blocked');
+  expect(await issue.lastComment()).toMatch(/checks_failed[^]*`test`/);
+  expect((await issue.pull()).merged).toBe(false);
+});
+
+test.concurrent('a repo with no CI merges', async () => {
+  const issue = await withCi({ mode: 'off' });
+  await issue.approve();
+  await issue.reaches('Merged / Deployed');
+  expect((await issue.pull()).merged).toBe(true);
+});
+
+test.concurrent(
+  'a push between the last look and the merge is not merged, and gets a new handoff',
+  async () => {
+    const issue = await team.issueInReview();
+    const { number, head } = await issue.pull();
+    const merge = await team.control.inject({
+      kind: 'hold',
+      when: 'before',
+      service: 'github',
+      operation: MERGE,
+      subject: issue.key,
+    });
+    await issue.approve();
+    await merge.hit();
+    const pushed = await team.person.git.push(head.ref, { 'src/late.js': '' });
+    await merge.release();
+    await issue.reaches('PM Review');
+
+    expect((await team.person.github.pull(number)).merged).toBe(false);
+    expect(await issue.headlines()).toEqual(['Ready for review', 'Ready for review']);
+    expect(await issue.lastComment()).toMatch(new RegExp(`${pushed.slice(0, 7)}[^]*src/late.js`));
+
+    await issue.approve();
+    await issue.reaches('Merged / Deployed');
+    expect(await team.person.git.readFile('main', 'src/late.js')).toBe('');
+  },
+);
+
+test.concurrent("a person's push that fails validation is not handed over", async () => {
+  const issue = await team.issueInReview();
+  await team.person.git.push((await issue.pull()).head.ref, { [issue.file]: 'BROKEN' });
+  await issue.reaches('Blocked');
+  expect(await issue.headlines()).toEqual(['Ready for review', 'Blocked (`push_fails_validation`)']);
+});
+
+test.concurrent('a reopened issue gets a new branch and a new pull request', async () => {
+  const build = async (turn) => {
+    await turn.write({ [`src/${turn.subject}-${turn.index}.js`]: '' });
+    return 'Done.';
+  };
+  const issue = await team.issueInReview({ agent: { build } });
+  await issue.approve();
+  await issue.waitsFor('done');
+  await issue.move('Ready for Build');
+  await issue.reaches('PM Review');
+
+  expect((await issue.pulls()).map(({ state }) => state)).toEqual(['closed', 'open']);
+  expect((await issue.pull()).changed_files).toBe(1);
+  expect(await issue.headlines()).toEqual(['Ready for review', 'Merged', 'Ready for review']);
+});
