@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import { packageRoot } from '../config/package-root.ts';
 import { addIssueCommands } from './commands/issues.ts';
+import { addLifecycleCommands } from './commands/lifecycle.ts';
 import { addServiceCommands } from './commands/service.ts';
 import { addTryOutCommands } from './commands/try-out.ts';
 
@@ -20,5 +21,6 @@ export function createProgram(): Command {
   addTryOutCommands(program);
   addServiceCommands(program);
   addIssueCommands(program);
+  addLifecycleCommands(program);
   return program;
 }

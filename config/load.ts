@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { parse as parseEnv } from 'dotenv';
 import { InputError } from './input-error.ts';
+import { requirePreviewProvider } from './lifecycle/preview-rule.ts';
 import { configSchema, type Settings } from './schema.ts';
 import { readTextFile } from './text-file.ts';
 import { parseYaml } from './yaml-file.ts';
@@ -31,6 +32,7 @@ export async function loadConfig(path: string, processEnv: Environment = process
   }
   const parsed = parseYaml(path, source, configSchema);
   const { value } = parsed;
+  requirePreviewProvider(parsed);
   const folder = dirname(resolve(path));
   const absolute = (given: string): string => resolve(folder, given.replace(/^~(?=\/|$)/, homedir()));
   // A bare word is looked up on PATH, or is an argument that names no file.

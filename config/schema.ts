@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { KNOWN_STATUSES } from '../workflows/issue/status.ts';
 import { DEFAULT_WAITS } from '../workflows/shared/waits.ts';
 import { agentSchema } from './agent.ts';
+import { checkRules, rolesSchema, rulesSchema } from './lifecycle/rules.ts';
 import { normalName } from './names.ts';
 import * as value from './values.ts';
 
@@ -36,11 +37,15 @@ const linear = z.strictObject({
   apiUrl: value.httpUrl.default('https://api.linear.app/graphql'),
 });
 
-const lifecycle = z.strictObject({
-  planning: oneOf(['optional', 'required']).default('optional'),
-  planApproval: z.boolean().default(false),
-  engineeringReview: z.boolean().default(true),
-});
+const lifecycle = z
+  .strictObject({
+    planning: oneOf(['optional', 'required']).default('optional'),
+    planApproval: z.boolean().default(false),
+    engineeringReview: z.boolean().default(true),
+    roles: rolesSchema,
+    rules: rulesSchema,
+  })
+  .superRefine(checkRules);
 
 const limits = z.strictObject({
   fixAttempts: wholeNumber(0, 20).default(3),

@@ -1,5 +1,6 @@
+import { rulesOf } from '../../config/lifecycle/rules.ts';
 import { shareName } from '../../config/names.ts';
-import type { IssueFacts, IssuePolicy, StatusEntry } from '../../workflows/issue/facts.ts';
+import type { Actor, IssueFacts, IssuePolicy, StatusEntry } from '../../workflows/issue/facts.ts';
 import { startOf } from '../agents/excerpt.ts';
 import { fetchIssue, isClosedType, type LinearIssue, openBlockersOf } from '../linear/issues.ts';
 import type { IssueContext } from './context.ts';
@@ -53,6 +54,7 @@ export async function factsOf(
     span: spanOf(issue),
     closed: isGone || isClosedType(issue.state.type),
     inScope: isInScope(context, issue),
+    labels,
     requiresPlan: hasLabel(requiresPlan) || (config.lifecycle.planning === 'required' && !hasLabel(skipPlan)),
     planCommentId: issue.plans.some(({ id }) => id === planId) ? planId : null,
     openBlockers: await openBlockersOf(context.linear, issue),
@@ -63,7 +65,7 @@ export async function factsOf(
       team: [issue.team.key, issue.team.name],
     }),
     trail: trailOf(context, issue),
-    lastApprover: lastApproverOf(context, issue),
+    movers: moversOf(context, issue),
     linkedPullRequests: issue.links.map(({ url }) => url).filter((url) => /\/pull\/\d+/.test(url)),
     record: readRecord(issue),
     policy: policyOf(context),
@@ -89,13 +91,19 @@ function trailOf({ directory }: IssueContext, issue: LinearIssue): StatusEntry[]
     .map(({ stateId, startedAt }) => ({ status: directory.statusOf(stateId), at: startedAt }));
 }
 
-function lastApproverOf({ directory }: IssueContext, { history }: LinearIssue): IssueFacts['lastApprover'] {
-  const move = history
+function moversOf({ directory }: IssueContext, { history }: LinearIssue): StatusEntry[] {
+  const moves = history
     .toSorted((a, b) => a.createdAt.localeCompare(b.createdAt))
-    .findLast(({ toStateId }) => toStateId !== null && directory.statusOf(toStateId) === 'readyToMerge');
-  if (move?.botActor)
-    return { at: move.createdAt, actor: { id: null, name: move.botActor.name ?? 'a bot', app: true } };
-  return move?.actor ? { at: move.createdAt, actor: move.actor } : null;
+    .flatMap((entry) =>
+      entry.toStateId === null
+        ? []
+        : [{ status: directory.statusOf(entry.toStateId), at: entry.createdAt, actor: actorOf(entry) }],
+    );
+  return [...new Map(moves.map((move) => [move.status, move])).values()];
+}
+
+export function actorOf({ actor, botActor }: LinearIssue['history'][number]): Actor | undefined {
+  return botActor ? { id: null, name: botActor.name ?? 'a bot', app: true } : (actor ?? undefined);
 }
 
 function policyOf({ config, installation }: IssueContext): IssuePolicy {
@@ -106,6 +114,7 @@ function policyOf({ config, installation }: IssueContext): IssuePolicy {
     planApproval: config.lifecycle.planApproval,
     engineeringReview: config.lifecycle.engineeringReview,
     fixAttempts: config.limits.fixAttempts,
+    rules: rulesOf(config.lifecycle),
     waits,
   };
 }

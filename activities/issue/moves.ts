@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { MoveRequest } from '../../workflows/issue/activities.ts';
 import type { IssueFacts } from '../../workflows/issue/facts.ts';
-import type { IssueRecord } from '../../workflows/issue/record.ts';
+import { type IssueRecord, spendOf } from '../../workflows/issue/record.ts';
 import { permanent } from '../failures.ts';
 import { fetchIssue, type LinearIssue, moveIssue, saveAttachment } from '../linear/issues.ts';
 import type { IssueContext } from './context.ts';
@@ -11,7 +11,7 @@ import { readRecord, recordAttachment } from './record-codec.ts';
 /** Linear has no compare-and-set, so a person's move between this read and the write is overwritten. */
 export async function ensureMove(
   context: IssueContext,
-  { issueId, from, to, record }: MoveRequest,
+  { issueId, from, to, record, evidence }: MoveRequest,
 ): Promise<{ moved: boolean; issue: IssueFacts | null }> {
   const { linear, directory } = context;
   const planId = record.plan?.commentId ?? null;
@@ -28,10 +28,13 @@ export async function ensureMove(
   const stateId = directory.team(issue.team.id)?.states[to]?.id;
   if (stateId === undefined)
     throw permanent(`Team ${issue.team.key} has no status for \`${to}\`. Set linear.statuses.${to}.`);
+  const { costUsd, turns } = spendOf(record);
+  const at = new Date(linear.now()).toISOString();
+  const move = { span: from.span, at, from: from.status, to, evidence, spend: { costUsd, turns } };
   const moved = await moveIssue(linear, {
     id: issueId,
     stateId,
-    record: recordAttachment(issue, record),
+    record: recordAttachment(issue, record, move),
     planIds,
   });
   return { moved: true, issue: await factsOf(context, moved, planId) };

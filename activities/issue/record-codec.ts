@@ -4,6 +4,7 @@ import type { IssueRecord } from '../../workflows/issue/record.ts';
 import { KNOWN_STATUSES } from '../../workflows/issue/status.ts';
 import type { AttachmentInput, LinearIssue, ListedIssue } from '../linear/issues.ts';
 import { RECORD_URL_SUFFIX } from '../linear/operations.ts';
+import { encodeMoveLog, type LoggedMove } from './move-log.ts';
 
 const status = z.enum([...KNOWN_STATUSES, 'other']);
 const sha = z.string().regex(/^[0-9a-f]{40}$/);
@@ -38,13 +39,7 @@ const recordSchema: z.ZodType<IssueRecord> = z.object({
   ),
   blockedBy: z.string().nullable(),
   stoppedIn: z.string().nullable(),
-  moves: z.array(
-    z.object({
-      from: status,
-      to: status,
-      evidence: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])),
-    }),
-  ),
+  moves: z.array(z.object({ to: status, attempt: count })),
 });
 
 export function readRecord({
@@ -63,6 +58,7 @@ export function readRecord({
 export function recordAttachment(
   issue: Pick<LinearIssue, 'id' | 'url' | 'records'>,
   record: IssueRecord,
+  move?: LoggedMove,
 ): AttachmentInput {
   const work = record.pullRequest ? `${record.repo}#${record.pullRequest.number}` : record.repo;
   return {
@@ -71,6 +67,9 @@ export function recordAttachment(
     url: issue.records[0]?.url ?? `${issue.url}${RECORD_URL_SUFFIX}`,
     title: 'Pawl',
     subtitle: [work, `attempt ${record.attempt}`].filter(Boolean).join(', '),
-    metadata: { pawl_record: JSON.stringify(recordSchema.parse(record)) },
+    metadata: {
+      pawl_record: JSON.stringify(recordSchema.parse(record)),
+      pawl_moves: encodeMoveLog(issue, move),
+    },
   };
 }

@@ -4,6 +4,7 @@ import { ensureMerged, ensurePullRequest, readPullRequest } from '../github/pull
 import { type IssueContext, repoSettings } from './context.ts';
 import { readFacts } from './facts.ts';
 import { findForeignPullRequest } from './foreign-pull-request.ts';
+import { readGitHubEvidence } from './github-evidence.ts';
 import { ensureMove, ensureRecord } from './moves.ts';
 import { post } from './post.ts';
 import { pullRequestTitle } from './templates.ts';
@@ -27,6 +28,8 @@ export function createServiceActivities(context: IssueContext): ServiceActivitie
         body: redactor.redact(pullRequestBody(site.issue, delivery)),
       }),
     readChecks: async ({ repo, sha }) => readChecks(github, repoSettings(config, repo).repo, sha),
+    readGitHubEvidence: async (request) =>
+      readGitHubEvidence(github, repoSettings(config, request.repo), request),
     async ensureMerged({ repo, number, sha }) {
       const settings = repoSettings(config, repo);
       return ensureMerged(github, settings, { number, sha, method: settings.mergeMethod });

@@ -47,7 +47,7 @@ const issueSchema = activeSchema.extend({
     z.object({
       createdAt: timestamp,
       toStateId: z.string().nullable(),
-      actor: z.object({ id: z.string(), name: z.string(), app: z.boolean() }).nullable(),
+      actor: z.object({ id: z.string(), name: z.string(), email: z.string(), app: z.boolean() }).nullable(),
       botActor: z.object({ name: z.string().nullable() }).nullable(),
     }),
   ),

@@ -18,7 +18,7 @@ const ISSUE = `fragment IssueState on Issue {
   labels(first: 100) { nodes { name } }
   firstSpans: stateHistory(first: 25) { nodes { id stateId startedAt endedAt } }
   lastSpans: stateHistory(last: 25) { nodes { id stateId startedAt endedAt } }
-  history(first: 25) { nodes { createdAt toStateId actor { id name app } botActor { name } } }
+  history(first: 25) { nodes { createdAt toStateId actor { id name email app } botActor { name } } }
   inverseRelations(first: 50) { ${RELATIONS} }
   links: attachments(first: 50) { nodes { url } }
   ${RECORD}

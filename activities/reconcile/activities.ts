@@ -12,6 +12,7 @@ import { createTold } from './told.ts';
 const POLLING_INTERVAL_MS = 15_000;
 const SAFETY_NET_INTERVAL_MS = 60_000;
 const MAX_PAUSE_MS = 5000;
+const CHECKS: Hint = { about: 'checks' };
 
 export function reconcileInterval(config: Config): number {
   const { linearWebhookSecret, githubWebhookSecret } = requireIssueSetup(config);
@@ -48,6 +49,10 @@ export function createReconcileActivities(context: IssueContext, client: Client)
         if (Date.parse(pull.updated_at) < since) break;
         const hint: Hint = { about: 'pullRequest', state: stateOf(pull), head: pull.head.sha };
         await told.once(pull.html_url, hint, () => tellBranch(client, { repo, branch: pull.head.ref }, hint));
+        if (config.lifecycle.rules.length === 0) continue;
+        // A review shows only in this time, which is in whole seconds: so it is told again once its second is over.
+        const change = `${pull.html_url} ${pull.updated_at} ${startedAt > Date.parse(pull.updated_at) + 1000}`;
+        await told.once(change, CHECKS, () => tellBranch(client, { repo, branch: pull.head.ref }, CHECKS));
       }
       return new Date(startedAt).toISOString();
     },

@@ -53,6 +53,15 @@ export interface CommitStatus {
   context: string;
 }
 
+export interface Deployment {
+  id: number;
+  sha: string;
+  ref: string;
+  environment: string;
+  creator: object;
+  statuses: object[];
+}
+
 /** What Linear's GitHub integration hears of a PR. */
 export interface PullRequestEvent {
   event: 'start' | 'merge';

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { BareRepo, ChangedFile } from './plumbing.ts';
-import type { CheckRun, CommitStatus, Pull } from './records.ts';
+import type { CheckRun, CommitStatus, Deployment, Pull } from './records.ts';
 
 type Span = { commits: number; files: ChangedFile[] };
 
@@ -14,6 +14,7 @@ export class Repo {
   readonly pulls: Pull[] = [];
   readonly checkRuns: CheckRun[] = [];
   readonly statuses: CommitStatus[] = [];
+  readonly deployments: Deployment[] = [];
   /** Test merge commits by `base head`; null for a conflict. */
   readonly testMerges = new Map<string, string | null>();
   /** Pushes and API calls take turns, so none sees another half done. */

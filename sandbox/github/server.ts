@@ -6,6 +6,7 @@ import type { Gate } from '../control/gate.ts';
 import { json, parseJson, type Handler, type Reply, type Request } from '../http.ts';
 import { issueKeysIn } from '../issue-keys.ts';
 import { CHECK_ROUTES } from './check-routes.ts';
+import { DEPLOYMENT_ROUTES } from './deployment-routes.ts';
 import { GIT_PATH, serveGit } from './git-transport.ts';
 import type { Hub } from './hub.ts';
 import { PULL_ROUTES } from './pull-routes.ts';
@@ -18,16 +19,20 @@ import { ApiError, failure, type Context } from './route.ts';
 const MAY_HOLD_SLASHES = ['ref', 'branch', 'path', 'basehead'];
 
 // Checks come first: /commits/{ref} would take their paths too.
-const ROUTES = Object.entries({ ...CHECK_ROUTES, ...REPO_ROUTES, ...PULL_ROUTES, ...REVIEW_ROUTES }).map(
-  ([key, handle]) => {
-    const operation = key.replace(' ', ' /repos/{owner}/{repo}');
-    const source = operation.replace(
-      /\{(\w+)\}/g,
-      (_, name: string) => `(?<${name}>${MAY_HOLD_SLASHES.includes(name) ? '.+' : '[^/]+'})`,
-    );
-    return { operation, pattern: new RegExp(`^${source}$`), handle };
-  },
-);
+const ROUTES = Object.entries({
+  ...CHECK_ROUTES,
+  ...REPO_ROUTES,
+  ...PULL_ROUTES,
+  ...REVIEW_ROUTES,
+  ...DEPLOYMENT_ROUTES,
+}).map(([key, handle]) => {
+  const operation = key.replace(' ', ' /repos/{owner}/{repo}');
+  const source = operation.replace(
+    /\{(\w+)\}/g,
+    (_, name: string) => `(?<${name}>${MAY_HOLD_SLASHES.includes(name) ? '.+' : '[^/]+'})`,
+  );
+  return { operation, pattern: new RegExp(`^${source}$`), handle };
+});
 
 interface Routed {
   operation: string;

@@ -34,6 +34,24 @@ export class PersonOnGitHub {
     await this.octokit.pulls.update({ ...this.repo, pull_number: number, state: 'closed' });
   }
 
+  /** Plays a host that has built a preview of a branch or a commit. `app` is the host's account, if it has one. */
+  async deploy(ref: string, url: string, app?: string): Promise<void> {
+    const { repos } = this.octokit;
+    const { data } = await repos.createDeployment({
+      ...this.repo,
+      ref,
+      environment: 'Preview',
+      payload: { app },
+    });
+    if (!('id' in data)) throw new Error(`No deployment was made for ${ref}.`);
+    await repos.createDeploymentStatus({
+      ...this.repo,
+      deployment_id: data.id,
+      state: 'success',
+      environment_url: url,
+    });
+  }
+
   /** Returns the merge commit. */
   async mergePull(number: number, method: 'squash' | 'merge' = 'squash'): Promise<string> {
     return (await this.octokit.pulls.merge({ ...this.repo, pull_number: number, merge_method: method })).data

@@ -20,6 +20,7 @@ const pullSchema = z.object({
 const checkRunSchema = z.object({
   check_run: z.object({ status: z.string(), check_suite: z.object({ head_branch: z.string().nullable() }) }),
 });
+const deploymentSchema = z.object({ deployment: z.object({ ref: z.string() }) });
 const statusSchema = z.object({ state: z.string(), branches: z.array(z.object({ name: z.string() })) });
 
 export async function receiveGitHub(
@@ -66,6 +67,10 @@ function newsIn(event: unknown, json: unknown): News | null {
         ? null
         : { branches: branches.map(({ name }) => name), hint: { about: 'checks' } };
     }
+    case 'pull_request_review':
+      return { branches: [parseEvent(json, pullSchema).pull_request.head.ref], hint: { about: 'checks' } };
+    case 'deployment_status':
+      return { branches: [parseEvent(json, deploymentSchema).deployment.ref], hint: { about: 'checks' } };
     default:
       return null;
   }

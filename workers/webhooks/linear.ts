@@ -16,7 +16,12 @@ const named = z.object({ name: z.string() });
 const issueEventSchema = z.object({
   action: z.string(),
   actor: z
-    .object({ id: z.string().optional(), name: z.string().optional(), type: z.string().optional() })
+    .object({
+      id: z.string().optional(),
+      name: z.string().optional(),
+      email: z.string().nullish(),
+      type: z.string().optional(),
+    })
     .nullish(),
   updatedFrom: z.record(z.string(), z.unknown()).nullish(),
   data: z.object({
@@ -83,6 +88,7 @@ function hintFor({ action, actor, data, updatedFrom }: IssueEvent, entered: Stat
   const who = actor && {
     id: actor.id ?? null,
     name: (actor.name ?? 'unknown').slice(0, 100),
+    email: actor.email?.slice(0, 320),
     app: (actor.type ?? 'user').toLowerCase() !== 'user',
   };
   return {

@@ -1,9 +1,12 @@
+import type { Fields } from '../lifecycle/predicate.ts';
 import type { TurnResult, Usage } from '../shared/agent-turn.ts';
 import type { CommandsResult } from '../shared/validation.ts';
 import type { Changes, PushResult } from '../shared/workspace.ts';
 import type { Refusal } from './approval.ts';
 import type { Blocker, Fault } from './blocker.ts';
+import type { GITHUB_FIELDS } from './evidence.ts';
 import type { ChecksFacts, IssueFacts, PullRequestFacts } from './facts.ts';
+import type { Shortfall } from './gate.ts';
 import type { IssueRecord } from './record.ts';
 import type { KnownStatus, Status } from './status.ts';
 
@@ -31,6 +34,7 @@ export type Notice =
   | { kind: 'sent_back'; refusal: Refusal; to: KnownStatus }
   | { kind: 'closing'; pullRequest: PullRequestFacts; record: IssueRecord }
   | { kind: 'blocked'; blocker: Blocker; record: IssueRecord }
+  | { kind: 'held'; to: KnownStatus; shortfall: Shortfall }
   | { kind: 'stopped' };
 
 export interface Comment {
@@ -44,6 +48,8 @@ export interface MoveRequest {
   from: { status: Status; span: string };
   to: KnownStatus;
   record: IssueRecord;
+  /** What the move stands on, for the move log. */
+  evidence: Fields;
 }
 
 export interface TurnOrder {
@@ -73,6 +79,12 @@ export interface ServiceActivities {
   readPullRequest(request: { repo: string; number: number }): Promise<PullRequestFacts>;
   ensurePullRequest(request: { site: Site; delivery: Delivery }): Promise<PullRequestFacts>;
   readChecks(request: { repo: string; sha: string }): Promise<ChecksFacts>;
+  readGitHubEvidence(request: {
+    repo: string;
+    number: number;
+    sha: string;
+    fields: (typeof GITHUB_FIELDS)[number][];
+  }): Promise<Fields>;
   ensureMerged(request: { repo: string; number: number; sha: string }): Promise<MergeResult>;
 }
 

@@ -34,7 +34,7 @@ export function judgeApproval({ issue, record, trail }: Claimed): ApprovalVerdic
   if (!checkMove(ISSUE_LIFECYCLE, move, waived).allowed) return refuse('engineering_review_skipped');
 
   // Only the history tells an app's user from a person; a webhook names both as users.
-  const fromHistory = issue.lastApprover && issue.lastApprover.at > since ? issue.lastApprover.actor : null;
+  const fromHistory = issue.movers.find(({ status, at }) => status === 'readyToMerge' && at > since)?.actor;
   const actor = fromHistory ?? entries.findLast((candidate) => candidate.actor)?.actor;
   if (actor?.app) return refuse('approved_by_app');
   return { approval: { sha: handoff.sha, at: entry.at, by: actor?.name ?? null } };

@@ -1,14 +1,32 @@
 import type { Fields } from '../lifecycle/predicate.ts';
 import { judgeApproval } from './approval.ts';
+import { spendOf } from './record.ts';
 import type { Claimed } from './situation.ts';
 
 /** The id of a comment that was written for this very move. */
 export type CommentEvidence = Partial<Record<'plan_comment' | 'closing_comment' | 'blocked_comment', string>>;
 
+/** Each costs a call to GitHub, so it is read only when a team's rule names it. */
+export const GITHUB_FIELDS = [
+  'changed_lines',
+  'changed_files',
+  'github_approvals',
+  'changes_requested',
+  'checks_passed',
+  'preview_url',
+] as const;
+
+export const PRIORITIES = ['none', 'urgent', 'high', 'medium', 'low'];
+
 /** The fields that the lifecycle's predicates read. Each comes from Linear, GitHub, git or a command; none from an agent. */
 export function evidenceOf(situation: Claimed, comment: CommentEvidence = {}): Fields {
   const { issue, record, pullRequest } = situation;
   return {
+    labels: issue.labels.map((label) => label.toLowerCase()),
+    priority: PRIORITIES[issue.priority] ?? 'none',
+    repo: record.repo,
+    attempt: record.attempt,
+    spend_usd: spendOf(record).costUsd,
     open_blockers: issue.openBlockers.length,
     requires_plan: issue.requiresPlan,
     plan_comment: issue.planCommentId,

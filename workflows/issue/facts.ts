@@ -1,10 +1,12 @@
 import type { Waits } from '../shared/waits.ts';
 import type { IssueRecord } from './record.ts';
+import type { Rule } from './rules.ts';
 import type { Status } from './status.ts';
 
 export interface Actor {
   id: string | null;
   name: string;
+  email?: string;
   /** An app, a bot or an integration. */
   app: boolean;
 }
@@ -22,6 +24,7 @@ export interface IssuePolicy {
   planApproval: boolean;
   engineeringReview: boolean;
   fixAttempts: number;
+  rules: Rule[];
   waits: Waits & { checks: number; checksPoll: number; checksGrace: number };
 }
 
@@ -44,6 +47,7 @@ export interface IssueFacts {
   closed: boolean;
   /** In a configured team, and within the labels and projects that config limits Pawl to. */
   inScope: boolean;
+  labels: string[];
   requiresPlan: boolean;
   /** The comment that holds the plan, unless someone deleted it. */
   planCommentId: string | null;
@@ -51,8 +55,8 @@ export interface IssueFacts {
   repo: RepoChoice;
   /** The latest entries that Linear still knows of, oldest first. */
   trail: StatusEntry[];
-  /** Who last moved it to Ready to Merge, where Linear's history says. */
-  lastApprover: { at: string; actor: Actor } | null;
+  /** The last move into each status that Linear's history tells of, with who made it. */
+  movers: StatusEntry[];
   /** Pull requests that are attached to the issue in Linear. */
   linkedPullRequests: string[];
   record: IssueRecord | 'unreadable' | null;

@@ -1,4 +1,6 @@
 import type { Blocker } from './blocker.ts';
+import type { Shortfall } from './gate.ts';
+import type { KnownStatus } from './status.ts';
 
 /** The facts that a phase began with no longer hold. The workflow decides again. */
 export class Overtaken extends Error {}
@@ -10,5 +12,17 @@ export class NeedsPerson extends Error {
   constructor(blocker: Blocker) {
     super(blocker.reason);
     this.blocker = blocker;
+  }
+}
+
+/** The team's rules for a move are not met. The issue waits where it is. */
+export class Held extends Error {
+  readonly to: KnownStatus;
+  readonly shortfall: Shortfall;
+
+  constructor(to: KnownStatus, shortfall: Shortfall) {
+    super(to);
+    this.to = to;
+    this.shortfall = shortfall;
   }
 }

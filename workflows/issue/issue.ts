@@ -1,5 +1,6 @@
 import { ActivityFailure, CancellationScope, condition, log, proxyActivities } from '@temporalio/workflow';
 import { checkMove } from '../lifecycle/lifecycle.ts';
+import type { Fields } from '../lifecycle/predicate.ts';
 import { explain } from '../shared/failures.ts';
 import { onHost, pickHost } from '../shared/host.ts';
 import type { Lane } from '../shared/queues.ts';
@@ -15,7 +16,7 @@ import type {
 import { display } from './display.ts';
 import { type CommentEvidence, evidenceOf } from './evidence.ts';
 import type { IssueFacts } from './facts.ts';
-import { NeedsPerson, Overtaken } from './interruptions.ts';
+import { Held, NeedsPerson, Overtaken } from './interruptions.ts';
 import { ISSUE_LIFECYCLE } from './lifecycle.ts';
 import type { Observer } from './observer.ts';
 import { type IssueRecord, KEPT_MOVES } from './record.ts';
@@ -92,10 +93,11 @@ export class Issue {
     return this.services(summary).ensureComment({ issue: this.ref, key, notice });
   }
 
-  /** The only way that Pawl moves an issue. It does nothing if the issue is there already. */
+  /** The only way that Pawl moves an issue. If it is there already, the team's rules must still be met. */
   async moveTo(to: KnownStatus, comment?: CommentEvidence): Promise<void> {
     const { id, status, span } = this.facts;
     if (status !== this.#status) throw new Overtaken();
+    const ruled = await this.requireRules(to, comment);
     if (status === to) return this.#ensureClaimed();
     const verdict = checkMove(
       ISSUE_LIFECYCLE,
@@ -104,15 +106,23 @@ export class Issue {
     );
     if (!verdict.allowed) throw new NeedsPerson({ reason: 'evidence_unmet', unmet: verdict.unmet });
 
-    const moves = [...this.record.moves, { from: status, to, evidence: verdict.evidence }].slice(-KEPT_MOVES);
+    const moves = [...this.record.moves, { to, attempt: this.record.attempt }].slice(-KEPT_MOVES);
     const record = { ...this.record, status: to, moves };
-    const request = { issueId: id, from: { status, span }, to, record };
+    const evidence = { ...verdict.evidence, ...ruled };
+    const request = { issueId: id, from: { status, span }, to, record, evidence };
     const { moved, issue } = await this.services(`Move to ${to}`).ensureMove(request);
     if (moved) Object.assign(this.observer.memory, { record, turnsInPlace: 0 });
     this.observer.see(issue);
     if (!moved) throw new Overtaken();
     this.#status = to;
     if (isActive(to)) this.#assertStillOurs();
+  }
+
+  /** Throws `Held` unless the team's rules for the move are met. Call it before a write that announces the move. */
+  async requireRules(to: KnownStatus, comment?: CommentEvidence): Promise<Fields> {
+    const verdict = await this.observer.checkRules(this.situation, to, comment);
+    if ('shortfall' in verdict) throw new Held(to, verdict.shortfall);
+    return verdict.evidence;
   }
 
   /** Reads Linear and GitHub again, and gives way if the issue or its pull request was moved on. */

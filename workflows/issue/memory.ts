@@ -1,6 +1,7 @@
 import type { Delivery } from './activities.ts';
 import type { StatusEntry } from './facts.ts';
 import type { IssueRecord } from './record.ts';
+import type { KnownStatus } from './status.ts';
 
 /** What a workflow remembers, and hands on when it continues as new. It can go on without any of it. */
 export interface IssueMemory {
@@ -15,10 +16,21 @@ export interface IssueMemory {
   byHand: boolean;
   /** Nothing is done during this stay in a status: by a person's order, or because not even Blocked could be written. */
   halt: { span: string; error: string | null } | null;
+  /** The move that a team's rules hold up, and the work, stay and commit that it was held at. */
+  hold: { to: KnownStatus; place: string; since: number } | null;
   /** Pieces of work since the issue last moved or the workflow last waited. */
   turnsInPlace: number;
 }
 
 export function freshMemory(): IssueMemory {
-  return { record: null, trail: [], delivery: null, order: null, byHand: false, halt: null, turnsInPlace: 0 };
+  return {
+    record: null,
+    trail: [],
+    delivery: null,
+    order: null,
+    byHand: false,
+    halt: null,
+    hold: null,
+    turnsInPlace: 0,
+  };
 }

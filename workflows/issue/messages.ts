@@ -5,6 +5,7 @@ import type { PullRequestFacts, StatusEntry } from './facts.ts';
 export type Hint =
   | { about: 'issue'; updatedAt: string; entered?: StatusEntry; openBlockers?: number }
   | { about: 'pullRequest'; state: PullRequestFacts['state']; head: string }
+  /** Checks, reviews or deployments: of use only to a workflow that waits for them. */
   | { about: 'checks' }
   | { about: 'anything' };
 

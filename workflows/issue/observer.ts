@@ -1,13 +1,16 @@
 import { condition, proxyActivities } from '@temporalio/workflow';
+import { type Fields, fieldsOf } from '../lifecycle/predicate.ts';
 import { serviceOptions } from '../shared/activity-options.ts';
 import { DEFAULT_WAITS } from '../shared/waits.ts';
 import type { ServiceActivities } from './activities.ts';
+import { type CommentEvidence, evidenceOf, GITHUB_FIELDS } from './evidence.ts';
 import type { IssueFacts, PullRequestFacts } from './facts.ts';
+import { demandsOn, judgeDemands, type RulesVerdict } from './gate.ts';
 import { addHint, isNews } from './inbox.ts';
 import type { IssueMemory } from './memory.ts';
 import type { Hint } from './messages.ts';
-import type { Situation } from './situation.ts';
-import { isActive } from './status.ts';
+import type { Claimed, Situation } from './situation.ts';
+import { isActive, type Status } from './status.ts';
 import { extendTrail } from './trail.ts';
 
 /** Keeps the workflow's picture of Linear and GitHub true, with as few reads as the hints allow. */
@@ -36,6 +39,11 @@ export class Observer {
     return this.#hints.some((hint) => this.#stale || isNews(hint, this));
   }
 
+  /** GitHub told of something that a held issue may be waiting for. */
+  get hasEvidenceNews(): boolean {
+    return this.memory.hold !== null && this.#checksChanged;
+  }
+
   services(summary: string): ServiceActivities {
     return proxyActivities<ServiceActivities>(
       serviceOptions(this.issue?.policy.waits ?? DEFAULT_WAITS, summary),
@@ -55,6 +63,7 @@ export class Observer {
   }
 
   async catchUp(): Promise<void> {
+    this.#checksChanged = false;
     if (this.#stale || this.hasNews) await this.look();
   }
 
@@ -75,6 +84,19 @@ export class Observer {
       repo: record.repo,
       number,
     });
+  }
+
+  /** Judges the team's rules for a move. It asks GitHub only for the facts that they name. */
+  async checkRules(situation: Claimed, to: Status, comment?: CommentEvidence): Promise<RulesVerdict> {
+    const { record, pullRequest } = situation;
+    const demands = demandsOn(situation, to);
+    const fields = GITHUB_FIELDS.filter((field) => fieldsOf(demands.evidence).includes(field));
+    let fromGitHub: Fields = {};
+    if (fields.length > 0 && record.repo !== null && pullRequest !== null) {
+      const request = { repo: record.repo, number: pullRequest.number, sha: pullRequest.head, fields };
+      fromGitHub = await this.services("Read the evidence for the team's rules").readGitHubEvidence(request);
+    }
+    return judgeDemands(demands, { ...evidenceOf(situation, comment), ...fromGitHub });
   }
 
   see(issue: IssueFacts | null): void {

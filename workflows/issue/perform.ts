@@ -3,7 +3,8 @@ import { explain } from '../shared/failures.ts';
 import { isHostGone } from '../shared/host.ts';
 import { supervise } from '../shared/supervise.ts';
 import type { Blocker } from './blocker.ts';
-import { NeedsPerson, Overtaken } from './interruptions.ts';
+import { hold } from './hold.ts';
+import { Held, NeedsPerson, Overtaken } from './interruptions.ts';
 import type { Issue } from './issue.ts';
 import { block } from './phases/block.ts';
 import { build } from './phases/build.ts';
@@ -37,6 +38,10 @@ async function runOrBlock(issue: Issue, work: Work): Promise<void> {
   try {
     await runPhase(issue, work);
   } catch (error) {
+    if (error instanceof Held) {
+      await hold(issue, work, error);
+      throw new Overtaken();
+    }
     if (isHostGone(error)) {
       issue.note({ host: null });
       throw new Overtaken();

@@ -1,4 +1,3 @@
-import type { Fields } from '../lifecycle/predicate.ts';
 import { totalUsage, type Usage } from '../shared/agent-turn.ts';
 import type { Status } from './status.ts';
 
@@ -56,12 +55,12 @@ export interface IssueRecord {
   blockedBy: string | null;
   /** The stay in a status during which `pawl cancel` stopped the work. */
   stoppedIn: string | null;
-  /** Pawl's latest moves, oldest first, each with its evidence as it stood. */
-  moves: { from: Status; to: Status; evidence: Fields }[];
+  /** Pawl's latest moves, oldest first. The move log beside the record has them all, with their evidence. */
+  moves: { to: Status; attempt: number }[];
 }
 
 export const KEPT_HANDOFFS = 5;
-export const KEPT_MOVES = 10;
+export const KEPT_MOVES = 5;
 
 export function newRecord(owner: string, status: Status): IssueRecord {
   return {

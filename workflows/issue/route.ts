@@ -3,10 +3,11 @@ import { judgeApproval, type Refusal } from './approval.ts';
 import { takeUp } from './attempt.ts';
 import type { Blocker } from './blocker.ts';
 import { evidenceOf } from './evidence.ts';
+import type { Shortfall } from './gate.ts';
 import { ISSUE_LIFECYCLE } from './lifecycle.ts';
 import type { Approval } from './record.ts';
 import type { Claimed, Situation } from './situation.ts';
-import { isActive, isBeforePullRequest, isEntry, isReview, type Status } from './status.ts';
+import { isActive, isBeforePullRequest, isEntry, isReview, type KnownStatus, type Status } from './status.ts';
 
 export type WaitReason =
   | 'blocked_by_issue'
@@ -30,6 +31,7 @@ export type Work =
 export type Decision =
   | Work
   | { do: 'wait'; reason: WaitReason }
+  | { do: 'wait'; reason: 'held'; to: KnownStatus; shortfall: Shortfall }
   | { do: 'leave'; reason: 'done' | 'not_ours' | 'other_installation' };
 
 export interface Circumstances {

@@ -1,3 +1,4 @@
+import type { Shortfall } from './gate.ts';
 import type { Decision } from './route.ts';
 import type { Situation } from './situation.ts';
 
@@ -22,7 +23,9 @@ export function describeDecision(decision: Decision, situation: Situation): stri
       return `Moving it to Blocked (${decision.blocker.reason}).`;
     case 'wait':
     case 'leave':
-      return describeRest(decision.reason, situation);
+      return decision.reason === 'held'
+        ? describeHold(decision.shortfall)
+        : describeRest(decision.reason, situation);
   }
 }
 
@@ -31,8 +34,13 @@ export function reasonOf(decision: Decision): string {
   return 'reason' in decision ? decision.reason : decision.do.replace('handOff', 'hand_off');
 }
 
+function describeHold({ unmet, roles }: Shortfall): string {
+  const moves = roles.map(({ role, to }) => `a move to ${to} by the role ${role}`);
+  return `Held by the team's rules. Waiting for: ${[...unmet, ...moves].join('; ')}.`;
+}
+
 function describeRest(
-  reason: Extract<Decision, { do: 'wait' | 'leave' }>['reason'],
+  reason: Exclude<Extract<Decision, { do: 'wait' | 'leave' }>['reason'], 'held'>,
   { issue, record }: Situation,
 ): string {
   const start = `\`pawl start ${issue.key}`;

@@ -10,6 +10,7 @@ import {
 import { explain } from '../shared/failures.ts';
 import { takeUp } from './attempt.ts';
 import { display } from './display.ts';
+import { nextLook, unlessHeld } from './hold.ts';
 import { Issue } from './issue.ts';
 import { freshMemory, type IssueMemory } from './memory.ts';
 import { hintSignal, startSignal, stopSignal } from './messages.ts';
@@ -38,21 +39,22 @@ export async function issueWorkflow({ issueId, memory = freshMemory() }: IssueIn
   setHandler(hintSignal, (hint) => observer.hear(hint));
   setHandler(startSignal, ({ takeOver }) => order(takeOver ? 'takeOver' : 'start'));
   setHandler(stopSignal, () => order('stop'));
-  const isCalled = (): boolean => observer.hasNews || memory.order !== null;
+  const isCalled = (): boolean => observer.hasNews || observer.hasEvidenceNews || memory.order !== null;
 
   for (;;) {
     const next = await step(observer);
     if (next === 'leave' && !isCalled()) return;
-    if (next === 'wait') {
+    if (next !== 'leave' && next !== 'again') {
       memory.turnsInPlace = 0;
-      await condition(() => isCalled() || workflowInfo().continueAsNewSuggested);
+      const isDue = (): boolean => isCalled() || workflowInfo().continueAsNewSuggested;
+      await (next === 'wait' ? condition(isDue) : condition(isDue, next.lookAgainIn));
     }
     // Hints need not be handed on: the new run begins with a read.
     if (workflowInfo().continueAsNewSuggested) await continueAsNew<typeof issueWorkflow>({ issueId, memory });
   }
 }
 
-async function step(observer: Observer): Promise<'again' | 'wait' | 'leave'> {
+async function step(observer: Observer): Promise<'again' | 'wait' | 'leave' | { lookAgainIn: number }> {
   try {
     await observer.catchUp();
     if (observer.situation === null) {
@@ -62,6 +64,8 @@ async function step(observer: Observer): Promise<'again' | 'wait' | 'leave'> {
     await obey(observer, observer.situation);
     const decision = await decide(observer, observer.situation);
     show(observer, observer.situation, decision);
+    const lookAgainIn = nextLook(observer, decision);
+    if (lookAgainIn !== null) return { lookAgainIn };
     if (decision.do === 'wait' || decision.do === 'leave') return decision.do;
     await work(observer, observer.situation, decision);
     return 'again';
@@ -80,7 +84,8 @@ async function decide(observer: Observer, situation: Situation): Promise<Decisio
           .services("Look for someone else's pull request")
           .findForeignPullRequest({ key: issue.key, repo: issue.repo.name, linked: issue.linkedPullRequests })
       : null;
-  return route(situation, { byHand, stopped: isStopped(observer, situation), foreignPullRequest });
+  const decision = route(situation, { byHand, stopped: isStopped(observer, situation), foreignPullRequest });
+  return unlessHeld(observer, situation, decision);
 }
 
 function show(observer: Observer, situation: Situation, decision: Decision): void {

@@ -1,7 +1,9 @@
 export type Value = string | number | boolean | null;
 
+export type FieldValue = Value | readonly Value[];
+
 /** An entity as it stood. A field that is missing reads as null. */
-export type Fields = Readonly<Record<string, Value>>;
+export type Fields = Readonly<Record<string, FieldValue>>;
 
 export type Operand = { field: string } | { value: Value };
 
@@ -12,6 +14,7 @@ export type Predicate =
   | { kind: 'constant'; value: boolean }
   | { kind: 'flag'; field: string }
   | { kind: 'compare'; left: Operand; op: Comparison; right: Operand }
+  | { kind: 'in'; item: Operand; negated: boolean; list: { field: string } | { values: readonly Value[] } }
   | { kind: 'not'; operand: Predicate }
   | { kind: 'and' | 'or'; operands: readonly Predicate[] };
 
@@ -42,20 +45,32 @@ export function any(...operands: Predicate[]): Predicate {
   return { kind: 'or', operands };
 }
 
+/** All of them as one flat predicate, less the parts that ask nothing. */
+export function conjunction(predicates: readonly Predicate[]): Predicate {
+  const parts = predicates
+    .flatMap((predicate) => (predicate.kind === 'and' ? predicate.operands : [predicate]))
+    .filter((part) => !asksNothing(part));
+  return parts.length > 1 ? all(...parts) : (parts[0] ?? ALWAYS);
+}
+
+export function asksNothing(predicate: Predicate): boolean {
+  return predicate.kind === 'constant' && predicate.value;
+}
+
+/** The leaves of the tree. */
+export function testsOf(predicate: Predicate): Predicate[] {
+  if (predicate.kind === 'not') return testsOf(predicate.operand);
+  return 'operands' in predicate ? predicate.operands.flatMap(testsOf) : [predicate];
+}
+
+/** What one test looks at: fields, values and lists. */
+export function sidesOf(test: Predicate): (Operand | { values: readonly Value[] })[] {
+  if (test.kind === 'compare') return [test.left, test.right];
+  if (test.kind === 'in') return [test.item, test.list];
+  return test.kind === 'flag' ? [{ field: test.field }] : [];
+}
+
 export function fieldsOf(predicate: Predicate): string[] {
-  switch (predicate.kind) {
-    case 'constant':
-      return [];
-    case 'flag':
-      return [predicate.field];
-    case 'compare':
-      return [predicate.left, predicate.right].flatMap((operand) =>
-        'field' in operand ? [operand.field] : [],
-      );
-    case 'not':
-      return fieldsOf(predicate.operand);
-    case 'and':
-    case 'or':
-      return [...new Set(predicate.operands.flatMap(fieldsOf))];
-  }
+  const sides = testsOf(predicate).flatMap(sidesOf);
+  return [...new Set(sides.flatMap((side) => ('field' in side ? [side.field] : [])))];
 }

@@ -8,6 +8,12 @@ export function printPredicate(predicate: Predicate): string {
       return predicate.field;
     case 'compare':
       return `${printOperand(predicate.left)} ${predicate.op} ${printOperand(predicate.right)}`;
+    case 'in': {
+      const { item, negated, list } = predicate;
+      const within =
+        'field' in list ? list.field : `[${list.values.map((value) => printOperand({ value })).join(', ')}]`;
+      return `${printOperand(item)} ${negated ? 'not in' : 'in'} ${within}`;
+    }
     case 'not':
       return `NOT ${printNested(predicate.operand)}`;
     case 'and':

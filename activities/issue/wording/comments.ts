@@ -6,6 +6,7 @@ import { describeUsage } from '../../agents/usage-wording.ts';
 import { code, paragraphs } from '../../markdown/quote.ts';
 import { blockedComment, type StatusName } from './blocked.ts';
 import { agentLine, fileList, short, validationList } from './evidence.ts';
+import { heldComment } from './held.ts';
 
 /** What a comment's wording depends on besides its facts. */
 export interface Audience {
@@ -29,6 +30,8 @@ export function commentFor({ key }: IssueRef, notice: Notice, audience: Audience
       return closingComment(notice);
     case 'blocked':
       return blockedComment(key, notice.blocker, notice.record, name);
+    case 'held':
+      return heldComment(notice, name);
     case 'stopped':
       return `Stopped with ${code('pawl cancel')}. The work is kept. To go on, run ${code(`pawl start ${key}`)} or move the issue to a ready status.`;
   }

@@ -14,6 +14,9 @@ export async function handOff(issue: Issue): Promise<void> {
 
   if (built || last?.sha !== head) {
     const delivery = built ?? (await validatePush(issue, head));
+    // A hold must not cost a second validation.
+    memory.delivery = delivery;
+    await issue.requireRules('pmReview');
     // The last handoff is in the key, so that a head which returns to an earlier commit is handed over again.
     const key = issue.key('handoff', last?.commentId ?? 'first', head);
     const comment = await issue.comment(key, {

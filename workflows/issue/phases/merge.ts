@@ -38,6 +38,8 @@ async function tryMerge(issue: Issue, approval: Approval): Promise<boolean> {
   await issue.confirm();
   const { number, mergeability } = approvedPullRequest(issue, approval);
   if (mergeability !== 'ready') return false;
+  // An approval on GitHub may have been withdrawn while the checks ran.
+  await issue.requireRules('merging');
   const request = { repo: issue.site.repo, number, sha: approval.sha };
   const result = await issue.services(`Merge ${approval.sha.slice(0, 7)}`).ensureMerged(request);
   if (result.outcome === 'refused') throw new NeedsPerson({ reason: 'merge_refused', detail: result.detail });

@@ -26,6 +26,7 @@ export async function plan(issue: Issue): Promise<void> {
 
 /** Sends an issue that needs a plan, and has none, to planning. */
 export async function reroute(issue: Issue): Promise<void> {
+  await issue.requireRules('readyForPlanning');
   // The plan of this attempt was deleted, and its key is spent.
   if (issue.record.plan?.attempt === issue.record.attempt) issue.note({ attempt: issue.record.attempt + 1 });
   await issue.comment(issue.key('plan_required'), { kind: 'plan_required' });

@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import type { RepoSettings } from '../../config/schema.ts';
+import type { GitHubApi } from './api.ts';
+
+const DEPLOYMENTS = 'GET /repos/{owner}/{repo}/deployments';
+/** GitHub lists the newest first, and each deployment costs a request. */
+const MAX_DEPLOYMENTS = 10;
+
+const deploymentsReply = z.array(
+  z.object({ id: z.number(), creator: z.object({ login: z.string() }).nullable() }),
+);
+const statusesReply = z.array(z.object({ state: z.string(), environment_url: z.string().nullish() }));
+const webUrl = z.url({ protocol: /^https?$/ }).max(500);
+
+/**
+ * The URL of a live preview of exactly this commit, or null while there is none. Vercel's comment on a pull
+ * request is not used: its link follows the branch, so it may show an earlier commit.
+ */
+export async function findPreview(
+  api: GitHubApi,
+  { repo, previewProvider }: Pick<RepoSettings, 'repo' | 'previewProvider'>,
+  sha: string,
+): Promise<string | null> {
+  if (previewProvider === 'none') return null;
+  const deployments = (await api.send(repo, DEPLOYMENTS, { sha, per_page: 100 }, deploymentsReply))
+    .filter(({ creator }) => previewProvider !== 'vercel' || creator?.login === 'vercel[bot]')
+    .slice(0, MAX_DEPLOYMENTS);
+  for (const { id } of deployments) {
+    const route = `${DEPLOYMENTS}/{deployment_id}/statuses`;
+    const [latest] = await api.send(repo, route, { deployment_id: id, per_page: 1 }, statusesReply);
+    const url = webUrl.safeParse(latest?.environment_url);
+    if (latest?.state === 'success' && url.success) return new URL(url.data).href;
+  }
+  return null;
+}

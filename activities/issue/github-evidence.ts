@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import type { RepoSettings } from '../../config/schema.ts';
+import type { GITHUB_FIELDS } from '../../workflows/issue/evidence.ts';
+import type { Fields, Value } from '../../workflows/lifecycle/predicate.ts';
+import type { GitHubApi } from '../github/api.ts';
+import { readChecks } from '../github/checks.ts';
+import { findPreview } from '../github/previews.ts';
+import { readVerdicts } from '../github/verdicts.ts';
+
+type Field = (typeof GITHUB_FIELDS)[number];
+
+const sizeReply = z.object({
+  head: z.object({ sha: z.string() }),
+  additions: z.number(),
+  deletions: z.number(),
+  changed_files: z.number(),
+});
+
+/** Facts about one commit of a pull request. It makes only the calls that the named fields need. */
+export async function readGitHubEvidence(
+  api: GitHubApi,
+  settings: RepoSettings,
+  { number, sha, fields }: { number: number; sha: string; fields: Field[] },
+): Promise<Fields> {
+  const { repo } = settings;
+  const wants = (...names: Field[]): boolean => names.some((name) => fields.includes(name));
+  const found: Partial<Record<Field, Value>> = {};
+  if (wants('changed_lines', 'changed_files')) {
+    const route = 'GET /repos/{owner}/{repo}/pulls/{pull_number}';
+    const pull = await api.send(repo, route, { pull_number: number }, sizeReply);
+    // After a push the counts are another commit's.
+    if (pull.head.sha === sha) {
+      found.changed_lines = pull.additions + pull.deletions;
+      found.changed_files = pull.changed_files;
+    }
+  }
+  if (wants('github_approvals', 'changes_requested')) {
+    const { approvals, changesRequested } = await readVerdicts(api, repo, { number, sha });
+    found.github_approvals = approvals;
+    found.changes_requested = changesRequested;
+  }
+  if (wants('checks_passed')) {
+    const { total, pending, failed } = await readChecks(api, repo, sha);
+    found.checks_passed = total > 0 && pending.length + failed.length === 0;
+  }
+  if (wants('preview_url')) found.preview_url = await findPreview(api, settings, sha);
+  return found;
+}

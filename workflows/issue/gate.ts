@@ -1,0 +1,88 @@
+import { evidenceFor, failingParts, unmetParts } from '../lifecycle/evaluate.ts';
+import { goesForward } from '../lifecycle/lifecycle.ts';
+import { conjunction, type Fields, fieldsOf, type Predicate } from '../lifecycle/predicate.ts';
+import type { Actor } from './facts.ts';
+import { ISSUE_LIFECYCLE } from './lifecycle.ts';
+import { hasRole, type Rule, rulesFor } from './rules.ts';
+import type { Claimed } from './situation.ts';
+import { isActive, isEntry, type Status } from './status.ts';
+
+/** What a team's rules ask before one of Pawl's moves. */
+export interface Demands {
+  evidence: Predicate;
+  /** People's moves that needed a role, and that nobody with the role is known to have made. */
+  roles: { role: string; to: Status }[];
+}
+
+export interface Shortfall {
+  unmet: string[];
+  roles: Demands['roles'];
+  /** A machine may supply what is missing, and nothing is sure to tell Pawl when. */
+  polls: boolean;
+}
+
+export type RulesVerdict = { evidence: Fields } | { shortfall: Shortfall };
+
+/**
+ * The statuses whose rules a move stands on, where they are not just its own: those of the people's moves that it
+ * acts on, and those that a drag could have jumped.
+ */
+const STANDS_ON: Partial<Record<Status, Status[]>> = {
+  readyForPlanning: ['readyForBuild'],
+  planning: ['readyForPlanning', 'planning'],
+  building: ['readyForBuild', 'building'],
+  pmReview: ['prOpen', 'pmReview'],
+  engineeringReview: [],
+  merging: ['engineeringReview', 'readyToMerge', 'merging'],
+};
+
+const FROM_MACHINES = ['preview_url', 'checks_passed'];
+
+export function demandsOn(situation: Claimed, to: Status): Demands {
+  const { issue } = situation;
+  const applying = (STANDS_ON[to] ?? [to]).flatMap((status) => {
+    // Pawl's own move, which is yet to be made, needs no role.
+    const { from, movers } =
+      status === to && issue.status !== to
+        ? { from: issue.status, movers: null }
+        : arrivalIn(situation, status);
+    return rulesFor(issue.policy.rules, from, status).map((rule) => ({ rule, movers }));
+  });
+  return {
+    evidence: conjunction(applying.map(({ rule }) => rule.evidence)),
+    roles: applying.flatMap(({ rule, movers }) => lackingRole(rule, movers)),
+  };
+}
+
+export function judgeDemands({ evidence, roles }: Demands, fields: Fields): RulesVerdict {
+  const unmet = unmetParts(evidence, fields);
+  if (unmet.length === 0 && roles.length === 0) return { evidence: evidenceFor(evidence, fields) };
+  const onMachine = (part: Predicate): boolean => fieldsOf(part).some((name) => FROM_MACHINES.includes(name));
+  // While a person has to act in any case, their act is what wakes the workflow.
+  const polls = roles.length === 0 && failingParts(evidence, fields).every(onMachine);
+  return { shortfall: { unmet, roles, polls } };
+}
+
+/** Where the issue last came into a status from, and who brought it. `movers` is null if Pawl did. */
+function arrivalIn(
+  { issue, record, trail }: Claimed,
+  status: Status,
+): { from: Status | null; movers: Actor[] | null } {
+  const index = trail.findLastIndex((entry) => entry.status === status);
+  const wasLeft = isEntry(status) && trail.slice(index + 1).some((entry) => !isActive(entry.status));
+  if (index < 0 || wasLeft) return { from: null, movers: [] };
+  const origin = trail
+    .slice(0, index)
+    .findLast((entry) => goesForward(ISSUE_LIFECYCLE, entry.status, status));
+  const isOwn =
+    isEntry(status) && record.moves.some((move) => move.to === status && move.attempt === record.attempt);
+  const movers = [...issue.movers, ...trail].flatMap((entry) =>
+    entry.status === status && entry.at > (origin?.at ?? '') ? (entry.actor ?? []) : [],
+  );
+  return { from: origin?.status ?? null, movers: isOwn ? null : movers };
+}
+
+function lackingRole({ role, to }: Rule, movers: Actor[] | null): Demands['roles'] {
+  if (role === null || movers === null || movers.some((actor) => hasRole(actor, role))) return [];
+  return [{ role: role.name, to }];
+}
