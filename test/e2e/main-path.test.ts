@@ -93,7 +93,7 @@ describe("with every webhook sent three times, Pawl on the person's own key, and
       author: `Bot for ${issue.key} <bot@example.com>`,
       message: expect.stringMatching(new RegExp(`^feat: Count apples\n\nRefs http.*${issue.key}$`)),
     });
-    expect((await issue.record())?.moves).toMatchObject([
+    expect(await issue.moveLog()).toMatchObject([
       { from: 'readyForBuild', to: 'building', evidence: { open_blockers: 0, requires_plan: false } },
       { from: 'building', to: 'prOpen', evidence: { pr_state: 'open', pr_commits: 1 } },
       {

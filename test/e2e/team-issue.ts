@@ -1,4 +1,5 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
+import { readMoveLog } from '../../activities/issue/move-log.ts';
 import type { Issue, Person } from '../../sandbox/person.ts';
 import type { IssueRecord } from '../../workflows/issue/record.ts';
 import type { IssueReport } from '../../workflows/issue/report.ts';
@@ -92,6 +93,11 @@ export class TeamIssue {
   async record(): Promise<IssueRecord | null> {
     const attachment = (await this.person.linear.attachments(this.id)).find(({ title }) => title === 'Pawl');
     return attachment ? JSON.parse(attachment.metadata.pawl_record as string) : null;
+  }
+
+  async moveLog() {
+    const records = (await this.person.linear.attachments(this.id)).filter(({ title }) => title === 'Pawl');
+    return readMoveLog({ records });
   }
 
   async workflow() {

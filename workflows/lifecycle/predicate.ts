@@ -47,9 +47,9 @@ export function any(...operands: Predicate[]): Predicate {
 
 /** All of them as one flat predicate, less the parts that ask nothing. */
 export function conjunction(predicates: readonly Predicate[]): Predicate {
-  const parts = predicates
-    .flatMap((predicate) => (predicate.kind === 'and' ? predicate.operands : [predicate]))
-    .filter((part) => !asksNothing(part));
+  const partsOf = (whole: Predicate): Predicate[] =>
+    whole.kind === 'and' ? whole.operands.flatMap(partsOf) : [whole];
+  const parts = predicates.flatMap(partsOf).filter((part) => !asksNothing(part));
   return parts.length > 1 ? all(...parts) : (parts[0] ?? ALWAYS);
 }
 
