@@ -6,7 +6,7 @@ import { table } from '../output.ts';
 /** A lifecycle with the names that people know its states by. */
 export interface Shown {
   lifecycle: Lifecycle;
-  nameOf(state: string): string;
+  nameOf: (state: string) => string;
 }
 
 type Bundle = Omit<Transition, 'from'> & { from: string[] };
