@@ -9,6 +9,7 @@ import { createIsolation } from './process/isolation.ts';
 import type { Redactor } from './secrets/redactor.ts';
 import { readStored, writeStored } from './storage/stored-file.ts';
 import { type Commands, createCommands } from './validation/commands.ts';
+import { withLock } from './workspace/lock.ts';
 import { createWorkspaces, type Workspaces } from './workspace/workspaces.ts';
 
 /** One data folder, and the shared parts that work in it. */
@@ -22,7 +23,6 @@ export interface Host {
 
 const hostSchema = z.object({ version: z.literal(1), id: z.string() });
 
-/** The caller holds the data folder's lock. */
 export async function openHost(config: Config, redactor: Redactor): Promise<Host> {
   const { dataDir, env, agent } = config;
   const isolation = await createIsolation({ mode: agent.isolation, hidden: [config.envFile, dataDir] });
@@ -31,7 +31,6 @@ export async function openHost(config: Config, redactor: Redactor): Promise<Host
     ...parts,
     settings: { ...agent, timeoutMs: config.waits.turn, stallMs: config.waits.stall },
   });
-  await agents.endAllStrays();
   return {
     id: await hostId(dataDir),
     isolation,
@@ -42,8 +41,12 @@ export async function openHost(config: Config, redactor: Redactor): Promise<Host
 }
 
 /** The id belongs to the data folder, since that is what holds the workspaces. */
-async function hostId(dataDir: string): Promise<string> {
+export function hostId(dataDir: string): Promise<string> {
   const path = join(dataDir, 'host.json');
+  return withLock(join(dataDir, 'locks'), 'host', new AbortController().signal, () => ensureId(path));
+}
+
+async function ensureId(path: string): Promise<string> {
   const stored = await readStored(path, hostSchema);
   if (stored) return stored.id;
   const id = `${hostname().split('.')[0]?.slice(0, 24)}-${randomBytes(3).toString('hex')}`;

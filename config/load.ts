@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { parse as parseEnv } from 'dotenv';
 import { InputError } from './input-error.ts';
 import { requirePreviewProvider } from './lifecycle/preview-rule.ts';
@@ -30,13 +30,32 @@ export async function loadConfig(path: string, processEnv: Environment = process
       `${path} does not exist. Write one as docs/config.md shows, name another with --config, or try \`pawl demo\`.`,
     );
   }
+  return configFrom(path, source, processEnv);
+}
+
+/** For runs on a local folder, which need no file. Without one, data goes in the user's state folder. */
+export async function loadOptionalConfig(
+  path: string,
+  processEnv: Environment = process.env,
+): Promise<Config> {
+  const source = await readTextFile(path, MAX_BYTES);
+  const config = await configFrom(path, source ?? '', processEnv);
+  return source === null ? { ...config, dataDir: stateFolder(processEnv) } : config;
+}
+
+function stateFolder({ XDG_STATE_HOME: given }: Environment): string {
+  if (given && isAbsolute(given)) return join(given, 'pawl');
+  const usual = process.platform === 'darwin' ? 'Library/Application Support' : '.local/state';
+  return join(homedir(), usual, 'pawl');
+}
+
+async function configFrom(path: string, source: string, processEnv: Environment): Promise<Config> {
   const parsed = parseYaml(path, source, configSchema);
   const { value } = parsed;
   requirePreviewProvider(parsed);
   const folder = dirname(resolve(path));
-  const absolute = (given: string): string => resolve(folder, given.replace(/^~(?=\/|$)/, homedir()));
-  // A bare word is looked up on PATH, or is an argument that names no file.
-  const ifPath = (given: string): string => (/^(~|\.\.?)\//.test(given) ? absolute(given) : given);
+  const absolute = (given: string): string => resolvePath(folder, given);
+  const ifPath = (given: string): string => resolveIfPath(folder, given);
 
   return {
     ...value,
@@ -52,6 +71,15 @@ export async function loadConfig(path: string, processEnv: Environment = process
     },
     repos: value.repos.map((repo) => ({ ...repo, caches: repo.caches.map(absolute) })),
   };
+}
+
+function resolvePath(folder: string, given: string): string {
+  return resolve(folder, given.replace(/^~(?=\/|$)/, homedir()));
+}
+
+/** A bare word is looked up on PATH, or is an argument that names no file. */
+export function resolveIfPath(folder: string, word: string): string {
+  return /^(~|\.\.?)\//.test(word) ? resolvePath(folder, word) : word;
 }
 
 /** The config file itself need not exist. */

@@ -17,8 +17,9 @@ const team = z.preprocess(
 );
 
 const temporal = z.strictObject({
-  port: value.port.default(7233),
-  uiPort: value.port.default(8233),
+  // The defaults differ: Temporal's usual ports for `pawl up`, and free ones for a run.
+  port: value.port.optional(),
+  uiPort: value.port.optional(),
   cli: text.optional(),
   address: text.optional(),
   namespace: text.optional(),

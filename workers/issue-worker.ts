@@ -9,6 +9,7 @@ import { coverUpdate, RECONCILE_WORKFLOW_ID } from '../workflows/reconcile/messa
 import { SHARED_QUEUE } from '../workflows/shared/queues.ts';
 import { joinInstallation } from './installation.ts';
 import type { Logger } from './logger.ts';
+import { createRunActivities, joinActivities } from './run-activities.ts';
 import { ensureSearchAttributes } from './temporal/search-attributes.ts';
 import { startWorkers, type Workers } from './workers.ts';
 
@@ -21,6 +22,7 @@ export async function startIssueWorkers(
 ): Promise<Workers> {
   const { config, redactor } = services;
   const host = await openHost(config, redactor);
+  await host.agents.endAllStrays();
   if (host.isolation.warning !== null) log.warn(host.isolation.warning);
   await ensureSearchAttributes(client, Object.values(SEARCH));
   const context = { ...services, installation: await joinInstallation(client, config.dataDir) };
@@ -33,7 +35,13 @@ export async function startIssueWorkers(
       queue: SHARED_QUEUE,
       activities: { ...createServiceActivities(context), ...createReconcileActivities(context, client) },
     },
-    host: { id: host.id, activities: createWorkspaceActivities(context, host) },
+    host: {
+      id: host.id,
+      activities: joinActivities([
+        createWorkspaceActivities(context, host),
+        createRunActivities({ config, redactor, host }),
+      ]),
+    },
   });
 }
 

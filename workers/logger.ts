@@ -8,7 +8,7 @@ export type { Logger } from 'pino';
 const entrySchema = z.looseObject({ level: z.string(), time: z.string(), msg: z.string().default('') });
 
 /** JSON Lines on standard error, or plain lines where that is a terminal. No known secret gets through. */
-export function createLogger(redactor: Redactor, level: 'info' | 'warn' = 'info'): Logger {
+export function createLogger(redactor: Redactor, level: 'info' | 'warn' | 'silent' = 'info'): Logger {
   const format = process.stderr.isTTY ? forPeople : (line: string): string => line;
   return pino(
     {

@@ -12,7 +12,7 @@ import { type Config, temporalTarget } from '../config/load.ts';
 import { lockDataDir } from './data-lock.ts';
 import { createLogger, type Logger } from './logger.ts';
 import { connectClient } from './temporal/connection.ts';
-import { startEmbeddedTemporal } from './temporal/embedded.ts';
+import { shareEmbeddedTemporal } from './temporal/shared-server.ts';
 import { listen } from './webhooks/listener.ts';
 
 /** `up` is both of the others, and the embedded server unless config names an address. */
@@ -95,13 +95,15 @@ async function embed(
   log: Logger,
   started: Started,
 ): Promise<string> {
-  const server = await startEmbeddedTemporal({
-    ...temporal,
+  const server = await shareEmbeddedTemporal({
+    cli: temporal.cli,
+    port: temporal.port ?? 7233,
+    uiPort: temporal.uiPort ?? 8233,
     dataDir,
     namespace,
     onProgress: (text) => log.info(text),
   });
-  started.undo.push(() => server.stop());
+  started.undo.push(() => server.release());
   const died = server.exited.then(() => {
     throw new Error(
       `The embedded Temporal server ended. Its log is in ${dataDir}/temporal. Start Pawl again.`,

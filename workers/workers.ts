@@ -1,5 +1,6 @@
 import {
   DefaultLogger,
+  IllegalStateError,
   type LogEntry,
   NativeConnection,
   Runtime,
@@ -13,6 +14,7 @@ import type { HostActivities } from '../workflows/shared/host.ts';
 import { hostQueue, type Lane } from '../workflows/shared/queues.ts';
 import { HEARTBEAT_MS, wrapActivities } from './activity-wrapper.ts';
 import type { Logger } from './logger.ts';
+import { runSinks } from './run-sinks.ts';
 import { connectionOptions } from './temporal/connection.ts';
 import { workflowBundlePath } from './temporal/workflow-bundle.ts';
 
@@ -22,7 +24,7 @@ export interface WorkerSetup {
   log: Logger;
   redactor: Redactor;
   /** The queue that workflows run on, and the activities that go with them. */
-  main: { queue: string; activities: object };
+  main: { queue: string; activities: object; options?: Partial<WorkerOptions> };
   /** The activities that need this host's disk. */
   host: { id: string; activities: object };
 }
@@ -46,12 +48,7 @@ export async function startWorkers({
   main,
   host,
 }: WorkerSetup): Promise<Workers> {
-  Runtime.install({
-    logger: new DefaultLogger('INFO', (entry) => forward(log, entry)),
-    telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
-    // The caller decides when to stop, so that the embedded server outlives its workers.
-    shutdownSignals: [],
-  });
+  installRuntime(log);
   const connection = await NativeConnection.connect(connectionOptions(temporal, config.env));
   const hostActivities: HostActivities = { whichHost: async () => host.id };
   const common = {
@@ -78,6 +75,8 @@ export async function startWorkers({
       maxCachedWorkflows: CACHED_WORKFLOWS,
       // After a crash, this is how long a workflow waits for the dead worker that had it cached.
       stickyQueueScheduleToStartTimeout: '1s',
+      sinks: runSinks({ config, redactor }),
+      ...main.options,
     }),
     lane('quick', QUICK_SLOTS),
     lane('agents', config.agent.concurrency),
@@ -92,6 +91,20 @@ export async function startWorkers({
       await connection.close();
     },
   };
+}
+
+/** A process has one runtime, so workers that start while it lives log where the first ones do. */
+function installRuntime(log: Logger): void {
+  try {
+    Runtime.install({
+      logger: new DefaultLogger('INFO', (entry) => forward(log, entry)),
+      telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
+      // The caller decides when to stop, so that the embedded server outlives its workers.
+      shutdownSignals: [],
+    });
+  } catch (error) {
+    if (!(error instanceof IllegalStateError)) throw error;
+  }
 }
 
 /** The SDK's own notices about its state are noise. What workflows say, and all warnings, are not. */

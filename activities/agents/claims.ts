@@ -4,13 +4,8 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { errorCode } from '../../config/text-file.ts';
 import { transient } from '../failures.ts';
-import {
-  endProcessGroup,
-  identify,
-  isRunning,
-  type ProcessIdentity,
-  processIdentitySchema,
-} from '../process/process-group.ts';
+import { identify, isRunning, type ProcessIdentity, processIdentitySchema } from '../process/identity.ts';
+import { endProcessGroup } from '../process/process-group.ts';
 import { readStored, writeStored } from '../storage/stored-file.ts';
 import { endMarked } from './descendants.ts';
 import { collide, type Place } from './turn-queue.ts';

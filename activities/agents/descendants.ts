@@ -1,7 +1,8 @@
 import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
-import { endOwnGroup, type ProcessIdentity } from '../process/process-group.ts';
+import type { ProcessIdentity } from '../process/identity.ts';
+import { endOwnGroup } from '../process/process-group.ts';
 import { procTable } from '../process/process-table.ts';
 
 /** Holds a random value for each try, which all that the agent starts inherits. */

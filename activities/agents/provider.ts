@@ -1,5 +1,5 @@
 import type { LossReason, Usage } from '../../workflows/shared/agent-turn.ts';
-import type { ProcessIdentity } from '../process/process-group.ts';
+import type { ProcessIdentity } from '../process/identity.ts';
 import type { Happening } from './transcript.ts';
 import type { TurnRequest } from './turn-request.ts';
 

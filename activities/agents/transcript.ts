@@ -1,14 +1,12 @@
-import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { InputError } from '../../config/input-error.ts';
-import { errorCode } from '../../config/text-file.ts';
 import { TURN_OUTCOMES } from '../../workflows/shared/agent-turn.ts';
+import { lineReader } from '../storage/line-reader.ts';
 import { fileNameFor } from '../storage/stable-id.ts';
 
 const POLL_MS = 200;
-const NEWLINE = 0x0a;
 
 const happeningSchema = z.discriminatedUnion('type', [
   z.object({
@@ -46,26 +44,11 @@ export async function* readTranscript(
   { follow = false, signal }: { follow?: boolean; signal?: AbortSignal } = {},
 ): AsyncIterable<TranscriptEvent> {
   const path = transcriptPath(dataDir, transcriptId);
-  let position = 0;
-  let rest = Buffer.alloc(0);
+  const newLines = lineReader(path);
   while (!signal?.aborted) {
-    for await (const chunk of chunksFrom(path, position)) {
-      position += chunk.length;
-      const bytes = Buffer.concat([rest, chunk]);
-      const end = bytes.lastIndexOf(NEWLINE) + 1;
-      rest = bytes.subarray(end);
-      for (const line of bytes.toString('utf8', 0, end).split('\n')) yield* parseLine(line, path);
-    }
+    for await (const line of newLines()) yield* parseLine(line, path);
     if (!follow) return;
     await sleep(POLL_MS);
-  }
-}
-
-async function* chunksFrom(path: string, start: number): AsyncIterable<Buffer> {
-  try {
-    yield* createReadStream(path, { start });
-  } catch (error) {
-    if (errorCode(error) !== 'ENOENT') throw error;
   }
 }
 

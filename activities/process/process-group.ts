@@ -1,33 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
 import { errorCode } from '../../config/text-file.ts';
 import { transient } from '../failures.ts';
+import type { ProcessIdentity } from './identity.ts';
 import { processTable } from './process-table.ts';
 
 const GRACE_MS = 2_000;
 const KILL_WAIT_MS = 30_000;
 const POLL_MS = 20;
-
-/** Names one process for good: a pid alone is given to another process sooner or later. */
-export const processIdentitySchema = z.object({
-  // To `kill`, the groups 0 and 1 mean "my own" and "everyone".
-  pid: z.int().min(2),
-  started: z.string(),
-  boot: z.string(),
-});
-export type ProcessIdentity = z.infer<typeof processIdentitySchema>;
-
-/** Null when no such process is running. */
-export async function identify(pid: number): Promise<ProcessIdentity | null> {
-  const [entry] = await processTable.list(pid);
-  if (entry === undefined || entry.zombie) return null;
-  return { pid, started: entry.started, boot: await processTable.boot() };
-}
-
-export async function isRunning(identity: ProcessIdentity): Promise<boolean> {
-  const now = await identify(identity.pid);
-  return now?.started === identity.started && now.boot === identity.boot;
-}
 
 /** Ends the group that this process leads or led, and waits until it is gone. */
 export async function endProcessGroup(identity: ProcessIdentity): Promise<void> {

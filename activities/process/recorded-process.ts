@@ -1,7 +1,8 @@
 import { rm } from 'node:fs/promises';
 import { z } from 'zod';
 import { readStored, writeStored } from '../storage/stored-file.ts';
-import { endProcessGroup, processIdentitySchema } from './process-group.ts';
+import { processIdentitySchema } from './identity.ts';
+import { endProcessGroup } from './process-group.ts';
 import { type ProcessRequest, type ProcessResult, runProcess } from './run-process.ts';
 
 const recordSchema = z.object({ version: z.literal(1), process: processIdentitySchema });

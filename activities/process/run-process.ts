@@ -2,7 +2,8 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { errorCode } from '../../config/text-file.ts';
-import { endOwnGroup, identify, type ProcessIdentity } from './process-group.ts';
+import { identify, type ProcessIdentity } from './identity.ts';
+import { endOwnGroup } from './process-group.ts';
 
 /** A daemon that left the group can hold the pipes open for ever. */
 const DRAIN_MS = 2_000;

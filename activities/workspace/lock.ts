@@ -3,16 +3,12 @@ import { mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { identify, isRunning, processIdentitySchema } from '../process/process-group.ts';
+import { holderSchema, identify, isRunning } from '../process/identity.ts';
 import { targetOf } from '../process/real-path.ts';
 
 const POLL_MS = 20;
 
-// The holder is only looked up, never signalled, and in a container it may well be pid 1.
-const claimSchema = z.object({
-  version: z.literal(1),
-  holder: processIdentitySchema.extend({ pid: z.int() }),
-});
+const claimSchema = z.object({ version: z.literal(1), holder: holderSchema });
 
 /**
  * Runs `work` alone among all processes on this host. A lock lasts exactly as long as its holder lives:

@@ -1,16 +1,24 @@
-import type { Command } from 'commander';
+import { Argument, type Command } from 'commander';
 import type { DemoOptions } from '../demo/demo.ts';
 import { configPath, jsonOption } from './options.ts';
+
+type Demo = (options: DemoOptions, configPath: string) => Promise<void>;
+
+const DEMOS = {
+  issue: async () => (await import('../demo/demo.ts')).demo,
+} satisfies Record<string, () => Promise<Demo>>;
 
 export function addTryOutCommands(program: Command): void {
   program
     .command('demo')
-    .description('watch an issue go from Backlog to merged on the sandbox, with no account')
+    .description('watch Pawl at work on a sample, with no account')
+    .addArgument(new Argument('[name]', 'which demo').choices(Object.keys(DEMOS)).default('issue'))
     .option('--keep', 'stay up afterwards, for a look at the Web UI')
     .option('--live', 'use your own agent key instead of a scripted model')
     .addOption(jsonOption())
-    .action(async (options: DemoOptions, command: Command) => {
-      await (await import('../demo/demo.ts')).demo(options, configPath(command));
+    .action(async (name: keyof typeof DEMOS, options: DemoOptions, command: Command) => {
+      const demo: Demo = await DEMOS[name]();
+      await demo(options, configPath(command));
     });
 
   program

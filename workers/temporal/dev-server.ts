@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, open, readFile, rename, rm } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { identify, type ProcessIdentity } from '../../activities/process/process-group.ts';
+import { identify, type ProcessIdentity } from '../../activities/process/identity.ts';
 import { InputError } from '../../config/input-error.ts';
 import { devServerHelp } from './cli-help.ts';
 import { LOOPBACK, type Ports } from './ports.ts';
@@ -63,6 +63,8 @@ export async function spawnDevServer(settings: DevServerSettings): Promise<Proce
       env: { PATH: process.env['PATH'], HOME: folder, TEMPORAL_VERSION_CHECK_DISABLED: '1' },
     });
     await once(child, 'spawn');
+    // Another Pawl may still need the server when this one is done.
+    child.unref();
     const identity = child.pid === undefined ? null : await identify(child.pid);
     if (!identity) throw await startFailure(dataDir, 'ended as it started');
     return identity;

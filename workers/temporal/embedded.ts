@@ -2,7 +2,8 @@ import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { msToTs } from '@temporalio/common';
 import { messageOf } from '../../activities/failures.ts';
-import { endProcessGroup, isRunning, type ProcessIdentity } from '../../activities/process/process-group.ts';
+import { isRunning, type ProcessIdentity } from '../../activities/process/identity.ts';
+import { endProcessGroup } from '../../activities/process/process-group.ts';
 import { writeStored } from '../../activities/storage/stored-file.ts';
 import { askOnce } from './connection.ts';
 import { databasePath, spawnDevServer, startFailure } from './dev-server.ts';
@@ -28,23 +29,28 @@ export interface EmbeddedTemporalOptions extends Ports {
 }
 
 export interface EmbeddedTemporal extends TemporalEndpoints {
-  /** Resolves once the server is gone, whether it was stopped or died. */
+  /** Resolves once the server has died, or was stopped or left. */
   exited: Promise<void>;
   stop(): Promise<void>;
+  /** Lets it run on. */
+  leave(): Promise<void>;
 }
 
-/** The caller holds `lockDataDir`, so a server that already runs here is the orphan of a killed Pawl. */
+/** The caller knows that nobody uses this folder's server, so one that already runs here is the orphan of a killed Pawl. */
 export async function startEmbeddedTemporal(options: EmbeddedTemporalOptions): Promise<EmbeddedTemporal> {
-  const record = (await adoptOrphan(options)) ?? (await startServer(options));
-  const stopped = new AbortController();
-  const exited = untilExit(record.process, stopped.signal);
-  let stopping: Promise<void> | undefined;
-  const stop = async (): Promise<void> => {
-    await endServer(options.dataDir, record);
-    stopped.abort();
-    await exited;
+  return watchServer(options.dataDir, (await adoptOrphan(options)) ?? (await startServer(options)));
+}
+
+export function watchServer(dataDir: string, record: ServerRecord): EmbeddedTemporal {
+  const watching = new AbortController();
+  const exited = untilExit(record.process, watching.signal);
+  const leave = (): Promise<void> => {
+    watching.abort();
+    return exited;
   };
-  return { ...endpointsOf(record), exited, stop: () => (stopping ??= stop()) };
+  let stopping: Promise<void> | undefined;
+  const stop = (): Promise<void> => (stopping ??= endServer(dataDir, record).finally(leave));
+  return { ...endpointsOf(record), exited, stop, leave };
 }
 
 async function adoptOrphan(options: EmbeddedTemporalOptions): Promise<ServerRecord | null> {

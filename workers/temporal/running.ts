@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { processTable } from '../../activities/process/process-table.ts';
+import { isRunning, processIdentitySchema } from '../../activities/process/identity.ts';
 import { InputError } from '../../config/input-error.ts';
 import { errorCode, readTextFile } from '../../config/text-file.ts';
 import { LOOPBACK, type Ports } from './ports.ts';
@@ -13,7 +13,7 @@ export interface TemporalEndpoints {
 
 const serverRecordSchema = z.object({
   version: z.literal(1),
-  process: z.object({ pid: z.int().min(2), started: z.string(), boot: z.string() }),
+  process: processIdentitySchema,
   port: z.number(),
   uiPort: z.number(),
   namespace: z.string(),
@@ -43,12 +43,6 @@ export async function liveServerRecord(dataDir: string): Promise<ServerRecord | 
   if (text === null) return null;
   const record = parseRecord(text, path);
   return record.dataDirId === (await fileId(dataDir)) && (await isRunning(record.process)) ? record : null;
-}
-
-// process-group.ts has the same check, but loads Temporal's failure types.
-async function isRunning({ pid, started, boot }: ServerRecord['process']): Promise<boolean> {
-  const [entry] = await processTable.list(pid);
-  return entry?.started === started && !entry.zombie && boot === (await processTable.boot());
 }
 
 function parseRecord(text: string, path: string): ServerRecord {

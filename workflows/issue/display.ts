@@ -7,6 +7,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { totalUsage } from '../shared/agent-turn.ts';
+import { escapeMarkdown } from '../shared/markdown.ts';
 import { spendOf } from './record.ts';
 import { type IssueReport, REPORT_MEMO, SEARCH } from './report.ts';
 import type { Situation } from './situation.ts';
@@ -44,7 +45,7 @@ export function display({ issue, record }: Situation, reason: string, detail: st
 
 function detailsOf(report: IssueReport): string {
   const lines = [
-    `**[${report.key}](${report.url})** ${report.title.replaceAll(/[\\`*_[\]<>!]/g, String.raw`\$&`)}`,
+    `**[${report.key}](${report.url})** ${escapeMarkdown(report.title)}`,
     `**${report.status}**: ${report.detail}`,
     report.pullRequest && `[Pull request](${report.pullRequest}) in ${report.repo}`,
   ];

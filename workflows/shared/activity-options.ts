@@ -1,4 +1,5 @@
 import { ActivityCancellationType, type ActivityOptions } from '@temporalio/workflow';
+import type { Lane } from './queues.ts';
 import type { Waits } from './waits.ts';
 
 const MINUTE = 60_000;
@@ -20,4 +21,9 @@ export function serviceOptions(waits: Waits, summary: string): ActivityOptions {
     startToCloseTimeout: 5 * MINUTE,
     scheduleToCloseTimeout: waits.outage,
   };
+}
+
+/** A backstop only: an activity ends its own process on time, and reports that as a result. */
+export function startToClose(waits: Waits, lane: Lane): number {
+  return 60 * MINUTE + { quick: 0, agents: waits.turn, commands: 24 * waits.command }[lane];
 }

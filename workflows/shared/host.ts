@@ -6,7 +6,7 @@ import {
   sleep,
   TimeoutFailure,
 } from '@temporalio/workflow';
-import { baseOptions, serviceOptions } from './activity-options.ts';
+import { baseOptions, serviceOptions, startToClose } from './activity-options.ts';
 import { FAILURE } from './failures.ts';
 import { hostQueue, type Lane } from './queues.ts';
 import { supervise } from './supervise.ts';
@@ -24,7 +24,6 @@ export interface HostJob {
   priority: number;
 }
 
-const HOUR = 3_600_000;
 /** A queued job may wait for its slot without limit, so its tries are capped instead of its time. */
 const MAX_TRIES = 40;
 
@@ -72,15 +71,14 @@ function optionsFor(host: string, waits: Waits, { lane, summary, priority }: Hos
       scheduleToStartTimeout: waits.host,
       scheduleToCloseTimeout: waits.outage + waits.host,
     };
-    return { ...base, ...deadlines, taskQueue, startToCloseTimeout: HOUR };
+    return { ...base, ...deadlines, taskQueue, startToCloseTimeout: startToClose(waits, lane) };
   }
   return {
     ...base,
     taskQueue,
     priority: { priorityKey: priority },
     retry: { ...base.retry, maximumAttempts: MAX_TRIES },
-    // A backstop only: the activity ends its own process on time, and reports that as a result.
-    startToCloseTimeout: HOUR + (lane === 'agents' ? waits.turn : 24 * waits.command),
+    startToCloseTimeout: startToClose(waits, lane),
   };
 }
 

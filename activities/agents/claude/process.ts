@@ -1,7 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { finished } from 'node:stream/promises';
 import type { SpawnOptions } from '@anthropic-ai/claude-agent-sdk';
-import { endOwnGroup, identify } from '../../process/process-group.ts';
+import { identify } from '../../process/identity.ts';
+import { endOwnGroup } from '../../process/process-group.ts';
 import type { TurnObserver } from '../provider.ts';
 
 /** A process that left the group can hold the pipe open for ever. */

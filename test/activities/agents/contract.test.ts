@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { identify } from '../../../activities/process/process-group.ts';
+import { identify } from '../../../activities/process/identity.ts';
 import { isolatedTest, LINEAR_KEY, MODEL_KEY, never, site } from './site.ts';
 
 type Site = Awaited<ReturnType<typeof site>>;

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { createIsolation } from '../../../activities/process/isolation.ts';
-import { identify } from '../../../activities/process/process-group.ts';
+import { identify } from '../../../activities/process/identity.ts';
 import { createCommands } from '../../../activities/validation/commands.ts';
 import { discardChanges } from '../../../activities/workspace/edits.ts';
 import { describeIsolated } from '../process/bubblewrap.ts';

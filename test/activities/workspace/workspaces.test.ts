@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { identify } from '../../../activities/process/process-group.ts';
+import { identify } from '../../../activities/process/identity.ts';
 import { changes } from '../../../activities/workspace/changes.ts';
 import { commit, createProject, git, read, signal, write } from './project.ts';
 

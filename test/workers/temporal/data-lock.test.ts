@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { identify } from '../../../activities/process/process-group.ts';
+import { identify } from '../../../activities/process/identity.ts';
 import { writeStored } from '../../../activities/storage/stored-file.ts';
 import { lockDataDir } from '../../../workers/data-lock.ts';
 

@@ -4,7 +4,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Client } from '@temporalio/client';
-import { isRunning } from '../../../activities/process/process-group.ts';
+import { isRunning } from '../../../activities/process/identity.ts';
 import { InputError } from '../../../config/input-error.ts';
 import { connectClient } from '../../../workers/temporal/connection.ts';
 import { databasePath } from '../../../workers/temporal/dev-server.ts';

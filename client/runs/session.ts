@@ -1,0 +1,66 @@
+import type { Client } from '@temporalio/client';
+import { openHost } from '../../activities/host.ts';
+import { knownSecrets } from '../../activities/secrets/known-secrets.ts';
+import { createRedactor } from '../../activities/secrets/redactor.ts';
+import { type Config, temporalTarget } from '../../config/load.ts';
+import { type RunCode, startRunWorkers } from '../../workers/run-worker.ts';
+import { connectClient } from '../../workers/temporal/connection.ts';
+import { shareEmbeddedTemporal } from '../../workers/temporal/shared-server.ts';
+
+interface SessionSetup {
+  config: Config;
+  code: RunCode;
+  workflowId: string;
+  onNotice: (text: string) => void;
+}
+
+export interface Session {
+  client: Client;
+  /** Rejects if the server or a worker dies. */
+  died: Promise<never>;
+}
+
+/** A server, a client and workers for one workflow, for as long as `use` lasts. Agents have exited at the end. */
+export async function withSession<T>(setup: SessionSetup, use: (session: Session) => Promise<T>): Promise<T> {
+  const { config, onNotice } = setup;
+  const redactor = createRedactor(knownSecrets(config));
+  const host = await openHost(config, redactor);
+  if (host.isolation.warning !== null) onNotice(`Warning: ${host.isolation.warning}`);
+
+  const undo: (() => Promise<unknown>)[] = [];
+  const ends: Promise<string>[] = [];
+  const target = temporalTarget(config);
+  const embed = async (): Promise<string> => {
+    const { dataDir, temporal } = config;
+    const { cli, port = 0, uiPort = 0 } = temporal;
+    const server = await shareEmbeddedTemporal({
+      dataDir,
+      cli,
+      port,
+      uiPort,
+      namespace: target.namespace,
+      onProgress: onNotice,
+    });
+    undo.push(() => server.release());
+    ends.push(
+      server.exited.then(() => `The embedded Temporal server ended. Its log is in ${dataDir}/temporal.`),
+    );
+    return server.address;
+  };
+  try {
+    const temporal = { address: target.address ?? (await embed()), namespace: target.namespace };
+    const client = await connectClient(temporal, config.env);
+    undo.push(() => client.connection.close());
+    const workers = await startRunWorkers({ ...setup, context: { config, redactor, host }, temporal });
+    undo.push(() => workers.stop());
+    ends.push(workers.running.then(() => 'The workers ended.'));
+    const died = Promise.race(ends).then((cause) => {
+      throw new Error(`${cause} The same command goes on where it stopped.`);
+    });
+    // It also settles in an orderly stop, when nobody waits for it any more.
+    died.catch(() => {});
+    return await use({ client, died });
+  } finally {
+    for (const step of undo.toReversed()) await step();
+  }
+}

@@ -1,0 +1,95 @@
+import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import { stringify } from 'yaml';
+import { openClaims } from '../../activities/agents/claims.ts';
+import { endProcessGroup } from '../../activities/process/process-group.ts';
+import { packageRoot } from '../../config/package-root.ts';
+import { liveServerRecord } from '../../workers/temporal/running.ts';
+
+export type Cli = Awaited<ReturnType<typeof openCli>>;
+type Options = { cwd?: string; input?: string; env?: Record<string, string> };
+
+const PAWL = join(packageRoot, 'dist', 'client', 'pawl.js');
+
+export async function until(what: string, holds: () => unknown, patienceMs = 90_000) {
+  const deadline = Date.now() + patienceMs;
+  while (!(await holds())) {
+    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}.`);
+    await sleep(50);
+  }
+}
+
+/** The built `pawl` in a scratch folder, with a HOME of its own. Its data folder is the same with or without config. */
+export async function openCli(program = PAWL) {
+  const root = await realpath(await mkdtemp(join(tmpdir(), 'pawl-cli-')));
+  const [dir, home, state] = [join(root, 'work'), join(root, 'home'), join(root, 'state')];
+  const dataDir = join(state, 'pawl');
+  for (const folder of [dir, home]) await mkdir(folder);
+  const { PATH, PAWL_TEMPORAL_CLI } = process.env;
+  const started: (() => Promise<unknown>)[] = [];
+
+  function spawn(args: string[], { cwd = dir, input = '', env }: Options = {}) {
+    const child = execa(process.execPath, [program, ...args], {
+      cwd,
+      input,
+      env: { PATH, PAWL_TEMPORAL_CLI, HOME: home, XDG_STATE_HOME: state, ...env },
+      extendEnv: false,
+      reject: false,
+    });
+    let output = '';
+    let hasEnded = false;
+    for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
+    const ended = child.then(({ exitCode, stdout, stderr }) => {
+      hasEnded = true;
+      return { code: exitCode ?? null, stdout, stderr };
+    });
+    const kill = (signal: NodeJS.Signals = 'SIGKILL') => {
+      child.kill(signal);
+      return ended;
+    };
+    const printed = (text: string) =>
+      until(`"${text}"`, () => {
+        if (hasEnded && !output.includes(text)) throw new Error(`pawl ended without "${text}":\n${output}`);
+        return output.includes(text);
+      });
+    started.push(kill);
+    return { ended, kill, printed };
+  }
+
+  async function write(path: string, text: string) {
+    const file = resolve(dir, path);
+    await mkdir(dirname(file), { recursive: true });
+    await writeFile(file, text);
+    return file;
+  }
+
+  return {
+    root,
+    dir,
+    dataDir,
+    spawn,
+    write,
+    run: (args: string[], options?: Options) => spawn(args, options).ended,
+    /** Writes a `command` agent from the text of an ES module, and a pawl.yaml that names it. */
+    async useAgent(source: string, { agent, waits, ...rest }: Record<string, object> = {}) {
+      const script = await write(join(root, 'agent', 'agent.mjs'), source);
+      const config = {
+        dataDir,
+        agent: { provider: 'command', command: [process.execPath, script], ...agent },
+        waits: { heartbeat: '4s', retry: '100ms', ...waits },
+        ...rest,
+      };
+      return write('pawl.yaml', stringify(config));
+    },
+    async close() {
+      await Promise.all(started.map((kill) => kill()));
+      await openClaims(dataDir).endStrays(() => true);
+      const server = await liveServerRecord(dataDir);
+      if (server) await endProcessGroup(server.process);
+      await rm(root, { recursive: true, force: true, maxRetries: 3 });
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import {
+  proxyActivities,
+  proxySinks,
+  setCurrentDetails,
+  type Sinks,
+  upsertMemo,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { baseOptions, startToClose } from './activity-options.ts';
+import { escapeMarkdown } from './markdown.ts';
+import { hostQueue, type Lane } from './queues.ts';
+import { RUN_MEMO, type RunEvent, type RunReport } from './run-report.ts';
+import type { Waits } from './waits.ts';
+
+/** The first argument of every run's workflow. */
+export interface RunInput extends Pick<RunReport, 'id' | 'kind' | 'folder'> {
+  waits: Waits;
+  /** The host whose `pawl up` does the work. Null where the command that asked does it, on queues of its own. */
+  host: string | null;
+}
+
+/** Sinks add nothing to history, and are silent in a replay. */
+export interface RunSinks extends Sinks {
+  run: {
+    event(runId: string, event: RunEvent): void;
+    report(report: RunReport): void;
+  };
+}
+
+/** An interruption costs a try, too. */
+const MAX_TRIES: Record<Lane, number> = { quick: 12, commands: 12, agents: 60 };
+
+/**
+ * A run's activities in one lane. A stopped run has no worker, perhaps for weeks, so they wait without a
+ * deadline. The pause between tries stays short, since a person waits for a run that goes on.
+ */
+export function runActivities<A extends object>(
+  { host, waits }: RunInput,
+  lane: Lane,
+  summary: string,
+): ReturnType<typeof proxyActivities<A>> {
+  return proxyActivities<A>({
+    ...baseOptions(waits, summary),
+    taskQueue: hostQueue(host ?? runKey(), lane),
+    startToCloseTimeout: startToClose(waits, lane),
+    retry: {
+      initialInterval: waits.retry,
+      maximumInterval: waits.retry * 5,
+      maximumAttempts: MAX_TRIES[lane],
+    },
+  });
+}
+
+/** For the keys of turns and threads: it lasts through interruptions, and is new once the run has ended. */
+export function runKey(): string {
+  return workflowInfo().workflowId;
+}
+
+/** An event that equals an earlier one under this `runKey` is dropped, so let it name its step and attempt. */
+export function emit<E extends RunEvent>({ id }: RunInput, event: E): void {
+  proxySinks<RunSinks>().run.event(id, event);
+}
+
+/** Shows a run in the Web UI and in `pawl status`. Only changes are written, as each is an event in history. */
+export function showRun(
+  { id, kind, folder }: RunInput,
+  { status, detail, spend }: Pick<RunReport, 'status' | 'detail' | 'spend'>,
+): void {
+  const report: RunReport = { id, kind, folder, status, detail, spend };
+  if (JSON.stringify(workflowInfo().memo?.[RUN_MEMO]) !== JSON.stringify(report))
+    upsertMemo({ [RUN_MEMO]: report });
+  setCurrentDetails(`**${kind}** in ${escapeMarkdown(folder)}\n\n**${status}**: ${escapeMarkdown(detail)}`);
+  proxySinks<RunSinks>().run.report(report);
+}
