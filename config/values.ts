@@ -6,7 +6,10 @@ import { templateProblem } from './template.ts';
 /** YAML reads a branch named 2024, or the command `true`, as something other than text. */
 export const text = z.preprocess(
   (value) => (typeof value === 'number' || typeof value === 'boolean' ? String(value) : value),
-  z.string().trim().min(1, 'must not be empty'),
+  z
+    .string()
+    .trim()
+    .refine((value) => value !== '', 'must not be empty'),
 );
 
 export function wholeNumber(min: number, max: number): z.ZodType<number> {

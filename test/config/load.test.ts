@@ -1,0 +1,138 @@
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { knownSecrets } from '../../activities/secrets/known-secrets.ts';
+import { requireIssueSetup } from '../../config/credentials.ts';
+import { InputError } from '../../config/input-error.ts';
+import { loadConfig } from '../../config/load.ts';
+import { parseRepoName } from '../../config/repo-name.ts';
+import { keysOf } from '../../config/schema-keys.ts';
+import { configSchema } from '../../config/schema.ts';
+
+const CLEAN = 'version: 1\nlinear:\n  teams: [ENG]\nrepos:\n  - repo: acme/shop\n    validate: [npm test]\n';
+
+let dir: string;
+beforeEach(async () => (dir = await mkdtemp(join(tmpdir(), 'pawl-config-'))));
+afterEach(() => rm(dir, { recursive: true }));
+
+async function load(yaml: string | Buffer, dotenv = '', env = {}) {
+  await writeFile(join(dir, 'pawl.yaml'), yaml);
+  await writeFile(join(dir, '.env'), dotenv);
+  return loadConfig(join(dir, 'pawl.yaml'), env);
+}
+
+async function errorOf(yaml: string | Buffer) {
+  const error = await load(yaml).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(InputError);
+  return error.message.replaceAll(`${dir}/`, '');
+}
+
+test.each([
+  ['a BOM and CRLF', `\uFEFF${CLEAN.replaceAll('\n', '\r\n')}`],
+  ['UTF-16', Buffer.from(`\uFEFF${CLEAN}`, 'utf16le')],
+  ['a repo as a URL', CLEAN.replace('acme/shop', 'https://github.com/acme/shop.git')],
+  ['a team in lower case, as one item', CLEAN.replace('[ENG]', '" eng "')],
+  ['one command instead of a list', CLEAN.replace('[npm test]', 'npm test')],
+  ['a section whose lines are commented out', `${CLEAN}agent:\n  # model: x\n`],
+])('%s reads as the clean file', async (_name, yaml) => {
+  const { place: _a, ...clean } = await load(CLEAN);
+  const { place: _b, ...read } = await load(yaml);
+  expect(read).toEqual(clean);
+  expect(read).toMatchObject({
+    dataDir: join(dir, '.pawl'),
+    repos: [{ repo: 'acme/shop', validate: ['npm test'] }],
+  });
+});
+
+test.each([
+  [
+    `${CLEAN}    base_branch: dev\n`,
+    'pawl.yaml:7:5: repos[0].base_branch is not a known key. Did you mean baseBranch?',
+  ],
+  [`${CLEAN}waits:\n  turn: 30\n`, 'pawl.yaml:8:3: waits.turn must be a duration with a unit'],
+  [`${CLEAN}agent:\n  provider: command\n`, 'pawl.yaml:8:3: agent.provider is `command`, so add'],
+  [
+    `${CLEAN}agent:\n  isolation: maybe\n`,
+    'pawl.yaml:8:3: agent.isolation must be one of: auto, required, off.',
+  ],
+  [
+    `${CLEAN}server: { port: 99999 }\n`,
+    'pawl.yaml:7:11: server.port must be a whole number from 0 to 65535.',
+  ],
+  [
+    `${CLEAN}git:\n  commitMessage: "{{titel}}"\n`,
+    'pawl.yaml:8:3: git.commitMessage has no variable {{titel}}',
+  ],
+  [
+    `${CLEAN}    env: [GITHUB_TOKEN]\n`,
+    "pawl.yaml:7:11: repos[0].env[0] names one of Pawl's own credentials",
+  ],
+  [`${CLEAN}  - repo: ACME/Shop\n`, 'pawl.yaml:7:5: repos[1] repeats ACME/Shop'],
+  [`${CLEAN}  - baseBranch: dev\n`, 'pawl.yaml:7:5: repos[1].repo is missing'],
+  [
+    CLEAN.replace('[ENG]', '[ENG]\n  statuses: { pmreviw: x }'),
+    'pawl.yaml:4:15: linear.statuses.pmreviw is not a known key. Did you mean pmReview?',
+  ],
+  [CLEAN.replace('  teams', '\tteams'), 'pawl.yaml:3:1: YAML does not allow a tab'],
+  [`${CLEAN}version: 1\n`, 'pawl.yaml:7:1: This key is given twice'],
+  [CLEAN.replace('version: 1', 'version: 2'), 'pawl.yaml:1:1: version must be 1'],
+  ['- a list', 'pawl.yaml:1:1: The file must be a group'],
+  [`# ${'x'.repeat(300_000)}`, 'the limit is 262144'],
+  [Buffer.from([0x61, 0x3a, 0x20, 0xe9, 0x0a]), 'pawl.yaml is not UTF-8'],
+])('error %# names the line and the fix', async (yaml, message) => {
+  expect(await errorOf(yaml)).toContain(message);
+});
+
+test('all faults are told at once, in the order of the file', async () => {
+  const lines = (await errorOf(`dataDir: []\n${CLEAN}agnet: {}\n`)).split('\n');
+  expect(lines.map((line) => line.split(' ')[0])).toEqual(['pawl.yaml:1:1:', 'pawl.yaml:8:1:']);
+});
+
+test('the environment beats .env, and what is missing is listed', async () => {
+  const config = await load(CLEAN, '\uFEFFLINEAR_API_KEY=from-file\r\nGITHUB_TOKEN="quoted"\r\n', {
+    LINEAR_API_KEY: 'from-env',
+  });
+  expect(requireIssueSetup(config)).toMatchObject({
+    linearApiKey: 'from-env',
+    githubToken: 'quoted',
+    linearWebhookSecret: null,
+  });
+  const empty = await load('');
+  expect(() => requireIssueSetup(empty)).toThrow(
+    /linear.teams is missing[^]*repos is missing[^]*LINEAR_API_KEY[^]*GITHUB_TOKEN/,
+  );
+});
+
+test('secrets are told from settings', async () => {
+  const dotenv =
+    'NODE_ENV=production\nNPM_TOKEN=npm_12345678\nDB=postgres://me:hunter2hunter2@db/x\nSITE=https://example.com/a/long/path\nODD=0123456789abcdef0';
+  const config = await load(CLEAN, dotenv, {
+    GITHUB_TOKEN: 'ghp_12345678',
+    GITHUB_REPOSITORY: 'acme/a-long-repo-name',
+  });
+  expect(new Set(knownSecrets(config).map(({ name }) => name))).toEqual(
+    new Set(['GITHUB_TOKEN', 'NPM_TOKEN', 'DB', 'ODD']),
+  );
+});
+
+test.each([
+  ['git@github.com:acme/shop.git', 'acme/shop'],
+  ['ssh://git@github.example.com/acme/shop.js', 'acme/shop.js'],
+  ['github.com/acme/shop/', 'acme/shop'],
+  ['https://github.com/acme/shop/tree/main?x=1', 'acme/shop'],
+  ['src/cart/index.js', null],
+  ['acme/..', null],
+  ['shop', null],
+])('%s names the repo %s', (text, name) => {
+  expect(parseRepoName(text)).toBe(name);
+});
+
+test('every config key is in the docs', async () => {
+  const docs = (
+    await Promise.all(['config', 'lifecycle'].map((page) => readFile(`docs/${page}.md`, 'utf8')))
+  ).join();
+  const keys = keysOf(configSchema);
+  const leaves = keys.filter((key) => !keys.some((other) => other.startsWith(`${key}.`)));
+  expect(leaves.length).toBeGreaterThan(50);
+  expect(leaves.filter((key) => !docs.includes(`\`${key.replace(/^.*statuses\./, '')}\``))).toEqual([]);
+});

@@ -1,0 +1,113 @@
+import fc from 'fast-check';
+import { takeUp } from '../../../workflows/issue/attempt.ts';
+import { route as routeWith } from '../../../workflows/issue/route.ts';
+import type { Situation } from '../../../workflows/issue/situation.ts';
+import { KNOWN_STATUSES, type Status } from '../../../workflows/issue/status.ts';
+import { at, HEAD, handedOff, OTHER, pullRequest, unclaimed } from './situations.ts';
+
+const CALM = { byHand: false, stopped: false, foreignPullRequest: null };
+const route = (situation: Situation, changes = {}) => routeWith(situation, { ...CALM, ...changes });
+const approved = () => handedOff(['engineeringReview', 'readyToMerge']);
+
+test.each([
+  ['readyForPlanning', {}, { do: 'plan' }],
+  ['readyForBuild', {}, { do: 'build' }],
+  ['readyForBuild', { requiresPlan: true }, { do: 'reroute' }],
+  ['readyForBuild', { requiresPlan: true, planCommentId: 'plan' }, { do: 'build' }],
+  ['readyForBuild', { openBlockers: ['ENG-2'] }, { do: 'wait', reason: 'blocked_by_issue' }],
+  ['readyForPlanning', { openBlockers: ['ENG-2'] }, { do: 'wait', reason: 'blocked_by_issue' }],
+  ['readyForBuild', { inScope: false }, { do: 'leave', reason: 'not_ours' }],
+  ['readyForBuild', { record: 'unreadable' }, { do: 'wait', reason: 'record_unreadable' }],
+  ['building', {}, { do: 'leave', reason: 'not_ours' }],
+  ['merging', {}, { do: 'leave', reason: 'not_ours' }],
+])('an issue with no record in %s with %j', (status, changes, decision) => {
+  expect(route(unclaimed(status as Status, changes as object))).toEqual(decision);
+});
+
+describe('an approved issue', () => {
+  test('is merged at the handed-off commit', () => {
+    expect(route(approved())).toMatchObject({ do: 'merge', approval: { sha: HEAD, at: at(3) } });
+  });
+
+  test.each<[string, (situation: ReturnType<typeof approved>) => unknown, object]>([
+    ['someone pushed', (s) => (s.pullRequest!.head = OTHER), { do: 'handOff' }],
+    ['the handoff came after the move', (s) => (s.record.handoffs[0]!.at = at(9)), { do: 'sendBack' }],
+    ['its pull request was closed', (s) => (s.pullRequest!.state = 'closed'), { do: 'block' }],
+    ['its pull request was merged by hand', (s) => (s.pullRequest!.state = 'merged'), { do: 'close' }],
+    ['another installation owns it', (s) => (s.record.owner = 'theirs'), { do: 'leave' }],
+    ['it lost the label that config asks for', (s) => (s.issue.inScope = false), { do: 'wait' }],
+    [
+      'an app made the move',
+      (s) => (s.trail[2]!.actor = { id: 'x', name: 'Bot', app: true }),
+      { reason: 'approved_by_app' },
+    ],
+  ])('is not merged when %s', (_name, change, decision) => {
+    const situation = approved();
+    change(situation);
+    expect(route(situation)).toMatchObject(decision);
+  });
+
+  test('is not merged after `pawl cancel`', () => {
+    expect(route(approved(), { stopped: true })).toEqual({ do: 'wait', reason: 'stopped' });
+  });
+
+  test('stays approved when Linear has forgotten the short stays, but not past a new review', () => {
+    const approval = { sha: HEAD, at: at(1), by: null };
+    const forgotten = { ...handedOff(['merging'], { approval, status: 'merging' }), trail: [] };
+    expect(route(forgotten).do).toBe('merge');
+    expect(route(handedOff(['merging', 'pmReview', 'merging'], { approval })).do).toBe('sendBack');
+  });
+});
+
+test('whatever people do, a merge follows Engineering Review and then Ready to Merge, with no review between', () => {
+  const status = fc.constantFrom<Status>(
+    'pmReview',
+    'engineeringReview',
+    'readyToMerge',
+    'merging',
+    'blocked',
+    'other',
+  );
+  const path = fc.array(status, { maxLength: 8 });
+  fc.assert(
+    fc.property(path, fc.constantFrom<Status>('readyToMerge', 'merging'), (moves, last) => {
+      const walked = [...moves, last].join(' ');
+      const isApproved =
+        /engineeringReview( (blocked|other|merging))* readyToMerge( (?!\w+Review)\w+)*$/.test(walked);
+      expect(route(handedOff([...moves, last])).do === 'merge').toBe(isApproved);
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
+
+test('outside its own statuses Pawl writes nothing, whatever GitHub says', () => {
+  const state = fc.constantFrom('open', 'closed', 'merged');
+  fc.assert(
+    fc.property(
+      fc.constantFrom<Status>('blocked', 'other', 'merged'),
+      fc.constantFrom(...KNOWN_STATUSES),
+      state,
+      (now, left, state) => {
+        const situation = {
+          ...handedOff([now], { status: left }),
+          pullRequest: pullRequest({ state, head: OTHER }),
+        };
+        expect(['wait', 'leave']).toContain(route(situation, { byHand: true }).do);
+      },
+    ),
+    { seed: 2 },
+  );
+});
+
+test.each([
+  ['blocked', 'readyForBuild', 2],
+  ['blocked', 'readyToMerge', 2],
+  ['merged', 'readyForPlanning', 2],
+  ['pmReview', 'readyForBuild', 2],
+  ['planning', 'readyForBuild', 1],
+  ['building', 'building', 1],
+  ['pmReview', 'readyToMerge', 1],
+  ['merged', 'pmReview', 1],
+])('left in %s and found in %s is attempt %i', (left, found, attempt) => {
+  expect(takeUp(handedOff([found as Status], { status: left as Status })).record.attempt).toBe(attempt);
+});

@@ -1,0 +1,64 @@
+import { spawnSync } from 'node:child_process';
+import fc from 'fast-check';
+import { branchName } from '../../../workflows/issue/branch-name.ts';
+import { addHint, isNews } from '../../../workflows/issue/inbox.ts';
+import type { Hint } from '../../../workflows/issue/messages.ts';
+import { at, facts, HEAD, OTHER, pullRequest } from './situations.ts';
+
+test('any title gives a branch that git accepts, with the key in it', () => {
+  fc.assert(
+    fc.property(
+      fc.string({ unit: 'binary', maxLength: 300 }),
+      fc.integer({ min: 1, max: 99 }),
+      (title, attempt) => {
+        const name = branchName({ ...facts('building'), title }, 'pawl/', attempt);
+        expect(name).toMatch(/^pawl\/eng-1(-[a-z0-9]+)+$/);
+        expect(name.length).toBeLessThan(70);
+        expect(spawnSync('git', ['check-ref-format', '--branch', name]).status).toBe(0);
+      },
+    ),
+    { seed: 3, numRuns: 40 },
+  );
+});
+
+test('a new attempt, or another issue with the same key and title, gets another branch', () => {
+  const issue = facts('building');
+  const names = [
+    branchName(issue, '', 1),
+    branchName(issue, '', 2),
+    branchName({ ...issue, id: 'fedcba98' }, '', 1),
+  ];
+  expect(names).toEqual([
+    'eng-1-add-coupons-i123e45',
+    'eng-1-add-coupons-i123e45-2',
+    'eng-1-add-coupons-ifedcba',
+  ]);
+});
+
+test.each<[string, Hint, boolean]>([
+  [
+    "the echo of Pawl's move",
+    { about: 'issue', updatedAt: at(100), entered: { status: 'building', at: at(100) } },
+    false,
+  ],
+  ['a late event', { about: 'issue', updatedAt: at(99), entered: { status: 'other', at: at(99) } }, false],
+  [
+    'a move in the same millisecond',
+    { about: 'issue', updatedAt: at(100), entered: { status: 'other', at: at(100) } },
+    true,
+  ],
+  ['a newer change', { about: 'issue', updatedAt: at(101) }, true],
+  ['a new blocker, which changes no time', { about: 'issue', updatedAt: at(100), openBlockers: 1 }, true],
+  ["the echo of Pawl's push", { about: 'pullRequest', state: 'open', head: HEAD }, false],
+  ["someone else's push", { about: 'pullRequest', state: 'open', head: OTHER }, true],
+  ['a merge', { about: 'pullRequest', state: 'merged', head: HEAD }, true],
+])('whether %s is news', (_name, hint, expected) => {
+  expect(isNews(hint, { issue: facts('building'), pullRequest: pullRequest() })).toBe(expected);
+});
+
+test('a flood of hints stays small, and cannot push the one that matters out', () => {
+  let hints: Hint[] = [{ about: 'issue', updatedAt: at(101) }];
+  for (let count = 0; count < 500; count++) hints = addHint(hints, { about: 'issue', updatedAt: at(-count) });
+  expect(hints.length).toBeLessThanOrEqual(50);
+  expect(hints.some((hint) => isNews(hint, { issue: facts('building'), pullRequest: null }))).toBe(true);
+});
