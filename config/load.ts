@@ -18,7 +18,7 @@ export interface Config extends Settings {
   /** The `.env` alone. */
   dotenv: Readonly<Record<string, string>>;
   /** `file:line:column` of a key, for errors that show only later. */
-  place(...path: (string | number)[]): string;
+  place: (...path: (string | number)[]) => string;
 }
 
 const MAX_BYTES = 256 * 1024;
