@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { normalName, shareName } from './names.ts';
 import { listOf, oneOf, text, variableName, wholeNumber } from './values.ts';
 
-export const PROVIDERS = ['claude', 'command'] as const;
+export const PROVIDERS = ['claude', 'codex', 'cursor', 'command'] as const;
 export type ProviderName = (typeof PROVIDERS)[number];
 
 const choosable = {

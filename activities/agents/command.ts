@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute } from 'node:path';
 import type { Isolation } from '../process/confinement.ts';
 import { isWithin, trace } from '../process/real-path.ts';
 import { type ProcessResult, runProcess } from '../process/run-process.ts';
 import { confinementOf } from './confinement.ts';
 import { MAX_REPLY_BYTES, type Provider, replyTooLong, type Turn, type TurnEnd } from './provider.ts';
 import { watchPulse } from './pulse.ts';
+import { writeReplySchema } from './reply-schema.ts';
 
 /** One outside the sandbox, and one as its init. */
 const BUBBLEWRAP_PROCESSES = 2;
@@ -91,13 +91,6 @@ function failure(program: string, { outcome, exitCode }: ProcessResult): TurnEnd
   if (exitCode === null) return failed(`The agent \`${program}\` was ended by a signal.`);
   const exited = `The agent \`${program}\` exited with code ${exitCode}.`;
   return failed(CANNOT_RUN.includes(exitCode) ? `${exited} A program cannot be run. ${fix}` : exited);
-}
-
-async function writeReplySchema({ request, folder }: Turn): Promise<string | undefined> {
-  if (request.replySchema === undefined) return undefined;
-  const path = join(folder, 'reply-schema.json');
-  await writeFile(path, JSON.stringify(request.replySchema, null, 2));
-  return path;
 }
 
 /**

@@ -84,12 +84,10 @@ export async function tryTurn(
 }
 
 /** Why nothing may be sent, if so. */
-function refusalOf({ resume, remote, allowance = {} }: TurnRequest, thread: ThreadRecord): Ending | null {
+function refusalOf({ key, resume, allowance = {} }: TurnRequest, thread: ThreadRecord): Ending | null {
   if (resume && !exists(thread)) return { outcome: 'thread_lost', lossReason: 'agent_not_found' };
-  if (isRemote(thread.provider) && remote === undefined) {
-    const reason = `The \`${thread.provider}\` agent works in the cloud, on an issue's branch, and cannot work on a local folder. Choose a local agent, such as \`claude\`.`;
-    return { outcome: 'failed', reason };
-  }
+  // An earlier try's remote run may still be going, and its provider must get to stop it.
+  if (isRemote(thread.provider) && thread.turnKeys.includes(key)) return null;
   return isSpent(allowance, thread.spend) ? { outcome: 'over_budget' } : null;
 }
 

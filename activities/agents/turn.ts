@@ -6,7 +6,9 @@ import { trace } from '../process/real-path.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { openClaims, refuseIfTaken } from './claims.ts';
 import { claudeProvider } from './claude/provider.ts';
+import { codexProvider } from './codex/provider.ts';
 import { commandProvider } from './command.ts';
+import { cursorProvider } from './cursor/provider.ts';
 import { openJournal } from './journal.ts';
 import type { Provider } from './provider.ts';
 import { tryTurn } from './try-turn.ts';
@@ -94,6 +96,8 @@ export function createAgents(setup: AgentsSetup): Agents {
 function providersFor({ settings, isolation, dataDir, env, redactor }: AgentsSetup): Map<string, Provider> {
   const providers: Record<ProviderName, Provider> = {
     claude: claudeProvider({ isolation, env, redactor }),
+    codex: codexProvider({ isolation, env }),
+    cursor: cursorProvider({ env }),
     command: commandProvider({ command: commandOf(settings) ?? [], isolation, dataDir }),
   };
   return new Map(Object.entries(providers));

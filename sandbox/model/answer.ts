@@ -9,7 +9,8 @@ interface Text {
 
 interface ToolCall {
   tool: string;
-  input: object;
+  /** Text is for one of Codex's custom tools. */
+  input: object | string;
   /** Said before the call. */
   text?: string;
   model?: string;
@@ -20,7 +21,8 @@ interface HttpError {
   message?: string;
 }
 
-export type Answer = Text | ToolCall | HttpError;
+export type Spoken = Text | ToolCall;
+export type Answer = Spoken | HttpError;
 
 /** Every answer costs the same, so that a test can count them. */
 export const TOKENS_PER_ANSWER = { input: 1000, output: 100 } as const;
@@ -41,7 +43,7 @@ export function sendError(response: ServerResponse, { status, message }: HttpErr
   response.end(JSON.stringify({ type: 'error', error: { type, message: message ?? type } }));
 }
 
-export function streamAnswer(response: ServerResponse, answer: Text | ToolCall, askedModel: string): void {
+export function streamAnswer(response: ServerResponse, answer: Spoken, askedModel: string): void {
   const send = (type: string, fields: object = {}): void => {
     response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
   };
@@ -72,7 +74,7 @@ export function streamAnswer(response: ServerResponse, answer: Text | ToolCall, 
   response.end();
 }
 
-function blocksOf(answer: Text | ToolCall): { start: object; delta: object }[] {
+function blocksOf(answer: Spoken): { start: object; delta: object }[] {
   const blocks = [];
   if (answer.text !== undefined) {
     blocks.push({ start: { type: 'text', text: '' }, delta: { type: 'text_delta', text: answer.text } });
@@ -86,6 +88,6 @@ function blocksOf(answer: Text | ToolCall): { start: object; delta: object }[] {
   return blocks;
 }
 
-function newId(prefix: string): string {
+export function newId(prefix: string): string {
   return `${prefix}_${randomUUID().replaceAll('-', '')}`;
 }

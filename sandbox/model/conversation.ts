@@ -13,9 +13,11 @@ export interface Conversation {
   tools: string[];
   /** The model that was asked for. */
   model: string;
+  /** The JSON Schema for the reply, where the request carries one beside its tools. */
+  replySchema?: unknown;
 }
 
-const textSchema = z
+export const textSchema = z
   .union([z.string(), z.array(z.object({ text: z.string().optional() }))])
   .default('')
   .transform((text) => (typeof text === 'string' ? text : text.map((part) => part.text ?? '').join('\n')));

@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { type Answer, sendError, streamAnswer } from './answer.ts';
 import { type Conversation, readConversation } from './conversation.ts';
+import { readResponsesRequest, streamResponse } from './responses.ts';
 
 export { type Answer, TOKENS_PER_ANSWER } from './answer.ts';
 export type { Conversation } from './conversation.ts';
@@ -11,27 +12,33 @@ export type { Conversation } from './conversation.ts';
 export type Script = (conversation: Conversation) => Answer | Promise<Answer>;
 
 export interface ScriptedModel {
-  /** The value for `ANTHROPIC_BASE_URL`. */
+  /** The value for `ANTHROPIC_BASE_URL`. With `/v1` added it is the one for `OPENAI_BASE_URL`. */
   url: string;
   /** Every request that reached the script, oldest first. */
   requests: Conversation[];
   close(): Promise<void>;
 }
 
-/** Serves Anthropic's Messages event stream on loopback, with a script in place of a model. */
+const APIS = new Map([
+  ['/v1/messages', { read: readConversation, stream: streamAnswer }],
+  ['/v1/responses', { read: readResponsesRequest, stream: streamResponse }],
+]);
+
+/** Serves Anthropic's Messages and OpenAI's Responses event streams on loopback, with a script in place of a model. */
 export async function startScriptedModel(script: Script): Promise<ScriptedModel> {
   const requests: Conversation[] = [];
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const path = request.url?.split('?')[0];
-    if (request.method !== 'POST' || path !== '/v1/messages') {
+    const api = APIS.get(path ?? '');
+    if (request.method !== 'POST' || api === undefined) {
       return sendError(response, { status: 404, message: `No such call: ${request.method} ${path}` });
     }
-    const conversation = readConversation(await text(request));
+    const conversation = api.read(await text(request));
     requests.push(conversation);
     const answer = await script(conversation);
     if ('status' in answer) sendError(response, answer);
-    else streamAnswer(response, answer, conversation.model);
+    else api.stream(response, answer, conversation.model);
   }
 
   const server = createServer((request, response) => {
@@ -45,6 +52,7 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests,
     async close() {
+      if (!server.listening) return;
       const closed = once(server.close(), 'close');
       server.closeAllConnections();
       await closed;

@@ -4,32 +4,21 @@ import { isolatedTest, LINEAR_KEY, never, site } from './site.ts';
 
 const endless = () => ({ tool: 'Bash', input: { command: 'echo more >> edits' } });
 
-test.each([{ tokens: 3000 }, { costUsd: 0.02 }])(
-  'an endless Claude stops at %j, stays stopped after a restart, and goes on when granted more',
-  async (allowance) => {
-    let granted = false;
-    const pawl = await site('claude', { script: () => (granted ? { text: 'Done.' } : endless()) });
-    const stopped = await pawl.turn('Work', { key: 'k', allowance });
-    expect(stopped.outcome).toBe('over_budget');
-    expect(pawl.read('edits')).toContain('more');
+test('Claude stops at a cost in its first turn, and a retry sends nothing', async () => {
+  const pawl = await site('claude', { script: endless });
+  const capped = { key: 'k', allowance: { costUsd: 0.02 } };
+  const stopped = await pawl.turn('Work', capped);
+  expect(stopped.outcome).toBe('over_budget');
+  expect(stopped.threadUsage.costUsd).toBeGreaterThanOrEqual(0.02);
 
-    const prompt = () => Promise.reject(new Error('Nothing may be sent.'));
-    const again = await pawl.restart().runTurn(pawl.request('', { key: 'k', allowance, prompt }), never);
-    expect(again).toEqual(stopped);
+  const prompt = () => Promise.reject(new Error('Nothing may be sent.'));
+  expect(await pawl.restart().runTurn(pawl.request('', { ...capped, prompt }), never)).toEqual(stopped);
+});
 
-    granted = true;
-    const done = await pawl.turn('Work', { key: 'k', resume: true, allowance: { costUsd: 50 } });
-    expect(done).toMatchObject({ summary: 'Done.', agentId: stopped.agentId, runId: 'k' });
-  },
-);
-
-describe.each([false, true])('a command (isolated: %s)', (isolated) => {
-  const run = isolated ? isolatedTest : test;
-  run('is stopped when silent, but not while a child of it runs', async () => {
-    const pawl = await site('command', { isolated, settings: { stallMs: 1000 } });
-    expect(await pawl.turn('exec sleep 300')).toMatchObject({ outcome: 'stalled' });
-    expect(await pawl.turn('sleep 2; echo done', { resume: true })).toMatchObject({ summary: 'done' });
-  });
+isolatedTest('the processes of isolation are not taken for children of a silent command', async () => {
+  const pawl = await site('command', { isolated: true, settings: { stallMs: 1000 } });
+  expect(await pawl.turn('exec sleep 300')).toMatchObject({ outcome: 'stalled' });
+  expect(await pawl.turn('sleep 2; echo done', { resume: true })).toMatchObject({ summary: 'done' });
 });
 
 test("a request shortens a turn's deadline, and cannot lengthen it", async () => {

@@ -15,20 +15,45 @@ import { readTranscript, type TranscriptEvent } from '../../../activities/agents
 import { type AgentSettings, createAgents, type TurnRequest } from '../../../activities/agents/turn.ts';
 import { createIsolation } from '../../../activities/process/isolation.ts';
 import { createRedactor } from '../../../activities/secrets/redactor.ts';
-import { type Script, startScriptedModel } from '../../../sandbox/model/index.ts';
+import { stableUuid } from '../../../activities/storage/stable-id.ts';
+import { type CursorStandIn, startCursor } from '../../../sandbox/cursor/index.ts';
+import { git, identity } from '../../../sandbox/git.ts';
+import { type Answer, type Script, startScriptedModel } from '../../../sandbox/model/index.ts';
 
 export const LINEAR_KEY = 'lin_api_planted0123456789';
 export const MODEL_KEY = 'sk-ant-dummy-planted0123456789';
 
-/** A prompt is a shell script: the `command` agent runs it, and so does Claude, through Bash. Its output is the reply. */
+/** A prompt is a shell script: the `command` agent runs it, and so do the others, through their shell tool. Its output is the reply. */
 const SHELL_AGENT = 'prompt=$(cat); printf %s "$prompt" > "$HOME/prompt"; eval "${prompt%%Note: *}"\n';
 
-export const runsPrompt: Script = ({ prompts, toolResults }) => {
+export const runsPrompt: Script = ({ prompts, toolResults, tools }) => {
   const command = prompts
     .findLast((prompt) => !prompt.startsWith('You were interrupted'))!
-    .split('Note: ')[0];
-  return toolResults.length === 0 ? { tool: 'Bash', input: { command } } : { text: toolResults[0]! };
+    .split(/Note: |<!-- turn|# Where you work/)[0]!;
+  if (toolResults.length === 0) return shellCall(tools, command);
+  return { text: toolResults[0]!.replace(/^[^]*?\nOutput:\n/, '') };
 };
+
+export function shellCall(tools: string[], command: string): Answer {
+  if (!tools.includes('exec_command')) return { tool: 'Bash', input: { command } };
+  return { tool: 'exec_command', input: { cmd: command, yield_time_ms: 30_000 } };
+}
+
+/** Cursor's SDK keeps the first address that it is given, so a test file has one stand-in. */
+let cursor: CursorStandIn | undefined;
+let cursorScript: Script;
+afterAll(() => cursor?.close());
+
+async function cloudSite(root: string, script: Script) {
+  cursorScript = script;
+  cursor ??= await startCursor({ script: (conversation) => cursorScript(conversation) });
+  const repoUrl = join(root, 'origin.git');
+  await git(root, ['init', '--bare', repoUrl]);
+  const env = { ...identity('AUTHOR', 'Person'), ...identity('COMMITTER', 'Person') };
+  const start = await git(repoUrl, ['commit-tree', '-m', 'Start', await git(repoUrl, ['mktree'])], { env });
+  await git(repoUrl, ['branch', 'pawl/eng-1', start]);
+  return { cursor, remote: { repoUrl, baseBranch: 'main', branch: 'pawl/eng-1', pullRequestUrl: null } };
+}
 
 const cleanups: (() => unknown)[] = [];
 afterEach(async () => {
@@ -56,17 +81,24 @@ export async function site(provider: AgentSettings['provider'], options: SiteOpt
   writeFileSync(join(root, 'agent.sh'), SHELL_AGENT);
 
   const model = await startScriptedModel(options.script ?? runsPrompt);
+  const cloud = provider === 'cursor' ? await cloudSite(root, options.script ?? runsPrompt) : undefined;
   const env = {
     PATH: process.env.PATH,
     LINEAR_API_KEY: LINEAR_KEY,
     ANTHROPIC_API_KEY: MODEL_KEY,
     ANTHROPIC_BASE_URL: model.url,
     CLAUDE_CODE_MAX_RETRIES: '0',
+    CODEX_API_KEY: MODEL_KEY,
+    OPENAI_BASE_URL: `${model.url}/v1`,
+    CURSOR_API_KEY: cloud?.cursor.apiKey,
+    CURSOR_BACKEND_URL: cloud?.cursor.url,
     ...options.env,
   };
   const settings = {
     provider,
     command: ['sh', join(root, 'agent.sh')],
+    // Which tools Codex offers depends on the model.
+    model: provider === 'codex' ? 'gpt-5.5' : undefined,
     timeoutMs: 60_000,
     stallMs: 60_000,
     ...options.settings,
@@ -102,10 +134,14 @@ export async function site(provider: AgentSettings['provider'], options: SiteOpt
     access: 'write',
     passEnv: [],
     caches: [],
+    remote: cloud?.remote,
     prompt: async () => prompt,
     ...changes,
   });
-  const has = (name: string) => existsSync(join(workspace, name));
+  const cloudAgent = () => cloud?.cursor.agents.get(`bc-${stableUuid(threadId)}`);
+  /** Where the agent edits. */
+  const tree = () => (cloudAgent() ? join(cloudAgent()!.folder, 'clone') : workspace);
+  const has = (name: string) => existsSync(join(tree(), name));
 
   return {
     root,
@@ -120,9 +156,12 @@ export async function site(provider: AgentSettings['provider'], options: SiteOpt
     restart,
     request,
     has,
+    tree,
+    cloud,
+    cloudAgent,
     turn: (prompt: string, changes: Partial<TurnRequest> = {}, signal = closing.signal) =>
       agents.runTurn(request(prompt, changes), { signal }),
-    read: (name: string) => readFileSync(join(workspace, name), 'utf8'),
+    read: (name: string) => readFileSync(join(tree(), name), 'utf8'),
     write: (name: string, text: string) => writeFileSync(join(workspace, name), text),
     appears: (name: string) => until(() => has(name)),
     afterwards: (cleanup: () => unknown) => cleanups.push(cleanup),

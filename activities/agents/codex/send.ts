@@ -1,0 +1,76 @@
+import { type ProcessRequest, runProcess } from '../../process/run-process.ts';
+import { endOf } from '../excerpt.ts';
+import type { TurnObserver } from '../provider.ts';
+import type { Exit } from './ending.ts';
+import { type CodexEvent, eventReader, happeningsOf } from './events.ts';
+
+const STDERR_TAIL = 4_000;
+const TALLY_MS = 250;
+
+type Sending = Pick<ProcessRequest, 'argv' | 'cwd' | 'env' | 'signal'> & {
+  text: string;
+  /** Tells the observer what the thread has used. */
+  tally(threadId: string): Promise<void>;
+};
+
+/** Runs the Codex binary for one message. Its process group is gone, and its usage noted, before this settles. */
+export async function send(sending: Sending, observer: TurnObserver): Promise<Exit> {
+  const { argv, cwd, env, signal, text } = sending;
+  const exit: Exit = { began: false, completed: false, reply: '', failure: null, stderr: '' };
+  const eventsOf = eventReader();
+  let threadId: string | undefined;
+  let noted = Promise.resolve();
+  const note = (work: () => Promise<void>): void => {
+    noted = noted.then(work);
+    // A failure surfaces when the process has ended.
+    noted.catch(() => {});
+  };
+  const tally = (): void => note(async () => (threadId === undefined ? undefined : sending.tally(threadId)));
+
+  function take(event: CodexEvent): void {
+    if (event.type === 'thread.started') {
+      threadId = event.thread_id;
+      note(() => observer.learned({ nativeId: event.thread_id }));
+    }
+    if (event.type === 'turn.started') {
+      exit.began = true;
+      observer.saw({ type: 'prompt', text });
+    }
+    if (event.type === 'turn.completed') exit.completed = true;
+    if (event.type === 'turn.failed') exit.failure = event.error.message;
+    // These also announce retries, so they end nothing.
+    if (event.type === 'error') observer.stderr(`${event.message}\n`);
+    for (const happening of happeningsOf(event)) {
+      if (happening.type === 'assistant') exit.reply = happening.text;
+      observer.saw(happening);
+    }
+  }
+
+  const timer = setInterval(tally, TALLY_MS);
+  try {
+    await runProcess({
+      argv,
+      cwd,
+      env,
+      signal,
+      input: text,
+      // The turn's signal carries the deadline.
+      timeoutMs: Infinity,
+      onStart: (agent) => observer.started(agent),
+      onOutput(stream, chunk) {
+        if (stream === 'stdout') {
+          observer.alive();
+          for (const event of eventsOf(chunk)) take(event);
+        } else exit.stderr = endOf(exit.stderr + chunk, STDERR_TAIL);
+      },
+    });
+  } catch (error) {
+    // A limit that is reached with the last answer does not undo the reply.
+    if (!exit.completed) throw error;
+  } finally {
+    clearInterval(timer);
+    tally();
+    await noted;
+  }
+  return exit;
+}

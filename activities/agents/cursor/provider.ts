@@ -1,0 +1,84 @@
+import type { Run } from '@cursor/sdk';
+import type { LossReason } from '../../../workflows/shared/agent-turn.ts';
+import type { Environment } from '../../process/environment.ts';
+import { stableUuid } from '../../storage/stable-id.ts';
+import type { Provider, Turn, TurnEnd, TurnObserver } from '../provider.ts';
+import type { RemoteSite } from '../turn-request.ts';
+import { type Cloud, loadSdk, runsOf, spendOf } from './cloud.ts';
+import { endingOfFault, lossOf } from './faults.ts';
+import { follow } from './follow.ts';
+import { earlierRun, type Found, send } from './send.ts';
+
+/** The SDK takes any other id for that of an agent on this machine. */
+const CLOUD_ID = /^bc-[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+const FENCED = /^\s*```(?:json)?\n([^]*)\n```\s*$/;
+
+/** Cursor's cloud agents, through its SDK. */
+export function cursorProvider({ env }: { env: Environment }): Provider {
+  return {
+    async run(turn, observer) {
+      const { remote, threadId } = turn.request;
+      if (remote === undefined) {
+        const reason =
+          "The `cursor` agent works in the cloud, on an issue's branch, and cannot work on a local folder. Choose `claude`, `codex` or `command`.";
+        return { outcome: 'failed', reason };
+      }
+      const apiKey = env.CURSOR_API_KEY;
+      if (!apiKey) {
+        return {
+          outcome: 'failed',
+          reason: 'Cursor has no key. Set CURSOR_API_KEY in .env, and restart Pawl.',
+        };
+      }
+      const sdk = await loadSdk(env);
+      if ('outcome' in sdk) return sdk;
+      // Derived, so that a retry on any host finds the agent that an uncertain send created.
+      const agentId = turn.thread.nativeId ?? `bc-${stableUuid(threadId)}`;
+      return converse({ sdk, apiKey, agentId }, turn, remote, observer).catch(endingOfFault);
+    },
+  };
+}
+
+async function converse(
+  cloud: Cloud,
+  turn: Turn,
+  site: RemoteSite,
+  observer: TurnObserver,
+): Promise<TurnEnd> {
+  const { request, thread } = turn;
+  const found = await find(cloud, thread.nativeId !== null);
+  if (typeof found === 'string') return { outcome: 'thread_lost', lossReason: found };
+  // This holds the turn to its allowance before anything is sent.
+  await observer.learned({ spend: found.info === null ? thread.spend : await spendOf(cloud) });
+
+  const earlier = await earlierRun(turn, found);
+  const { run, handle } =
+    earlier === undefined || earlier.status === 'cancelled'
+      ? await send(cloud, { ...found, turn, site, after: earlier }, observer)
+      : { run: earlier, handle: null };
+  try {
+    const lastRun = { turnKey: request.key, id: run.id };
+    await observer.learned({ nativeId: cloud.agentId, answeredBy: thread.model, lastRun });
+    return endingOf(await follow(cloud, run, observer, turn.signal), request.replySchema !== undefined);
+  } finally {
+    handle?.close();
+  }
+}
+
+/** `Agent.resume` asks nothing of Cursor, so only a look-up shows a loss. */
+async function find(cloud: Cloud, existed: boolean): Promise<Found | LossReason> {
+  const { sdk, apiKey, agentId } = cloud;
+  if (!CLOUD_ID.test(agentId)) return 'agent_not_found';
+  const info = await sdk
+    .get(agentId, { apiKey })
+    .catch((error: unknown) => lossOf(error) ?? Promise.reject(error));
+  if (typeof info !== 'string') return { info, runs: await runsOf(cloud) };
+  return info === 'agent_not_found' && !existed ? { info: null, runs: [] } : info;
+}
+
+function endingOf({ status, result = '', error }: Run, wantsJson: boolean): TurnEnd {
+  if (status === 'finished')
+    return { outcome: 'replied', reply: wantsJson ? result.replace(FENCED, '$1') : result };
+  if (status === 'cancelled') return { outcome: 'failed', reason: 'The run was cancelled in Cursor.' };
+  return { outcome: 'failed', reason: `Cursor's run failed: ${error?.message ?? 'it gave no reason'}` };
+}
