@@ -1,6 +1,6 @@
 import type { Usage } from '../../workflows/shared/agent-turn.ts';
 
-export function describeCost({ costUsd }: Usage): string {
+export function describeCost({ costUsd }: Pick<Usage, 'costUsd'>): string {
   if (costUsd === null) return 'unknown cost';
   return costUsd > 0 && costUsd < 0.005 ? 'under $0.01' : `$${costUsd.toFixed(2)}`;
 }

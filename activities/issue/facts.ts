@@ -3,7 +3,7 @@ import { shareName } from '../../config/names.ts';
 import type { Actor, IssueFacts, IssuePolicy, StatusEntry } from '../../workflows/issue/facts.ts';
 import { startOf } from '../agents/excerpt.ts';
 import { fetchIssue, isClosedType, type LinearIssue, openBlockersOf } from '../linear/issues.ts';
-import type { IssueContext } from './context.ts';
+import type { IssueContext, Services } from './context.ts';
 import { readRecord } from './record-codec.ts';
 import { chooseRepo } from './repo-choice.ts';
 import { isInScope, labelNames } from './scope.ts';
@@ -38,15 +38,7 @@ export async function factsOf(
   return {
     id: issue.id,
     key: issue.identifier,
-    title: startOf(
-      redactor
-        .redact(issue.title)
-        .replaceAll(/[\s\p{Control}]+/gu, ' ')
-        .trim(),
-      MAX_TITLE_LENGTH,
-    ),
-    // The last part of Linear's URL repeats the title, which may hold a secret in a form that cannot be found.
-    url: issue.url.replace(/(\/issue\/[^/]+)\/.*$/, '$1'),
+    ...headingOf(context, issue),
     priority: issue.priority,
     updatedAt: issue.updatedAt,
     status: isGone ? 'other' : directory.statusOf(issue.state.id),
@@ -69,6 +61,24 @@ export async function factsOf(
     linkedPullRequests: issue.links.map(({ url }) => url).filter((url) => /\/pull\/\d+/.test(url)),
     record: readRecord(issue),
     policy: policyOf(context),
+  };
+}
+
+/** A title and a link that are safe to show. */
+export function headingOf(
+  { redactor }: Services,
+  issue: Pick<LinearIssue, 'title' | 'url'>,
+): Pick<IssueFacts, 'title' | 'url'> {
+  return {
+    title: startOf(
+      redactor
+        .redact(issue.title)
+        .replaceAll(/[\s\p{Control}]+/gu, ' ')
+        .trim(),
+      MAX_TITLE_LENGTH,
+    ),
+    // The last part of Linear's URL repeats the title, which may hold a secret in a form that cannot be found.
+    url: issue.url.replace(/(\/issue\/[^/]+)\/.*$/, '$1'),
   };
 }
 

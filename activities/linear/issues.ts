@@ -17,7 +17,14 @@ const relations = pageOf(
 );
 const records = nodesOf(z.object({ url: z.string(), metadata: z.record(z.string(), z.unknown()) }));
 
-const listedSchema = z.object({
+export const historyEntrySchema = z.object({
+  createdAt: timestamp,
+  toStateId: z.string().nullable(),
+  actor: z.object({ id: z.string(), name: z.string(), email: z.string(), app: z.boolean() }).nullable(),
+  botActor: z.object({ name: z.string().nullable() }).nullable(),
+});
+
+export const listedSchema = z.object({
   id: z.string(),
   identifier: z.string(),
   updatedAt: timestamp,
@@ -43,14 +50,7 @@ const issueSchema = activeSchema.extend({
   state: z.object({ id: z.string(), name: z.string(), type: z.string() }),
   firstSpans: nodesOf(span),
   lastSpans: nodesOf(span),
-  history: nodesOf(
-    z.object({
-      createdAt: timestamp,
-      toStateId: z.string().nullable(),
-      actor: z.object({ id: z.string(), name: z.string(), email: z.string(), app: z.boolean() }).nullable(),
-      botActor: z.object({ name: z.string().nullable() }).nullable(),
-    }),
-  ),
+  history: nodesOf(historyEntrySchema),
   links: nodesOf(z.object({ url: z.string() })),
   plans: nodesOf(z.object({ id: z.string() })),
 });

@@ -9,6 +9,10 @@ export const RECORD_URL_SUFFIX = '#pawl';
 const RECORD = `records: attachments(first: 2, filter: { url: { endsWith: "${RECORD_URL_SUFFIX}" } }) { nodes { url metadata } }`;
 const RELATIONS = `nodes { type issue { identifier state { type } } } pageInfo { hasNextPage endCursor }`;
 
+const SPANS = `nodes { id stateId startedAt state { name } } pageInfo { hasNextPage endCursor }`;
+const HISTORY = `nodes { createdAt toStateId toState { name } actor { id name email app } botActor { name } }
+  pageInfo { hasNextPage endCursor }`;
+
 // Linear does not say which end of stateHistory is the newest, so both ends are read.
 const ISSUE = `fragment IssueState on Issue {
   id identifier title description url priority updatedAt archivedAt trashed
@@ -87,6 +91,32 @@ export const OPERATIONS = {
       nodes { id identifier updatedAt state { id } ${RECORD} }
       pageInfo { hasNextPage endCursor }
     }
+  }`,
+
+  AuditedIssues: `query AuditedIssues($teamIds: [ID!]!, $stateIds: [ID!]!, $since: DateTimeOrDuration!, $after: String) {
+    issues(
+      first: 20, after: $after, includeArchived: true
+      filter: {
+        team: { id: { in: $teamIds } }
+        or: [{ updatedAt: { gte: $since } }, { state: { id: { in: $stateIds } } }]
+      }
+    ) {
+      nodes {
+        id identifier title url updatedAt archivedAt state { id name type } ${RECORD}
+        team { id } project { name } labels(first: 50) { nodes { name } }
+        stateHistory(first: 40) { ${SPANS} }
+        history(first: 40) { ${HISTORY} }
+      }
+      pageInfo { hasNextPage endCursor }
+    }
+  }`,
+
+  Spans: `query Spans($id: String!, $after: String) {
+    issue(id: $id) { stateHistory(first: 250, after: $after) { ${SPANS} } }
+  }`,
+
+  History: `query History($id: String!, $after: String) {
+    issue(id: $id) { history(first: 250, after: $after) { ${HISTORY} } }
   }`,
 
   // Mutations run in order, so a status of Pawl's making never stands without the record that explains it.

@@ -88,7 +88,7 @@ export class Operands {
       const what = values
         ? `${token.text} is not a value of ${opposite?.text}`
         : `Unknown field ${token.text}`;
-      this.#fault(token, `${what}. ${suggest(token.text, values ?? [...this.#fields.keys()])}`);
+      this.#unknown(token, `${what}. ${suggest(token.text, values ?? [...this.#fields.keys()])}`);
     }
     return { token, operand: { field: token.text }, kind: type?.kind ?? 'any', values: type?.values };
   }
@@ -104,7 +104,7 @@ export class Operands {
     const [field, { operand, token }] = left.values ? [left, right] : [right, left];
     if (!field.values || !('value' in operand) || field.values.includes(String(operand.value))) return;
     const fix = suggest(String(operand.value), field.values);
-    this.#fault(token, `${token.text} is not a value of ${field.token.text}. ${fix}`);
+    this.#unknown(token, `${token.text} is not a value of ${field.token.text}. ${fix}`);
   }
 
   #typeOf(token: Token): FieldType | undefined {
@@ -112,11 +112,11 @@ export class Operands {
   }
 
   #mismatch(token: Token, message: string): void {
-    this.#fault(token, `Type mismatch: ${message}`);
+    this.faults.push({ offset: token.offset, kind: 'type_mismatch', message: `Type mismatch: ${message}` });
   }
 
-  #fault({ offset }: Token, message: string): void {
-    this.faults.push({ offset, message });
+  #unknown({ offset }: Token, message: string): void {
+    this.faults.push({ offset, kind: 'unknown_name', message });
   }
 }
 

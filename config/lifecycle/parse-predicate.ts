@@ -17,7 +17,7 @@ const COMPARISONS = new Map<string, Comparison>([
 export function parsePredicate(source: string, fields: FieldTypes): ParsedPredicate {
   if (source.length > MAX_PREDICATE_LENGTH) {
     const message = `This predicate is past the limit of ${MAX_PREDICATE_LENGTH} characters and ${MAX_DEPTH} levels deep.`;
-    return { faults: [{ offset: 0, message }] };
+    return { faults: [{ offset: 0, kind: 'syntax', message }] };
   }
   const operands = new Operands(fields);
   try {
@@ -25,7 +25,7 @@ export function parsePredicate(source: string, fields: FieldTypes): ParsedPredic
     return operands.faults.length === 0 ? { predicate } : { faults: operands.faults };
   } catch (error) {
     if (!(error instanceof SyntaxFault)) throw error;
-    return { faults: [...operands.faults, { offset: error.offset, message: error.message }] };
+    return { faults: [...operands.faults, { offset: error.offset, kind: 'syntax', message: error.message }] };
   }
 }
 

@@ -1,6 +1,9 @@
+import type { Fault } from './source.ts';
+
 /** A fault in one predicate, at an offset into its text. */
 export interface PredicateFault {
   offset: number;
+  kind: Fault['kind'];
   message: string;
 }
 

@@ -1,3 +1,6 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Audit } from '../../activities/audit/audit.ts';
 import { ownFile, type TeamIssue } from './team-issue.ts';
 import { sharedTeam } from './team.ts';
 
@@ -84,4 +87,36 @@ test('dragging a held issue onward skips nothing', async () => {
   await heldIn(issue, 'Merging');
   expect(await issue.lastComment()).toContain('changed_lines <= 3 (changed_lines is 4)');
   expect((await issue.pull()).merged).toBe(false);
+});
+
+test("the audit tells Pawl's moves from people's, finds the circle, and keeps a title as text", async () => {
+  const title = '<script>alert(1)</script> & "more"';
+  const issue = await team.issue({ title, agent: { build: () => 'BLOCKED: which one?' } });
+  for (const turn of [0, 1]) {
+    await issue.move('Ready for Build');
+    await issue.turn('build', turn);
+    await issue.reaches('Blocked');
+  }
+  const untouched = await team.issue();
+
+  const { stdout, code } = await team.cli('audit', '--since', '1h', '--json', '--html', 'audit.html');
+  const { issues }: Audit = JSON.parse(stdout);
+  expect(code).toBe(0);
+  expect(issues.map(({ key }) => key)).not.toContain(untouched.key);
+  expect(issues[0]).toMatchObject({
+    title,
+    circling: true,
+    progress: 4,
+    motion: 2,
+    spendWithoutProgress: { turns: 2 },
+  });
+  expect(issues[0]!.moves.slice(0, 3)).toMatchObject([
+    { role: 'person', from: 'Backlog', to: 'Ready for Build', verdict: 'progress' },
+    { role: 'pawl', to: 'Building', verdict: 'progress', evidence: { open_blockers: 0 } },
+    { role: 'pawl', to: 'Blocked', verdict: 'motion' },
+  ]);
+  const page = await readFile(join(team.dir, 'audit.html'), 'utf8');
+  expect(page).toContain('&lt;script&gt;alert(1)');
+  expect(page).not.toMatch(/<script|<link|src=/);
+  expect((await team.cli('audit')).stdout).toContain(`${issue.key} is circling`);
 });

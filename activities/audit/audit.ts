@@ -1,0 +1,73 @@
+import { rulesOf } from '../../config/lifecycle/rules.ts';
+import { spendOf } from '../../workflows/issue/record.ts';
+import { isEntry } from '../../workflows/issue/status.ts';
+import { type Finding, noProgressFinding } from '../../workflows/lifecycle/progress.ts';
+import type { Services } from '../issue/context.ts';
+import { headingOf } from '../issue/facts.ts';
+import { readRecord } from '../issue/record-codec.ts';
+import { isInScope } from '../issue/scope.ts';
+import { isClosedType } from '../linear/issues.ts';
+import { type IssueHistory, readHistories } from './history.ts';
+import { auditStays, type Account, type Period, sumSeconds } from './issue-audit.ts';
+import { NO_SPEND, sumSpend } from './spend.ts';
+import { staysOf } from './stays.ts';
+
+export interface AuditedIssue extends Account {
+  key: string;
+  title: string;
+  url: string;
+  status: string;
+}
+
+export interface Audit extends Period {
+  totals: Pick<Account, 'progress' | 'motion' | 'spend' | 'spendWithoutProgress' | 'secondsInStatus'>;
+  /** Those that circle come first, then those with the most motion. */
+  issues: AuditedIssue[];
+  findings: Finding[];
+}
+
+/** It reads Linear alone and writes nothing, so it needs no running Pawl. */
+export async function readAudit(services: Services, since: string): Promise<Audit> {
+  const histories = await readHistories(services, since);
+  const period = { since, until: new Date().toISOString() };
+  const issues = histories
+    .flatMap((issue) => auditIssue(services, issue, period) ?? [])
+    .toSorted(
+      (a, b) =>
+        Number(b.circling) - Number(a.circling) ||
+        b.motion - a.motion ||
+        a.key.localeCompare(b.key, 'en', { numeric: true }),
+    );
+  return {
+    ...period,
+    totals: {
+      progress: issues.reduce((sum, issue) => sum + issue.progress, 0),
+      motion: issues.reduce((sum, issue) => sum + issue.motion, 0),
+      spend: sumSpend(issues.map((issue) => issue.spend)),
+      spendWithoutProgress: sumSpend(issues.map((issue) => issue.spendWithoutProgress)),
+      secondsInStatus: sumSeconds(issues.flatMap((issue) => issue.stays)),
+    },
+    issues,
+    findings: issues
+      .filter(({ progress, motion }) => progress === 0 && motion > 0)
+      .map(({ key }) => noProgressFinding('issue', key)),
+  };
+}
+
+/** Null for an issue that was never handed to Pawl, or that was closed before the period. */
+function auditIssue(services: Services, issue: IssueHistory, period: Period): AuditedIssue | null {
+  const { lifecycle } = services.config;
+  const record = readRecord(issue);
+  const stays = staysOf(issue, services.directory);
+  if (record === null && !(isInScope(services, issue) && stays.some(({ status }) => isEntry(status))))
+    return null;
+
+  const lastLogged = stays.findLast(({ logged }) => logged)?.logged?.spend ?? NO_SPEND;
+  const spend = record === null || record === 'unreadable' ? lastLogged : spendOf(record);
+  const closed =
+    issue.archivedAt !== null || isClosedType(issue.state.type) || stays.at(-1)?.status === 'merged';
+  const policy = { rules: rulesOf(lifecycle), engineeringReview: lifecycle.engineeringReview };
+  const found = auditStays(stays, { closed, spend }, period, policy);
+  if (found.stays.length === 0) return null;
+  return { key: issue.identifier, ...headingOf(services, issue), status: issue.state.name, ...found };
+}

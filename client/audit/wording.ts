@@ -1,0 +1,27 @@
+import ms from 'ms';
+import { describeCost } from '../../activities/agents/usage-wording.ts';
+import type { Audit } from '../../activities/audit/audit.ts';
+import type { Spend } from '../../activities/audit/spend.ts';
+import { counted } from '../output.ts';
+
+export function describeSpend(spend: Spend): string {
+  return spend.turns === 0 && !spend.costUsd
+    ? 'nothing'
+    : `${describeCost(spend)}, ${counted(spend.turns, 'turn')}`;
+}
+
+export function describeSeconds(seconds: number): string {
+  return seconds < 1 ? '<1s' : ms(seconds * 1000);
+}
+
+export function describeTime(iso: string): string {
+  return iso.slice(0, 16).replace('T', ' ');
+}
+
+export function describePeriod({ since, until }: Audit): string {
+  return `${describeTime(since)} to ${describeTime(until)} UTC`;
+}
+
+export function longestFirst(secondsInStatus: Record<string, number>): [string, number][] {
+  return Object.entries(secondsInStatus).toSorted(([, a], [, b]) => b - a);
+}

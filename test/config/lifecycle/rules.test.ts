@@ -1,0 +1,57 @@
+import { ISSUE_FACTS } from '../../../config/lifecycle/issue-facts.ts';
+import { requirePreviewProvider } from '../../../config/lifecycle/preview-rule.ts';
+import { rulesOf } from '../../../config/lifecycle/rules.ts';
+import { configSchema } from '../../../config/schema.ts';
+import { parseYaml } from '../../../config/yaml-file.ts';
+import { evidenceOf, GITHUB_FIELDS } from '../../../workflows/issue/evidence.ts';
+import { lifecycleInForce } from '../../../workflows/issue/rules.ts';
+import { printPredicate } from '../../../workflows/lifecycle/print.ts';
+import { handedOff } from '../../workflows/issue/situations.ts';
+import { blocks, page } from './manual.ts';
+
+function load(source: string) {
+  const file = parseYaml('pawl.yaml', source, configSchema);
+  requirePreviewProvider(file);
+  return rulesOf(file.value.lifecycle);
+}
+
+test("the manual's rules are joined to the built-in evidence, and leave the ways back alone", () => {
+  const { transitions } = lifecycleInForce(load(blocks('lifecycle-language.md', 'yaml')[0]!));
+  const move = (from: string, to: string) => transitions.find((one) => one.from === from && one.to === to)!;
+  expect(printPredicate(move('readyToMerge', 'merging').evidence)).toBe(
+    'approved_sha != null AND approved_sha = pr_head AND github_approvals >= 1 AND changed_lines <= 400',
+  );
+  expect(move('engineeringReview', 'readyToMerge').role).toBe('engineers');
+  expect(printPredicate(move('merging', 'pmReview').evidence)).toBe('approved_sha = null');
+});
+
+test('every fact that a rule may name is collected and documented', () => {
+  const collected = [...Object.keys(evidenceOf(handedOff([]))), ...GITHUB_FIELDS];
+  for (const fact of ISSUE_FACTS.keys()) {
+    expect(collected).toContain(fact);
+    expect(page('lifecycle-language.md')).toContain(`| \`${fact}\` `);
+  }
+});
+
+test.each([
+  ['{ to: merging, evidence: changed_line < 9 }', 'Did you mean changed_lines?'],
+  ['{ to: mergin, evidence: attempt = 1 }', 'Did you mean merging?'],
+  ['{ from: building, to: merging, evidence: true }', 'a rule cannot add one'],
+  ['{ to: blocked, evidence: attempt = 1 }', 'cannot hold a move to blocked'],
+  ['{ to: merged, evidence: attempt = 1 }', 'cannot hold a move to merged'],
+  ['{ to: merging }', 'adds nothing'],
+  ['{ to: readyToMerge, role: leds }', 'Did you mean leads?'],
+  ['{ to: readyToMerge, role: constructor }', 'not in lifecycle.roles'],
+  ['{ to: merging, role: leads }', 'only Pawl makes'],
+  ['{ to: building, evidence: changed_lines < 9 }', 'no pull request yet'],
+  ['{ to: merging, evidence: attempt > 2 AND attempt < 3 }', 'can never hold'],
+  [
+    '[{ to: merging, evidence: attempt > 2 }, { to: merging, evidence: attempt < 2 }]',
+    'together with an earlier rule',
+  ],
+  ['{ to: pmReview, evidence: preview_url != null }', 'no repo has a previewProvider'],
+])('the rule %s is refused', (rules, words) => {
+  const source = `repos: [acme/shop]\nlifecycle:\n  roles: { leads: lead@example.com }\n  rules: ${rules}\n`;
+  expect(() => load(source)).toThrow(words);
+  expect(() => load(source)).toThrow(/^pawl.yaml:4:\d+: lifecycle.rules\[\d\]/);
+});

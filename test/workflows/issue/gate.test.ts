@@ -1,0 +1,73 @@
+import { demandsOn, judgeDemands } from '../../../workflows/issue/gate.ts';
+import type { Rule } from '../../../workflows/issue/rules.ts';
+import type { Status } from '../../../workflows/issue/status.ts';
+import { all, ALWAYS, compare, fieldsOf, flag } from '../../../workflows/lifecycle/predicate.ts';
+import { at, handedOff } from './situations.ts';
+
+const leads = { name: 'leads', members: ['Lead@example.com'] };
+const needsLead = (to: Status, from: Status | null = null): Rule => ({
+  from,
+  to,
+  evidence: ALWAYS,
+  role: leads,
+});
+
+/** A step is `status`, or `status by name`. */
+function after(steps: string, rule: Rule) {
+  const situation = handedOff([]);
+  situation.trail = steps.split(', ').map((step, index) => {
+    const [status, name] = step.split(' by ') as [Status, string?];
+    const actor = name ? { id: name, name: 'Lead', email: `${name}@example.com`, app: false } : undefined;
+    return { status, at: at(index), actor };
+  });
+  situation.issue.status = situation.trail.at(-1)!.status;
+  situation.issue.policy.rules = [rule];
+  return situation;
+}
+
+test.each<[Status, Status, string, boolean]>([
+  ['readyToMerge', 'merging', 'engineeringReview, readyToMerge by lead', true],
+  ['readyToMerge', 'merging', 'engineeringReview, readyToMerge by guest', false],
+  ['readyToMerge', 'merging', 'engineeringReview, readyToMerge', false],
+  ['readyToMerge', 'merging', 'engineeringReview, readyToMerge by guest, merging by lead', false],
+  ['readyToMerge', 'merging', 'readyToMerge by lead, engineeringReview, readyToMerge by guest', false],
+  ['engineeringReview', 'merging', 'pmReview, engineeringReview by guest, readyToMerge by lead', false],
+  [
+    'engineeringReview',
+    'merging',
+    'pmReview, engineeringReview by lead, readyToMerge, blocked, readyToMerge',
+    true,
+  ],
+  ['readyForBuild', 'building', 'other, readyForBuild by lead', true],
+  ['readyForBuild', 'building', 'other, readyForBuild by lead, building, blocked, building by guest', false],
+  ['readyForBuild', 'readyForPlanning', 'other, readyForBuild by guest', false],
+  ['readyForBuild', 'blocked', 'other, readyForBuild by guest', true],
+])('with a role on %s, Pawl may go to %s after %s: %s', (ruled, to, steps, may) => {
+  expect(demandsOn(after(steps, needsLead(ruled)), to).roles).toEqual(
+    may ? [] : [{ role: 'leads', to: ruled }],
+  );
+});
+
+test("a role does not bind Pawl's own move, but does bind the next attempt", () => {
+  const situation = after('planning, readyForBuild by pawl', needsLead('readyForBuild'));
+  situation.record.moves = [{ to: 'readyForBuild', attempt: 1 }];
+  expect(demandsOn(situation, 'building').roles).toEqual([]);
+  situation.record.attempt = 2;
+  expect(demandsOn(situation, 'building').roles).toHaveLength(1);
+});
+
+test('a rule with `from` spares the other built-in moves, and no drag', () => {
+  const rule = needsLead('readyForBuild', 'blocked');
+  expect(demandsOn(after('other, readyForBuild', rule), 'building').roles).toEqual([]);
+  expect(demandsOn(after('other, blocked, readyForBuild', rule), 'building').roles).toHaveLength(1);
+  const onPullRequest: Rule = { from: 'building', to: 'prOpen', evidence: flag('checks_passed'), role: null };
+  expect(fieldsOf(demandsOn(after('building, readyToMerge', onPullRequest), 'pmReview').evidence)).toEqual([
+    'checks_passed',
+  ]);
+});
+
+test('a hold polls only while nothing is asked of a person', () => {
+  const demands = { roles: [], evidence: all(flag('checks_passed'), compare('github_approvals', '>', 0)) };
+  expect(judgeDemands(demands, { github_approvals: 0 })).toMatchObject({ shortfall: { polls: false } });
+  expect(judgeDemands(demands, { github_approvals: 1 })).toMatchObject({ shortfall: { polls: true } });
+});
