@@ -35,3 +35,13 @@ export function table(head: readonly string[], rows: readonly string[][]): strin
   result.push(...rows.map((row) => row.map(plain)));
   return result.toString().replaceAll(/ +$/gm, '');
 }
+
+export type Fact = [name: string, value: string | number | null];
+
+/** One line for each fact that is known. */
+export function facts(rows: readonly Fact[]): string {
+  return table(
+    [],
+    rows.flatMap(([name, value]) => (value === null ? [] : [[name, String(value)]])),
+  );
+}

@@ -9,17 +9,31 @@ export interface Temporal {
   linkTo: (workflowId: string) => string | null;
 }
 
-/** The Temporal of a running `pawl up`, or the one that config names. The caller closes `client.connection`. */
-export async function openTemporal(config: Config): Promise<Temporal> {
+/** The Temporal of a running `pawl up` or run, or the one that config names. Nothing is asked of it yet. */
+export async function findTemporal(
+  config: Config,
+): Promise<(Pick<Temporal, 'linkTo'> & { address: string }) | null> {
   const { address, namespace } = temporalTarget(config);
   const server = address === null ? await findRunningTemporal(config.dataDir) : { address, uiUrl: null };
-  if (server === null) throw new Error(`Pawl is not running for ${config.file}. Start it with \`pawl up\`.`);
+  if (server === null) return null;
   const uiUrl = config.temporal.uiUrl ?? server.uiUrl;
   return {
-    client: await connectClient({ address: server.address, namespace }, config.env),
+    address: server.address,
     linkTo: (workflowId) =>
       uiUrl && `${uiUrl}/namespaces/${namespace}/workflows/${encodeURIComponent(workflowId)}`,
   };
+}
+
+export function notRunning({ file }: Config): string {
+  return `Pawl is not running for ${file}. Start it with \`pawl up\`.`;
+}
+
+/** The caller closes `client.connection`. */
+export async function openTemporal(config: Config): Promise<Temporal> {
+  const server = await findTemporal(config);
+  if (server === null) throw new Error(notRunning(config));
+  const { address, linkTo } = server;
+  return { client: await connectClient({ ...temporalTarget(config), address }, config.env), linkTo };
 }
 
 export async function withTemporal<T>(config: Config, use: (temporal: Temporal) => Promise<T>): Promise<T> {

@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
+import { isKey } from '../issues/key.ts';
 import type { StartOptions } from '../issues/start.ts';
+import { runConfigOf } from '../runs/options.ts';
 import { configOf, jsonOption } from './options.ts';
 
 export function addIssueCommands(program: Command): void {
@@ -18,31 +20,35 @@ export function addIssueCommands(program: Command): void {
   program
     .command('status')
     .description('show what is where, what it waits for, and what it has cost')
-    .argument('[key]', "one issue's key")
+    .argument('[key-or-run]', "one issue's key, or one run's id")
     .option('--watch', 'keep it up to date until Ctrl-C')
     .addOption(jsonOption())
     .action(
       async (key: string | undefined, options: { watch?: boolean; json?: boolean }, command: Command) => {
-        await (await import('../issues/status.ts')).status(await configOf(command), key, options);
+        const config = await (key !== undefined && isKey(key) ? configOf : runConfigOf)(command);
+        await (await import('../status.ts')).status(config, key, options);
       },
     );
 
   program
     .command('logs')
     .description("print the agents' transcript")
-    .argument('<key>', "the issue's key")
+    .argument('<key-or-run>', "the issue's key, or the run's id")
     .option('--follow', 'keep printing until Ctrl-C')
     .addOption(jsonOption())
     .action(async (key: string, options: { follow?: boolean; json?: boolean }, command: Command) => {
-      await (await import('../issues/logs.ts')).logs(await configOf(command), key, options);
+      if (isKey(key)) await (await import('../issues/logs.ts')).logs(await configOf(command), key, options);
+      else await (await import('../runs/logs.ts')).logs(await runConfigOf(command), key, options);
     });
 
   program
     .command('cancel')
     .description('stop work and keep it, until a person starts it again')
-    .argument('<key>', "the issue's key")
+    .argument('<key-or-run>', "the issue's key, or the run's id")
     .addOption(jsonOption())
     .action(async (key: string, options: { json?: boolean }, command: Command) => {
-      await (await import('../issues/cancel.ts')).cancel(await configOf(command), key, options);
+      if (isKey(key))
+        await (await import('../issues/cancel.ts')).cancel(await configOf(command), key, options);
+      else await (await import('../runs/cancel.ts')).cancel(await runConfigOf(command), key, options);
     });
 }

@@ -40,6 +40,7 @@ export async function openSample(bundle: string) {
     bundlePath: env.SAMPLE_BUNDLE,
     configure: (config: Record<string, object>) => cli.useAgent(AGENT, config),
     start: (...args: string[]) => cli.spawn(['sample', ...args], { env }),
+    json: async (...args: string[]) => JSON.parse((await cli.run([...args, '--json'])).stdout),
     idOf: (folder: string, ...steps: string[]) => runIdFor('sample', join(cli.dir, folder), steps),
     holding: (folder: string) => until('the agent', () => calls(folder).includes('hold')),
     letGo: (folder: string) => cli.write(`${folder}/go`, ''),

@@ -1,0 +1,73 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { InputError } from '../config/input-error.ts';
+import type { Config } from '../config/load.ts';
+import { interruption } from './interruption.ts';
+import { isKey } from './issues/key.ts';
+import { listIssues, requireIssue } from './issues/reports.ts';
+import { issueDetails, issueTable } from './issues/status.ts';
+import { print, printJson } from './output.ts';
+import { listRuns, requireRun } from './runs/reports.ts';
+import { runDetails, runTable } from './runs/status.ts';
+import { findTemporal, notRunning, withTemporal } from './temporal.ts';
+
+const WATCH_MS = 1000;
+
+interface View {
+  value: unknown;
+  text: string;
+}
+
+export async function status(
+  config: Config,
+  name: string | undefined,
+  { watch, json }: { watch?: boolean; json?: boolean },
+): Promise<void> {
+  if (watch && json)
+    throw new InputError('--json prints one value, so it cannot go with --watch. Leave one out.');
+  const look = (): Promise<View> => (name === undefined ? overview(config) : closeUp(config, name));
+  if (watch) await keepShowing(look);
+  else if (json) printJson((await look()).value);
+  else print((await look()).text);
+}
+
+async function closeUp(config: Config, name: string): Promise<View> {
+  if (isKey(name)) {
+    const issue = await withTemporal(config, (temporal) => requireIssue(temporal, name));
+    return { value: issue, text: issueDetails(issue) };
+  }
+  const run = await requireRun(config, name);
+  return { value: run, text: runDetails(run) };
+}
+
+/** Runs are read from files. Issues need a server, and are null without one. */
+async function overview(config: Config): Promise<View> {
+  const server = await findTemporal(config);
+  const runs = await listRuns(config);
+  const hasTeams = config.linear.teams.length > 0;
+  if (server === null && hasTeams && runs.length === 0) throw new Error(notRunning(config));
+  const issues = server ? await withTemporal(config, listIssues) : hasTeams ? null : [];
+  const ui = server?.linkTo('')?.replace(/\/$/, '');
+  const parts = [
+    issues === null ? notRunning(config) : (hasTeams || issues.length > 0) && issueTable(issues),
+    runs.length > 0 ? runTable(runs) : !hasTeams && `There are no runs in ${config.dataDir}.`,
+    ui && `Web UI: ${ui}`,
+  ];
+  return { value: { issues, runs }, text: parts.filter(Boolean).join('\n\n') };
+}
+
+async function keepShowing(look: () => Promise<View>): Promise<void> {
+  const signal = interruption();
+  for (let shown = ''; !signal.aborted; await sleep(WATCH_MS)) {
+    const { text } = await look().catch(async (error: unknown) => {
+      if (shown === '') throw error;
+      // A run takes its server with it when it ends, perhaps in the middle of a look.
+      await sleep(WATCH_MS);
+      return look();
+    });
+    if (text === shown) continue;
+    // Does nothing where the output is no terminal.
+    console.clear();
+    print(`${text}\n`);
+    shown = text;
+  }
+}
