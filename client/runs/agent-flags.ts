@@ -1,6 +1,6 @@
+import { agentSchema } from '../../config/agent.ts';
 import { InputError } from '../../config/input-error.ts';
 import { type Config, resolveIfPath } from '../../config/load.ts';
-import { configSchema } from '../../config/schema.ts';
 
 export interface AgentFlags {
   agent?: string;
@@ -22,12 +22,12 @@ export function withAgentFlags(config: Config, { agent, agentCommand, model }: A
     );
   }
   // One provider's model means nothing to another.
-  const inherited = provider === config.agent.provider ? config.agent.model : undefined;
-  const parsed = configSchema.shape.agent.safeParse({
+  const keepsModels = model === undefined && provider === config.agent.provider;
+  const parsed = agentSchema.safeParse({
     ...config.agent,
     provider,
     command,
-    model: model ?? inherited,
+    ...(keepsModels ? {} : { model, models: {} }),
   });
   if (parsed.success) return { ...config, agent: parsed.data };
   const faults = parsed.error.issues.map((issue) =>

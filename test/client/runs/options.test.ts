@@ -35,18 +35,20 @@ test('a name that is no run is refused, and is never taken for a path', async ()
 });
 
 test("flags override the file's agent, and another provider does not get its model", async () => {
-  await cli.write('pawl.yaml', 'agent: { model: large, concurrency: 2 }');
+  await cli.write('pawl.yaml', 'agent: { model: large, models: { builder: huge }, concurrency: 2 }');
   const config = await load();
   expect(withAgentFlags(config, {}).agent).toEqual(config.agent);
   expect(withAgentFlags(config, { agent: 'Claude', model: 'small' }).agent).toEqual({
     ...config.agent,
     model: 'small',
+    models: {},
   });
   expect(withAgentFlags(config, { agentCommand: `node "./my agent.mjs" --say='$HOME; hi'` }).agent).toEqual({
     ...config.agent,
     provider: 'command',
     command: ['node', resolve('my agent.mjs'), '--say=$HOME; hi'],
     model: undefined,
+    models: {},
   });
 });
 
