@@ -5,7 +5,10 @@ import { type Started, startIssues } from './issues/start.ts';
 import { openTemporal } from './temporal.ts';
 
 export { InputError } from '../config/input-error.ts';
+export type { PlanEvent } from '../workflows/plan/events.ts';
+export type { PlanResult } from '../workflows/plan/result.ts';
 export type { Usage } from '../workflows/shared/agent-turn.ts';
+export { executePlan, type ExecutePlanOptions } from './plan/library.ts';
 export type { IssueStatus, Started };
 
 /** What `pawl start`, `status` and `cancel` do, for a program. */

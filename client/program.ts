@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import { packageRoot } from '../config/package-root.ts';
 import { addIssueCommands } from './commands/issues.ts';
 import { addLifecycleCommands } from './commands/lifecycle.ts';
+import { addPlanCommands } from './commands/plan.ts';
 import { addServiceCommands } from './commands/service.ts';
 import { addTryOutCommands } from './commands/try-out.ts';
 
@@ -21,6 +22,7 @@ export function createProgram(): Command {
   addTryOutCommands(program);
   addServiceCommands(program);
   addIssueCommands(program);
+  addPlanCommands(program);
   addLifecycleCommands(program);
   return program;
 }

@@ -68,6 +68,15 @@ const waits = z.strictObject({
   command: duration.default(DEFAULT_WAITS.command),
 });
 
+const plans = z.strictObject({
+  maxFileBytes: wholeNumber(1, 100_000_000).default(2_000_000),
+  maxTaskBytes: wholeNumber(1, 500_000_000).default(20_000_000),
+  verifyNetwork: z.boolean().default(false),
+  types: z
+    .record(z.string(), z.strictObject({ template: text.optional(), verify: text.optional() }))
+    .default({}),
+});
+
 const git = z.strictObject({
   author: z
     .strictObject({
@@ -117,6 +126,7 @@ export const configSchema = z.strictObject({
   limits: limits.prefault({}),
   waits: waits.prefault({}),
   git: git.prefault({}),
+  plans: plans.prefault({}),
   repos: listOf(repo)
     .default([])
     .superRefine(distinct((entry) => entry.repo)),

@@ -1,2 +1,3 @@
 export { issueWorkflow } from './issue/workflow.ts';
+export { planWorkflow } from './plan/workflow.ts';
 export { reconcileWorkflow } from './reconcile/workflow.ts';

@@ -132,4 +132,28 @@ export const OPERATIONS = {
   }`,
 
   ReadComment: `query ReadComment($id: String!) { comment(id: $id) { id createdAt } }`,
+
+  CreateIssue: `mutation CreateIssue($input: IssueCreateInput!) { issueCreate(input: $input) { success } }`,
+
+  CreateRelation: `mutation CreateRelation($input: IssueRelationCreateInput!) {
+    issueRelationCreate(input: $input) { success }
+  }`,
+
+  SetStatus: `mutation SetStatus($id: String!, $stateId: String!) {
+    issueUpdate(id: $id, input: { stateId: $stateId }) { success }
+  }`,
+
+  FiledIssue: `query FiledIssue($id: String!) {
+    issue(id: $id) {
+      identifier url description archivedAt state { id } stateHistory(first: 2) { nodes { id } }
+    }
+  }`,
+
+  Placement: `query Placement($teamId: ID!, $label: String!, $project: String!) {
+    workflowStates(first: 50, filter: { team: { id: { eq: $teamId } }, type: { eq: "backlog" } }) {
+      nodes { id position }
+    }
+    issueLabels(first: 100, filter: { name: { eqIgnoreCase: $label } }) { nodes { id team { id } } }
+    projects(first: 1, filter: { name: { eqIgnoreCase: $project } }) { nodes { id } }
+  }`,
 } satisfies Record<string, string>;

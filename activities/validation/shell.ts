@@ -22,6 +22,8 @@ export interface ShellHost {
   env: Environment;
 }
 
+export type ShellSite = Pick<Workspace, 'path' | 'gitDirs' | 'stateDir'>;
+
 export interface ShellSettings {
   /** Variables to pass on, besides the usual ones. */
   passEnv: readonly string[];
@@ -42,7 +44,7 @@ export type Shell = (command: string) => Promise<Run>;
 
 export async function openShell(
   { isolation, redactor, env: source }: ShellHost,
-  workspace: Workspace,
+  workspace: ShellSite,
   { passEnv, caches, network, timeoutMs }: ShellSettings,
   signal: AbortSignal,
 ): Promise<Shell> {
@@ -71,7 +73,7 @@ export async function openShell(
 }
 
 /** Ends the command that a killed worker left running. */
-export function endStrayShell(workspace: Workspace): Promise<void> {
+export function endStrayShell(workspace: ShellSite): Promise<void> {
   return endRecorded(processFileOf(workspace));
 }
 
@@ -94,6 +96,6 @@ async function provideCache(cache: string, userHome: string | undefined, home: s
   });
 }
 
-function processFileOf(workspace: Workspace): string {
+function processFileOf(workspace: ShellSite): string {
   return join(workspace.stateDir, 'command-process.json');
 }

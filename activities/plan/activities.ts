@@ -1,0 +1,30 @@
+import { join } from 'node:path';
+import { cancellationSignal } from '@temporalio/activity';
+import type { PlanActivities } from '../../workflows/plan/activities.ts';
+import type { RunContext } from '../runs/context.ts';
+import { withLock } from '../workspace/lock.ts';
+import { decomposeGoal } from './decompose.ts';
+import { generate, giveUp } from './generate.ts';
+import { ensurePlanParent, ensureSubIssue } from './linear/filing.ts';
+import { preparePlan } from './prepare.ts';
+import { openTaskSite } from './task-site.ts';
+import { verify } from './verify.ts';
+
+export function createPlanActivities(context: RunContext): PlanActivities {
+  return {
+    decomposeGoal: (order) => decomposeGoal(context, order),
+    preparePlan: (execution) => preparePlan(context, execution),
+    generateTask: async (execution, { task, number }, refusal) =>
+      generate(await openTaskSite(context, execution, task), number, refusal),
+    async verifyTask(execution, { task, number }) {
+      const site = await openTaskSite(context, execution, task);
+      // Temporal can start a retry while the try that it gave up on still runs.
+      const locks = join(site.store.scratch, '.locks');
+      return withLock(locks, `task-${task}`, cancellationSignal(), () => verify(site, number));
+    },
+    failTask: async (execution, { task, number }, reason) =>
+      giveUp(await openTaskSite(context, execution, task), number, reason),
+    ensurePlanParent: (filing) => ensurePlanParent(context, filing),
+    ensureSubIssue: (filing, placement, task) => ensureSubIssue(context, filing, placement, task),
+  };
+}

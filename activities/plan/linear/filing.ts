@@ -1,0 +1,82 @@
+import { InputError } from '../../../config/input-error.ts';
+import type { Config } from '../../../config/load.ts';
+import type { FiledIssue, FiledParent, Filing, Placement } from '../../../workflows/plan/activities.ts';
+import { permanent } from '../../failures.ts';
+import { createLinearApi, type LinearApi } from '../../linear/api.ts';
+import { readDirectory } from '../../linear/directory.ts';
+import { ensureBlocks, ensureIssue, readPlacement, setStatus } from '../../linear/new-issues.ts';
+import type { RunContext } from '../../runs/context.ts';
+import { stableUuid } from '../../storage/stable-id.ts';
+import { graphOf } from '../format/graph.ts';
+import type { Plan } from '../format/schema.ts';
+import { openPlanStore } from '../store.ts';
+import { fingerprintOf, parentText, subIssueText } from './wording.ts';
+
+export function linearOf({ linear, env, envFile }: Config): LinearApi {
+  const apiKey = env.LINEAR_API_KEY?.trim();
+  if (!apiKey) throw new InputError(`LINEAR_API_KEY is not set. Put it in ${envFile} or in the environment.`);
+  return createLinearApi({ apiUrl: linear.apiUrl, apiKey });
+}
+
+/** The team, the repo and the goal name the issues, so no retry, on any machine, files a goal twice. */
+function issueId(teamId: string, { repo }: Filing, { goal }: Plan, task: number | 'parent'): string {
+  return stableUuid(JSON.stringify(['plan', teamId, repo, goal, task]));
+}
+
+export async function ensurePlanParent({ config }: RunContext, filing: Filing): Promise<FiledParent> {
+  const api = linearOf(config);
+  const plan = await openPlanStore(config.dataDir, filing.runId).plan();
+  const team = (await readDirectory(api, config)).teams.find(({ key }) => key.toUpperCase() === filing.team);
+  const readyId = team?.states.readyForBuild?.id;
+  if (!team || !readyId) throw permanent(`linear.teams no longer lists ${filing.team}.`);
+  // Without the label and the project that config asks for, the issue workflow would pass them by.
+  const { labels, projects } = config.linear.only;
+  const place = await readPlacement(api, team.id, { label: labels[0], project: projects[0] });
+
+  const { identifier, url, description, archivedAt } = await ensureIssue(api, {
+    id: issueId(team.id, filing, plan, 'parent'),
+    teamId: team.id,
+    stateId: place.backlogId,
+    labelIds: [],
+    projectId: place.projectId,
+    ...parentText(plan),
+  });
+  if (archivedAt !== null) {
+    throw permanent(
+      `This goal was filed as ${identifier}, which is archived or deleted. Restore it, or word the goal differently.`,
+    );
+  }
+  const graph = description?.includes(fingerprintOf(plan)) ? graphOf(plan.tasks) : [];
+  return { key: identifier, url, graph, placement: { teamId: team.id, readyId, ...place } };
+}
+
+/** It is made in the backlog, since in Ready for Build it would be built before it had its blockers. */
+export async function ensureSubIssue(
+  { config }: RunContext,
+  filing: Filing,
+  { teamId, backlogId, readyId, labelIds, projectId }: Placement,
+  index: number,
+): Promise<FiledIssue> {
+  const api = linearOf(config);
+  const plan = await openPlanStore(config.dataDir, filing.runId).plan();
+  const task = plan.tasks[index];
+  if (task === undefined) throw permanent(`The stored plan of ${filing.runId} has no task ${index + 1}.`);
+  const idOf = (which: number | 'parent'): string => issueId(teamId, filing, plan, which);
+
+  const issue = await ensureIssue(api, {
+    id: idOf(index),
+    parentId: idOf('parent'),
+    teamId,
+    stateId: backlogId,
+    labelIds,
+    projectId,
+    ...subIssueText(task, filing.repo),
+  });
+  // Once it has moved, its status and its relations are people's to change.
+  if (issue.state.id === backlogId && issue.stateHistory.length <= 1 && issue.archivedAt === null) {
+    for (const blocker of graphOf(plan.tasks)[index]?.after ?? [])
+      await ensureBlocks(api, idOf(blocker), idOf(index));
+    await setStatus(api, idOf(index), readyId);
+  }
+  return { key: issue.identifier, url: issue.url };
+}

@@ -1,0 +1,93 @@
+import { existsSync } from 'node:fs';
+import { cancellationSignal } from '@temporalio/activity';
+import type { Verdict } from '../../workflows/plan/activities.ts';
+import type { FileCheck } from '../../workflows/plan/result.ts';
+import { startOf } from '../agents/excerpt.ts';
+import { artifactOf, collect, type Collected } from './files/collect.ts';
+import { obstacleTo, placeFiles } from './files/place.ts';
+import { checkSyntax } from './files/syntax.ts';
+import { claimsOf } from './format/faults.ts';
+import type { TaskSite } from './task-site.ts';
+import { commandsOf, needingConsent, runVerifyCommands } from './verify-commands.ts';
+import { destinationOf } from './workspace.ts';
+
+const MAX_REASON_LENGTH = 4000;
+
+/** Judges what one turn left, and completes the task if it passes. */
+export async function verify(site: TaskSite, attempt: number): Promise<Verdict> {
+  const { context, execution, store, plan, task, index } = site;
+  if ((await store.resultOf(index))?.status === 'completed') return { outcome: 'completed' };
+  const output = await context.host.agents.replyOf(site.turnKey(attempt));
+  const complete = async (files: Collected[], checks: FileCheck[]): Promise<Verdict> => {
+    await site.end({ status: 'completed', output, failure: null, artifacts: files.map(artifactOf), checks });
+    return { outcome: 'completed' };
+  };
+
+  if (execution.workspace === null || task.artifact_specs.length === 0) {
+    return output ? complete([], []) : { outcome: 'refused', reason: 'The reply is empty.' };
+  }
+  if (!existsSync(site.work)) return { outcome: 'cleared' };
+  // The command asked before it began, but isolation can be lost while a run is stopped.
+  if (
+    !execution.allowVerify &&
+    needingConsent({ ...plan, tasks: [task] }, context.host.isolation).length > 0
+  ) {
+    const reason = 'A model wrote its `verify`, and there is no isolation. Run again with --allow-verify.';
+    return { outcome: 'failed', reason };
+  }
+  const { files, checks, problem } = await examine(site, attempt);
+  if (problem !== null) return { outcome: 'refused', reason: problem };
+  const obstacle = await publish(site, execution.workspace, files);
+  return obstacle === null ? complete(files, checks) : { outcome: 'failed', reason: obstacle };
+}
+
+async function examine(
+  site: TaskSite,
+  attempt: number,
+): Promise<{ files: Collected[]; checks: FileCheck[]; problem: string | null }> {
+  const { config, redactor } = site.context;
+  const specs = site.task.artifact_specs;
+  const step = { task: site.task.id, attempt };
+  const names = specs.map(({ name }) => name);
+  const { files, problems } = await collect(site.work, names, { ...config.plans, redactor });
+  for (const { path, bytes } of files) {
+    site.tell({ type: 'written', ...step, path, bytes, text: `written ${path} (${bytes} bytes)` });
+  }
+
+  site.tell({ type: 'verification_started', ...step, text: 'verification started' });
+  const checks: FileCheck[] = [];
+  for (const { path, content } of files) {
+    const syntax = checkSyntax(path, content);
+    const commands = specs.flatMap((spec) => (spec.name === path ? commandsOf(config, spec) : []));
+    if (syntax.outcome === 'failed') problems.push(`${path} does not parse: ${syntax.problem}`);
+    else checks.push({ path, syntax: syntax.outcome, commands: commands.map((one) => redactor.redact(one)) });
+  }
+  const found =
+    problems.length > 0 ? problems.join('\n') : await runVerifyCommands(site, files, cancellationSignal());
+  const problem = found && startOf(redactor.redact(found), MAX_REASON_LENGTH);
+
+  const text = `verification completed: ${problem === null ? passedText(checks) : `failed. ${problem.split('\n', 1)[0]}`}`;
+  site.tell({ type: 'verification_completed', ...step, passed: problem === null, text });
+  return { files, checks, problem };
+}
+
+function passedText(checks: readonly FileCheck[]): string {
+  const unchecked = checks.filter(({ syntax }) => syntax === 'not checked').map(({ path }) => path);
+  return unchecked.length === 0 ? 'passed' : `passed (syntax not checked: ${unchecked.join(', ')})`;
+}
+
+/** Puts the files in the workspace, or says what has come in their way since the plan began. */
+async function publish(site: TaskSite, root: string, files: readonly Collected[]): Promise<string | null> {
+  const { context, execution, store, plan, index } = site;
+  const writers = claimsOf(plan.tasks).filter(({ name }) => files.some(({ path }) => path === name));
+  const own = await store.placedBy(writers.map((claim) => claim.index));
+  const destination = destinationOf(context.config, { root, own, force: execution.force });
+  for (const { path } of files) {
+    const obstacle = obstacleTo(destination, path);
+    if (obstacle !== null) return `${path} ${obstacle}.`;
+  }
+  // On record first, or after a crash the retry would take these files for the user's.
+  await store.notePlacing(index, files.map(artifactOf));
+  await placeFiles(root, files);
+  return null;
+}

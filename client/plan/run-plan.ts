@@ -1,0 +1,75 @@
+import { resultOf } from '../../activities/plan/report.ts';
+import { openPlanStore } from '../../activities/plan/store.ts';
+import { needingConsent } from '../../activities/plan/verify-commands.ts';
+import { createIsolation } from '../../activities/process/isolation.ts';
+import { removeFolder } from '../../activities/workspace/folders.ts';
+import type { Config } from '../../config/load.ts';
+import type { PlanEvent } from '../../workflows/plan/events.ts';
+import type { PlanResult } from '../../workflows/plan/result.ts';
+import type { PlanJob } from '../../workflows/plan/workflow.ts';
+import { RunStopped } from '../runs/run-errors.ts';
+import type { Admitted } from './admit.ts';
+import { requireConsent } from './consent.ts';
+
+export interface Watch {
+  onEvent?: (event: PlanEvent) => void;
+  /** Gets warnings, which otherwise go to standard error. */
+  onNotice?: (text: string) => void;
+  /** Stops the run, with its finished tasks kept. */
+  signal?: AbortSignal;
+}
+
+export interface RunOptions {
+  maxConcurrency?: number;
+  force?: boolean;
+  keepWorkspace?: boolean;
+  allowVerify?: boolean;
+}
+
+export async function runJob<R = void>(
+  config: Config,
+  { runId, workspace }: Pick<Admitted, 'runId' | 'workspace'>,
+  job: PlanJob,
+  { onEvent, onNotice, signal }: Watch,
+): Promise<R> {
+  // Temporal's native core is slow to load, and a refusal does not need it.
+  const { executeRun } = await import('../runs/execute.ts');
+  const run = { config, runId, folder: workspace ?? '.', workflow: 'planWorkflow', args: [job] };
+  return executeRun<R, PlanEvent>({ ...run, onEvent, onNotice, signal });
+}
+
+/** Runs a plan to its end or until it is stopped. `ask` puts a question to the user, where there is one. */
+export async function runPlan(
+  config: Config,
+  admitted: Admitted,
+  options: RunOptions & Watch & { ask?: (question: string) => Promise<boolean> },
+): Promise<PlanResult> {
+  const { plan, runId, workspace } = admitted;
+  const { maxConcurrency = config.agent.concurrency, force = false, keepWorkspace = false } = options;
+  const isolation = await createIsolation({ mode: config.agent.isolation, hidden: [] });
+  const commands = needingConsent(plan, isolation);
+  if (!options.allowVerify) await requireConsent(commands, options.ask);
+
+  const store = openPlanStore(config.dataDir, runId);
+  await store.savePlan(plan);
+  const job: PlanJob = {
+    do: 'execute',
+    workspace,
+    maxConcurrency,
+    force,
+    allowVerify: options.allowVerify === true || commands.length > 0,
+    keepScratch: keepWorkspace,
+    fixAttempts: config.limits.fixAttempts,
+  };
+  const withSlots = { ...config, agent: { ...config.agent, concurrency: maxConcurrency } };
+  let stopped = false;
+  try {
+    await runJob(withSlots, admitted, job, options);
+  } catch (error) {
+    if (!(error instanceof RunStopped)) throw error;
+    stopped = true;
+  }
+  if (!keepWorkspace) await removeFolder(store.scratch);
+  const result = await resultOf(store, plan, workspace);
+  return stopped ? { ...result, status: 'canceled' } : result;
+}

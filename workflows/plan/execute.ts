@@ -1,0 +1,91 @@
+import { continueAsNew, isCancellation, workflowInfo } from '@temporalio/workflow';
+import { totalUsage, type Usage } from '../shared/agent-turn.ts';
+import { emit, runActivities, type RunInput, runKey, showRun } from '../shared/run.ts';
+import type { Execution, Permissions, PlanActivities } from './activities.ts';
+import type { PlanEvent } from './events.ts';
+import { type GraphNode, nextStep, planStatus, statusOf, tally, type TaskState } from './schedule.ts';
+import { runTask } from './task.ts';
+
+interface Progress {
+  graph: GraphNode[];
+  states: TaskState[];
+  spend: Usage;
+}
+
+export interface ExecuteJob extends Permissions {
+  do: 'execute';
+  workspace: string | null;
+  maxConcurrency: number;
+  fixAttempts: number;
+  /** Set when the workflow continues as new. */
+  progress?: Progress;
+}
+
+const RUN_STATUS = { completed: 'completed', partial_failure: 'failed', canceled: 'stopped' } as const;
+
+/** Runs the task graph. Each task's result is in the run's folder, from where the command reports it. */
+export async function execute(run: RunInput, job: ExecuteJob): Promise<void> {
+  const { workspace, force, allowVerify, keepScratch } = job;
+  const execution = { runId: run.id, key: runKey(), workspace, force, allowVerify, keepScratch };
+  const progress = job.progress ?? (await prepare(run, execution));
+  try {
+    await runGraph(run, job, execution, progress);
+    if (progress.states.includes('waiting')) await continueAsNew(run, { ...job, progress });
+  } catch (error) {
+    if (!isCancellation(error)) throw error;
+  }
+  const statuses = progress.states.map(statusOf);
+  const status = planStatus(statuses);
+  showRun(run, {
+    status: RUN_STATUS[status],
+    detail: `${status}: ${tally(statuses)}.`,
+    spend: progress.spend,
+  });
+}
+
+async function prepare(run: RunInput, execution: Execution): Promise<Progress> {
+  const { preparePlan } = runActivities<PlanActivities>(run, 'quick', 'Prepare the workspace');
+  const { graph, kept } = await preparePlan(execution);
+  const states = graph.map((_node, task): TaskState => (kept.includes(task) ? 'completed' : 'waiting'));
+  return { graph, states, spend: totalUsage([]) };
+}
+
+/** Returns with no task running: at the graph's end, or once history is long enough to continue as new. */
+async function runGraph(
+  run: RunInput,
+  { maxConcurrency, fixAttempts }: ExecuteJob,
+  execution: Execution,
+  progress: Progress,
+): Promise<void> {
+  const { graph, states } = progress;
+  const idOf = (task: number): string => graph[task]?.id ?? '';
+  const running = new Set<Promise<void>>();
+
+  async function carryOut(task: number): Promise<void> {
+    states[task] = 'running';
+    const { state, usage } = await runTask({ run, execution, task, id: idOf(task), fixAttempts });
+    states[task] = state;
+    if (usage !== null) progress.spend = totalUsage([progress.spend, usage]);
+  }
+
+  try {
+    for (;;) {
+      const slots = workflowInfo().continueAsNewSuggested ? 0 : maxConcurrency;
+      const { start, skip } = nextStep(graph, states, slots);
+      for (const task of skip) {
+        states[task] = 'skipped';
+        const text = `${idOf(task)}: skipped`;
+        emit<PlanEvent>(run, { type: 'task_ended', task: idOf(task), status: 'skipped', text });
+      }
+      for (const task of start) {
+        const work = carryOut(task).then(() => void running.delete(work));
+        running.add(work);
+      }
+      if (running.size === 0) return;
+      showRun(run, { status: 'running', detail: `${tally(states)}.`, spend: progress.spend });
+      await Promise.race(running);
+    }
+  } finally {
+    await Promise.allSettled(running);
+  }
+}
