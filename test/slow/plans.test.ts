@@ -1,0 +1,138 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { parse } from 'yaml';
+import { packageRoot } from '../../config/package-root.ts';
+import { openPlanner, type Planner, resultIn, statusesOf, task, writes } from '../support/plans.ts';
+import { forEver, type Play } from '../support/puppet/puppeteer.ts';
+import { until } from '../support/run-cli.ts';
+
+let pawl: Planner;
+afterEach(() => pawl.close());
+
+const CHAIN = [
+  task('first', { artifact_specs: ['first.txt'] }),
+  task('second', { needs: { first: 'first' }, artifact_specs: ['second.txt'] }),
+];
+const hangsOnce: Play = async (turn) => {
+  await turn.write({ 'second.txt': turn.index === 0 ? 'half' : 'whole' });
+  return turn.index === 0 ? forEver : 'Done.';
+};
+const PLAYS = { first: writes({ 'first.txt': '1' }), second: hangsOnce };
+
+test('after kill -9 the same command goes on, with no planning and no finished task redone', async () => {
+  pawl = await openPlanner({ ...PLAYS, decompose: () => JSON.stringify({ tasks: CHAIN }) });
+  const args = ['plan', 'Make two files', '--workspace', 'out', '--execute', '--json'];
+  const doomed = pawl.spawn(args);
+  await until('the second task', () => pawl.turnsOf('second').length > 0);
+  await doomed.kill();
+  expect(await pawl.files()).toEqual(['first.txt']);
+
+  expect(resultIn(await pawl.run(args))).toMatchObject({ status: 'completed', file_count: 2 });
+  expect(['decompose', 'first', 'second'].map((name) => pawl.turnsOf(name).length)).toEqual([1, 1, 2]);
+  expect(pawl.turnsOf('second')[1]!.rivals).toBe(0);
+  expect(await pawl.read('second.txt')).toBe('whole');
+});
+
+test('Ctrl-C ends the plan as canceled, with its verified files kept', async () => {
+  pawl = await openPlanner(PLAYS);
+  await pawl.savePlan(CHAIN);
+  const child = pawl.spawn(pawl.args);
+  await until('the second task', () => pawl.turnsOf('second').length > 0);
+  const run = await child.kill('SIGINT');
+
+  expect(run.code).toBe(1);
+  expect(resultIn(run)).toMatchObject({ status: 'canceled', file_count: 1, scratch: null });
+  expect(statusesOf(resultIn(run))).toEqual({ first: 'completed', second: 'canceled' });
+  expect(await pawl.files()).toEqual(['first.txt']);
+  expect(resultIn(await pawl.run(pawl.args)).status).toBe('completed');
+  expect(pawl.turnsOf('first')).toHaveLength(1);
+});
+
+test("a planner's faults go back to it, and it gets no files and no workspace unasked", async () => {
+  const good = { workspace: 'x', written_by: 'person', tasks: CHAIN };
+  pawl = await openPlanner({
+    decompose: ({ index }) =>
+      index === 0 ? JSON.stringify({ tasks: [CHAIN[1]] }) : `\`\`\`json\n${JSON.stringify(good)}\n\`\`\``,
+  });
+  expect((await pawl.run(['plan', 'Create and build a file', '--save', 'plan.yaml'])).code).toBe(0);
+
+  expect(pawl.turnsOf('decompose')[1]!.prompt).toContain('unknown id "first"');
+  expect(parse(await readFile(join(pawl.dir, 'plan.yaml'), 'utf8'))).toEqual({
+    version: 1,
+    goal: 'Create and build a file',
+    written_by: 'model',
+    tasks: [task('first'), task('second', { needs: { first: 'first' } })],
+  });
+});
+
+test("a type from config gives its template and its verifier, and --force overwrites the user's file", async () => {
+  const types = { note: { template: 'Dear …', verify: 'sh "$PAWL_CONFIG_DIR/check.sh" "$PAWL_ARTIFACT"' } };
+  pawl = await openPlanner(
+    { a: (turn) => writes({ 'a note.txt': turn.index === 0 ? 'Hi' : 'Dear all' })(turn) },
+    { plans: { types } },
+  );
+  await pawl.write('check.sh', 'grep -q Dear "$1" || { echo No greeting; exit 1; }');
+  await pawl.write('out/a note.txt', 'old');
+  await pawl.savePlan([task('a', { artifact_specs: [{ name: 'a note.txt', type: 'note' }] })]);
+  const run = await pawl.run([...pawl.args, '--force', '--save', 'result.json']);
+
+  expect(pawl.turnsOf('a')[0]!.prompt).toContain('Dear …');
+  expect(pawl.turnsOf('a')[1]!.prompt).toContain('No greeting');
+  expect(await pawl.read('a note.txt')).toBe('Dear all');
+  expect(JSON.parse(await readFile(join(pawl.dir, 'result.json'), 'utf8'))).toEqual(resultIn(run));
+});
+
+test('a file that the user makes while the plan runs is not overwritten', async () => {
+  pawl = await openPlanner({
+    async first(turn) {
+      await pawl.write('out/first.txt', 'mine');
+      return PLAYS.first(turn);
+    },
+  });
+  await pawl.savePlan(CHAIN);
+  expect(resultIn(await pawl.run(pawl.args)).tasks[0]!.failure).toMatch(/is there already/);
+  expect(await pawl.read('first.txt')).toBe('mine');
+});
+
+test("a program runs two of the agentic gem's plans, and follows their events", async () => {
+  pawl = await openPlanner({});
+  const agent = { name: 'Researcher', description: 'Finds things', instructions: 'Cite sources' };
+  const plan = {
+    tasks: [{ description: 'Research', agent, input: { topic: 'gears' } }],
+    expected_answer: { format: 'Report', sections: ['Summary'], length: 'Short' },
+  };
+  const program = `
+    import { executePlan } from ${JSON.stringify(join(packageRoot, 'dist/client/index.js'))};
+    const events = [];
+    const run = () => executePlan(${JSON.stringify(plan)}, { onEvent: ({ type }) => events.push(type) });
+    console.log(JSON.stringify({ results: [await run(), await run()], events }));`;
+  const { PATH, PAWL_TEMPORAL_CLI } = process.env;
+  const options = {
+    cwd: pawl.dir,
+    env: { PATH, PAWL_TEMPORAL_CLI, HOME: join(pawl.root, 'home') },
+    extendEnv: false,
+  };
+  const { stdout } = await execa(process.execPath, [await pawl.write('main.mjs', program)], options);
+
+  const result = {
+    status: 'completed',
+    workspace: null,
+    tasks: [{ id: 'task-1', output: 'task-1 is done.' }],
+  };
+  expect(JSON.parse(stdout)).toMatchObject({
+    results: [result, result],
+    events: ['task_started', 'task_ended', 'task_started', 'task_ended'],
+  });
+  expect(pawl.turnsOf('task-1')[0]!.prompt).toMatch(/Cite sources[^]*gears[^]*Sections: Summary/);
+});
+
+test('the demo builds a project that works', async () => {
+  pawl = await openPlanner({});
+  const run = await pawl.run(['demo', 'plan', '--json']);
+  expect(run.stderr).toMatch(/count: verification completed: failed[^]*count: completed/);
+  expect(JSON.parse(run.stdout)).toMatchObject({
+    result: { status: 'completed', file_count: 5 },
+    printed: expect.stringMatching(/^the +###\nwheel +##\n/),
+  });
+});
