@@ -43,6 +43,7 @@ const lifecycle = z
     planning: oneOf(['optional', 'required']).default('optional'),
     planApproval: z.boolean().default(false),
     engineeringReview: z.boolean().default(true),
+    agentReview: z.boolean().default(false),
     roles: rolesSchema,
     rules: rulesSchema,
   })
@@ -50,6 +51,8 @@ const lifecycle = z
 
 const limits = z.strictObject({
   fixAttempts: wholeNumber(0, 20).default(3),
+  reviewRounds: wholeNumber(0, 20).default(2),
+  automaticRevisions: wholeNumber(0, 1000).default(5),
   commandConcurrency: wholeNumber(1, 256).default(2),
 });
 
@@ -59,6 +62,7 @@ const waits = z.strictObject({
   checks: duration.prefault('2h'),
   checksPoll: duration.prefault('30s'),
   checksGrace: duration.prefault('2m'),
+  feedback: duration.prefault('20s'),
   retry: duration.default(DEFAULT_WAITS.retry),
   outage: duration.default(DEFAULT_WAITS.outage),
   heartbeat: duration.default(DEFAULT_WAITS.heartbeat),
@@ -104,6 +108,8 @@ const repo = z.preprocess(
     mergeMethod: oneOf(['squash', 'merge']).default('squash'),
     setup: names,
     validate: names,
+    checks: names,
+    allowCiChanges: z.boolean().default(false),
     validateNetwork: z.boolean().default(false),
     env: variables,
     setupEnv: variables,
@@ -123,6 +129,7 @@ export const configSchema = z.strictObject({
   github: z.strictObject({ apiUrl: value.httpUrl.default('https://api.github.com') }).prefault({}),
   agent: agentSchema.prefault({}),
   lifecycle: lifecycle.prefault({}),
+  feedback: z.strictObject({ allow: names }).prefault({}),
   limits: limits.prefault({}),
   waits: waits.prefault({}),
   git: git.prefault({}),

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FaultRule, FaultState } from './control/faults.ts';
 import type { LoggedRequest } from './control/gate.ts';
+import type { Accounts } from './control/server.ts';
 import type { Settings, SettingsChange } from './control/settings.ts';
 import type { Delivery } from './control/webhooks.ts';
 
@@ -71,7 +72,11 @@ export class ControlClient {
   }
 
   async linearAppToken(): Promise<string> {
-    return (await this.#call<{ linearAppToken: string }>('GET', '/accounts')).linearAppToken;
+    return (await this.accounts()).linearAppToken;
+  }
+
+  accounts(): Promise<Accounts> {
+    return this.#call('GET', '/accounts');
   }
 
   async #call<T>(method: string, path: string, body?: object): Promise<T> {

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 
 export interface Credentials {
   linear: { pawl: string; person: string; app: string; webhookSecret: string };
-  github: { pawl: string; person: string; webhookSecret: string };
+  github: { pawl: string; person: string; stranger: string; bot: string; webhookSecret: string };
 }
 
 export function newCredentials(): Credentials {
@@ -14,6 +14,12 @@ export function newCredentials(): Credentials {
       app: secret('lin_oauth_'),
       webhookSecret: secret('lin_wh_'),
     },
-    github: { pawl: secret('ghp_'), person: secret('ghp_'), webhookSecret: secret('') },
+    github: {
+      pawl: secret('ghp_'),
+      person: secret('ghp_'),
+      stranger: secret('ghp_'),
+      bot: secret('ghs_'),
+      webhookSecret: secret(''),
+    },
   };
 }

@@ -84,7 +84,20 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
 
     linear.serve(linearHandler(store, accounts, gate));
     github.serve(githubHandler(hub, gate));
-    control.serve(controlHandler({ settings, faults, gate, webhooks, hub, appToken: keys.linear.app }));
+    control.serve(
+      controlHandler({
+        settings,
+        faults,
+        gate,
+        webhooks,
+        hub,
+        accounts: {
+          linearAppToken: keys.linear.app,
+          githubStrangerToken: keys.github.stranger,
+          githubBotToken: keys.github.bot,
+        },
+      }),
+    );
     const info: SandboxInfo = {
       version: 1,
       linear: { url: linearUrl, humanToken: keys.linear.person, teamId: team.id },

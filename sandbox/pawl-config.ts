@@ -12,7 +12,7 @@ export function pawlConfig(info: SandboxInfo, serverPort: number, agent: object 
     linear: { teams: ['ENG'], apiUrl: info.linear.url },
     github: { apiUrl: info.github.url },
     agent,
-    waits: { reconcile: '2s', checksPoll: '1s', checksGrace: '3s', retry: '200ms' },
+    waits: { reconcile: '2s', checksPoll: '1s', checksGrace: '3s', feedback: '1s', retry: '200ms' },
     repos: [
       {
         repo: info.github.repo,

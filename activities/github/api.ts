@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { messageOf, permanent, transient } from '../failures.ts';
 
-export type Parameters = Record<string, unknown>;
+export type Parameters = Record<string, unknown> & { request?: { parseSuccessResponseBody: boolean } };
 
 export interface Refusal {
   status: number;
@@ -47,7 +47,8 @@ export function createGitHubApi({ apiUrl, token }: { apiUrl: string; token: stri
 
   async function request(repo: string, route: string, parameters: Parameters): Promise<unknown> {
     const [owner, name] = repo.split('/');
-    const cacheKey = route.startsWith('GET ') ? JSON.stringify([repo, route, parameters]) : null;
+    const cacheKey =
+      route.startsWith('GET ') && !parameters.request ? JSON.stringify([repo, route, parameters]) : null;
     const cached = cacheKey === null ? undefined : replies.get(cacheKey);
     try {
       const { data, headers } = await octokit.request(route, {
@@ -55,7 +56,7 @@ export function createGitHubApi({ apiUrl, token }: { apiUrl: string; token: stri
         owner,
         repo: name,
         headers: cached ? { 'if-none-match': cached.etag } : {},
-        request: { signal: AbortSignal.timeout(TIMEOUT_MS) },
+        request: { ...parameters.request, signal: AbortSignal.timeout(TIMEOUT_MS) },
       });
       clockOffset = Date.parse(headers.date ?? '') - Date.now() || 0;
       if (cacheKey !== null && headers.etag)
@@ -71,9 +72,16 @@ export function createGitHubApi({ apiUrl, token }: { apiUrl: string; token: stri
     try {
       return { value: reply.parse(await request(repo, route, parameters)) };
     } catch (error) {
-      const status = refusedSchema.safeParse(error).data?.status;
-      if (status !== undefined && statuses.includes(status))
-        return { refusal: { status, message: messageOf(error) } };
+      const refused = refusedSchema.safeParse(error).data;
+      const message = messageOf(error);
+      // A rate limit comes as a 403 too, and is never an answer.
+      if (
+        refused &&
+        statuses.includes(refused.status) &&
+        limitWait(refused.status, refused.response.headers, message) === null
+      ) {
+        return { refusal: { status: refused.status, message } };
+      }
       throw failureOf(`${route} for ${repo}`, error);
     }
   };

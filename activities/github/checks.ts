@@ -1,39 +1,95 @@
 import { z } from 'zod';
+import { sameName } from '../../config/names.ts';
 import type { ChecksFacts } from '../../workflows/issue/facts.ts';
 import type { GitHubApi } from './api.ts';
 import { paged } from './pages.ts';
+
+/** A check run or a commit status. */
+export interface Check {
+  /** Differs for each run of one check. */
+  id: string;
+  name: string;
+  result: 'passed' | 'pending' | 'failed';
+  /** What the check says of itself. */
+  report: string;
+  /** Null for a commit status. */
+  run: { id: number; workflowRunId: number | null } | null;
+}
 
 const COMMIT = 'GET /repos/{owner}/{repo}/commits/{ref}';
 const PASSING = new Set(['success', 'neutral', 'skipped']);
 const MAX_NAMES = 20;
 
+const text = z.string().nullish();
 const runsReply = z.object({
-  check_runs: z.array(z.object({ name: z.string(), status: z.string(), conclusion: z.string().nullable() })),
+  check_runs: z.array(
+    z.object({
+      id: z.number(),
+      name: z.string(),
+      status: z.string(),
+      conclusion: text,
+      details_url: text,
+      app: z.object({ slug: text }).nullish(),
+      output: z.object({ title: text, summary: text, text }).nullish(),
+    }),
+  ),
 });
 // The combined state is not used: GitHub reports "pending" when a commit has no statuses at all.
-const statusesReply = z.object({ statuses: z.array(z.object({ context: z.string(), state: z.string() })) });
+const statusesReply = z.object({
+  statuses: z.array(z.object({ id: z.number(), context: z.string(), state: z.string(), description: text })),
+});
 
-export async function readChecks(api: GitHubApi, repo: string, ref: string): Promise<ChecksFacts> {
-  const checks: { name: string; result: string }[] = [];
+export async function listChecks(api: GitHubApi, repo: string, ref: string): Promise<Check[]> {
+  const checks: Check[] = [];
   const runs = paged(
     async (page) => (await api.send(repo, `${COMMIT}/check-runs`, { ref, ...page }, runsReply)).check_runs,
   );
-  for await (const { name, status, conclusion } of runs) {
-    checks.push({ name, result: status === 'completed' ? (conclusion ?? 'failure') : 'pending' });
+  for await (const { id, name, status, conclusion, app, details_url: url, output } of runs) {
+    const workflowRun =
+      app?.slug === 'github-actions' ? /\/actions\/runs\/(\d+)/.exec(url ?? '')?.[1] : undefined;
+    checks.push({
+      id: `run:${id}`,
+      name,
+      result: resultOf(status === 'completed' ? (conclusion ?? 'failure') : 'pending'),
+      report: [...new Set([output?.title, output?.summary, output?.text])].filter(Boolean).join('\n'),
+      run: { id, workflowRunId: workflowRun === undefined ? null : Number(workflowRun) },
+    });
   }
   const statuses = paged(
     async (page) => (await api.send(repo, `${COMMIT}/status`, { ref, ...page }, statusesReply)).statuses,
   );
-  for await (const { context, state } of statuses) checks.push({ name: context, result: state });
+  for await (const { id, context, state, description } of statuses) {
+    checks.push({
+      id: `status:${id}`,
+      name: context,
+      result: resultOf(state),
+      report: description ?? '',
+      run: null,
+    });
+  }
+  return checks;
+}
 
-  const namesWhere = (test: (result: string) => boolean): string[] =>
-    checks
-      .filter(({ result }) => test(result))
-      .slice(0, MAX_NAMES)
-      .map(({ name }) => name);
+/** Where `only` names any checks, the others do not count, and one of them that has not reported is pending. */
+export async function readChecks(
+  api: GitHubApi,
+  repo: string,
+  ref: string,
+  only: readonly string[] = [],
+): Promise<ChecksFacts> {
+  const all = await listChecks(api, repo, ref);
+  const checks = all.filter(({ name }) => only.length === 0 || only.some((wanted) => sameName(wanted, name)));
+  const missing = only.filter((wanted) => !checks.some(({ name }) => sameName(wanted, name)));
+  const failed = checks.filter(({ result }) => result === 'failed').slice(0, MAX_NAMES);
+  const pending = checks.filter(({ result }) => result === 'pending').map(({ name }) => name);
   return {
-    total: checks.length,
-    pending: namesWhere((result) => result === 'pending'),
-    failed: namesWhere((result) => result !== 'pending' && !PASSING.has(result)),
+    total: checks.length + missing.length,
+    pending: [...pending, ...missing].slice(0, MAX_NAMES),
+    failed: failed.map(({ name }) => name),
+    failedIds: failed.map(({ id }) => id),
   };
+}
+
+function resultOf(state: string): Check['result'] {
+  return state === 'pending' ? 'pending' : PASSING.has(state) ? 'passed' : 'failed';
 }

@@ -60,6 +60,19 @@ export async function readPullRequest(
   );
 }
 
+export async function readPullRequestText(
+  api: GitHubApi,
+  { repo, number }: { repo: string; number: number },
+): Promise<{ title: string; body: string }> {
+  const { title, body } = await api.send(
+    repo,
+    `GET ${PULLS}/{pull_number}`,
+    { pull_number: number },
+    listedPullSchema,
+  );
+  return { title, body: body ?? '' };
+}
+
 /** Null where the token cannot see it. */
 export async function isPullRequestOpen(
   api: GitHubApi,

@@ -1,19 +1,20 @@
 import type { TurnOrder } from '../../workflows/issue/activities.ts';
 import { startOf } from '../agents/excerpt.ts';
-import { type Discussion, readDiscussion } from '../linear/comments.ts';
+import type { Discussion } from '../linear/comments.ts';
 import { type IssueContext, repoSettings } from './context.ts';
+import { isHeard } from './points.ts';
 
 const MAX_TEXT_LENGTH = 60_000;
 const MAX_COMMENTS_LENGTH = 100_000;
 
 /** What every prompt about an issue is told. It is read just before the turn, so people's edits count. */
-export async function readBrief(
-  { config, linear }: IssueContext,
+export function briefOf(
+  context: IssueContext,
   { site, planCommentId }: TurnOrder,
-): Promise<object> {
-  const { key, title, description, parent, comments } = await readDiscussion(linear, site.issue.id);
-  const { baseBranch, validate } = repoSettings(config, site.repo);
-  const others = comments.filter(({ id }) => id !== planCommentId);
+  { key, title, description, parent, comments }: Discussion,
+): object {
+  const { baseBranch, validate, allowCiChanges } = repoSettings(context.config, site.repo);
+  const others = comments.filter((comment) => comment.id !== planCommentId && isHeard(context, comment));
   const shown = latestThatFit(others);
   return {
     key,
@@ -26,6 +27,7 @@ export async function readBrief(
     repo: site.repo,
     baseBranch,
     validate,
+    mayChangeCi: allowCiChanges,
   };
 }
 

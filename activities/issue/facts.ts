@@ -124,6 +124,12 @@ function policyOf({ config, installation }: IssueContext): IssuePolicy {
     planApproval: config.lifecycle.planApproval,
     engineeringReview: config.lifecycle.engineeringReview,
     fixAttempts: config.limits.fixAttempts,
+    agentReview: config.lifecycle.agentReview,
+    reviewRounds: config.limits.reviewRounds,
+    automaticRevisions: config.limits.automaticRevisions,
+    reposWithSetup: config.repos
+      .filter(({ setup }) => setup.length > 0)
+      .map(({ repo }) => repo.toLowerCase()),
     rules: rulesOf(config.lifecycle),
     waits,
   };

@@ -4,12 +4,16 @@ import type { IssueRecord } from '../../workflows/issue/record.ts';
 import { KNOWN_STATUSES } from '../../workflows/issue/status.ts';
 import type { AttachmentInput, LinearIssue, ListedIssue } from '../linear/issues.ts';
 import { RECORD_URL_SUFFIX } from '../linear/operations.ts';
+import { lineageFields, REPLACEMENT_REASONS } from './lineage-fields.ts';
 import { encodeMoveLog, type LoggedMove } from './move-log.ts';
 
 const status = z.enum([...KNOWN_STATUSES, 'other']);
 const sha = z.string().regex(/^[0-9a-f]{40}$/);
 const count = z.int().min(0);
 const figure = z.number().nullable();
+const text = z.string().nullable();
+const ids = z.array(z.string());
+const handled = z.object({ before: text, builtAt: text, ids });
 
 const recordSchema: z.ZodType<IssueRecord> = z.object({
   version: z.literal(1),
@@ -28,10 +32,21 @@ const recordSchema: z.ZodType<IssueRecord> = z.object({
   mergingSince: figure,
   builder: z.object({
     generation: count,
-    started: z.boolean(),
-    provider: z.string().nullable(),
-    model: z.string().nullable(),
+    agentId: text,
+    provider: text,
+    model: text,
+    action: z.enum(['created', 'resumed', 'replaced']).nullable(),
+    originRunId: text,
+    lastRunId: text,
+    lastTurnKey: text,
+    replaces: z.object({ agentId: text, reason: z.enum(REPLACEMENT_REASONS) }).nullable(),
   }),
+  reviewRounds: count,
+  revisions: count,
+  automaticRevisions: count,
+  revision: z.object({ ids, handled, checks: ids }).nullable(),
+  handled,
+  checks: z.object({ sha, rerunAt: figure, seen: ids, toMend: ids }).nullable(),
   fixes: count,
   spend: z.record(
     z.string(),
@@ -68,6 +83,7 @@ export function recordAttachment(
     title: 'Pawl',
     subtitle: [work, `attempt ${record.attempt}`].filter(Boolean).join(', '),
     metadata: {
+      ...lineageFields(record.builder),
       pawl_record: JSON.stringify(recordSchema.parse(record)),
       pawl_moves: encodeMoveLog(issue, move),
     },

@@ -1,8 +1,10 @@
 import type { ServiceActivities } from '../../workflows/issue/activities.ts';
-import { readChecks } from '../github/checks.ts';
 import { ensureMerged, ensurePullRequest, readPullRequest } from '../github/pull-requests.ts';
+import { ensureRerun } from '../github/red-checks.ts';
 import { type IssueContext, repoSettings } from './context.ts';
+import { countedChecks } from './counted-checks.ts';
 import { readFacts } from './facts.ts';
+import { readFeedback, requestsChanges } from './feedback.ts';
 import { findForeignPullRequest } from './foreign-pull-request.ts';
 import { readGitHubEvidence } from './github-evidence.ts';
 import { ensureMove, ensureRecord } from './moves.ts';
@@ -27,7 +29,15 @@ export function createServiceActivities(context: IssueContext): ServiceActivitie
         title: redactor.redact(pullRequestTitle(config, site)),
         body: redactor.redact(pullRequestBody(site.issue, delivery)),
       }),
-    readChecks: async ({ repo, sha }) => readChecks(github, repoSettings(config, repo).repo, sha),
+    readChecks: ({ repo, sha }) => countedChecks(context, repo, sha),
+    readBaseChecks: async ({ repo }) => countedChecks(context, repo, repoSettings(config, repo).baseBranch),
+    ensureRerun: async ({ repo, sha, ids }) => ensureRerun(github, repoSettings(config, repo).repo, sha, ids),
+    readReviewState: async ({ repo, number, sha, handled }) => ({
+      checks: await countedChecks(context, repo, sha),
+      requestsChanges: await requestsChanges(context, { repo, number }, handled),
+    }),
+    readFeedback: async ({ issueId, repo, number, handled }) =>
+      readFeedback(context, issueId, { repo: repoSettings(config, repo).repo, number }, handled),
     readGitHubEvidence: async (request) =>
       readGitHubEvidence(github, repoSettings(config, request.repo), request),
     async ensureMerged({ repo, number, sha }) {

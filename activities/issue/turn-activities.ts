@@ -1,86 +1,109 @@
-import { cancellationSignal } from '@temporalio/activity';
-import type { TurnOrder, WorkspaceActivities } from '../../workflows/issue/activities.ts';
-import type { Fault } from '../../workflows/issue/blocker.ts';
-import type { TurnResult } from '../../workflows/shared/agent-turn.ts';
+import type { WorkspaceActivities } from '../../workflows/issue/activities.ts';
 import { startOf } from '../agents/excerpt.ts';
-import { renderPrompt } from '../agents/prompts.ts';
 import { permanent } from '../failures.ts';
+import { ensurePullComment } from '../github/reviews.ts';
 import type { Host } from '../host.ts';
-import { stableUuid } from '../storage/stable-id.ts';
-import { discardChanges } from '../workspace/edits.ts';
-import { readBrief } from './brief.ts';
-import { type IssueContext, repoSettings } from './context.ts';
+import { readDiscussion } from '../linear/comments.ts';
+import { diffOf } from '../workspace/diff.ts';
+import { builderView, numberedPoints } from './builder-view.ts';
+import type { IssueContext } from './context.ts';
+import { FINDINGS_SCHEMA, parseFindings } from './findings.ts';
 import { lackingSections } from './plan-sections.ts';
 import { MAX_BODY_LENGTH, post } from './post.ts';
+import { createRunTurn } from './run-turn.ts';
 import type { Sites } from './sites.ts';
 import { planComment } from './wording/comments.ts';
+import { revisionAnswers, revisionComment } from './wording/revision.ts';
 
-export type TurnActivities = Pick<WorkspaceActivities, 'runPlanner' | 'ensurePlanComment' | 'runBuilder'>;
+export type TurnActivities = Pick<
+  WorkspaceActivities,
+  'runPlanner' | 'ensurePlanComment' | 'runBuilder' | 'ensureRevisionSummary' | 'runReviewer'
+>;
 
-const MAX_OUTPUT_LENGTH = 20_000;
 /** Leaves room for the lines that Pawl adds to the comment. */
 const MAX_PLAN_LENGTH = MAX_BODY_LENGTH - 1000;
+const MAX_DIFF_LENGTH = 200_000;
 
-export function createTurnActivities(
-  context: IssueContext,
-  { agents, commands }: Host,
-  sites: Sites,
-): TurnActivities {
-  const { config, redactor } = context;
+export function createTurnActivities(context: IssueContext, host: Host, sites: Sites): TurnActivities {
+  const runTurn = createRunTurn(context, host, sites);
 
-  async function runTurn(
-    task: 'plan' | 'build',
-    order: TurnOrder,
-    view: () => Promise<object>,
-  ): Promise<TurnResult> {
-    const { site } = order;
-    const { env, caches } = repoSettings(config, site.repo);
-    const workspace = await sites.open(site);
-    await commands.endStray(workspace);
-    const request = {
-      key: order.key,
-      threadId: stableUuid(`thread:${site.issue.id}:${order.thread}`),
-      resume: order.resume,
-      task,
-      subject: site.issue.key,
-      transcriptId: site.issue.id,
-      workspace,
-      access: task === 'plan' ? 'read' : 'write',
-      passEnv: [...config.agent.env, ...env],
-      caches,
-      prompt: async () =>
-        redactor.redact(
-          await renderPrompt(task, { ...(await readBrief(context, order)), ...(await view()) }),
-        ),
-    } as const;
-    return agents.runTurn(request, { signal: cancellationSignal() });
-  }
-
-  async function faultView(fault: Fault | null): Promise<object> {
-    if (fault === null) return {};
-    if (!('failure' in fault)) return { [fault.reason]: fault };
-    const output = (await commands.outputOf(fault.outputKey, MAX_OUTPUT_LENGTH)) ?? fault.failure.excerpt;
-    return { failure: { ...fault.failure, outcome: fault.failure.outcome.replace('_', ' '), output } };
+  async function wholeReply(turnKey: string | null): Promise<string> {
+    const reply = await host.agents.replyOf(turnKey ?? '');
+    if (reply === null) throw permanent("The agent's reply is no longer in this host's journal.");
+    return reply;
   }
 
   return {
     async runPlanner(order) {
-      // Earlier work was committed first, so what goes is only what a planner with no isolation wrote.
-      const turn = await runTurn('plan', order, async () => ({ lacking: order.lacking.join(', ') })).finally(
-        async () => discardChanges(await sites.open(order.site)),
-      );
-      const plan = turn.outcome === 'replied' ? await agents.replyOf(order.key) : null;
-      return { ...turn, lacking: plan === null ? [] : lackingSections(plan) };
+      const turn = await runTurn(order, {
+        task: 'plan',
+        role: 'planner',
+        view: async () => ({ lacking: order.lacking.join(', ') }),
+      });
+      return {
+        ...turn,
+        lacking: turn.outcome === 'replied' ? lackingSections(await wholeReply(order.key)) : [],
+      };
     },
 
     async ensurePlanComment(request) {
-      const reply = await agents.replyOf(request.turnKey);
-      if (reply === null) throw permanent("The planner's reply is no longer in this host's journal.");
+      const reply = await wholeReply(request.turnKey);
       const plan = { ...request, text: startOf(reply, MAX_PLAN_LENGTH), lacking: lackingSections(reply) };
       return post(context, request, (audience) => planComment(plan, audience));
     },
 
-    runBuilder: (order) =>
-      runTurn('build', order, async () => ({ hasWork: order.hasWork, ...(await faultView(order.fault)) })),
+    runBuilder(order) {
+      const { provider, agentId } = order.builder;
+      return runTurn(order, {
+        task: order.task.kind,
+        role: 'builder',
+        adopt: provider !== null && agentId !== null ? { provider, agentId } : undefined,
+        view: (discussion) => builderView(context, host.commands, order, discussion),
+      });
+    },
+
+    async ensureRevisionSummary({ site, key, delivery, revision, record }) {
+      const pull = { repo: site.repo, number: record.pullRequest?.number ?? 0 };
+      const points = await numberedPoints(
+        context,
+        await readDiscussion(context.linear, site.issue.id),
+        pull,
+        revision.ids,
+      );
+      const round = {
+        delivery,
+        record,
+        points,
+        redChecks: revision.checks.length,
+        reply: await wholeReply(delivery.turnKey),
+      };
+      const comment = await post(context, { issue: site.issue, key }, (audience) =>
+        revisionComment(round, audience),
+      );
+      // Whoever wrote on GitHub may never look at Linear.
+      if (points.some(({ source }) => source === 'GitHub')) {
+        const body = startOf(context.redactor.redact(revisionAnswers(round)), MAX_BODY_LENGTH);
+        await ensurePullComment(context.github, pull, comment.id, body);
+      }
+      return comment;
+    },
+
+    async runReviewer(order) {
+      const turn = await runTurn(order, {
+        task: 'review',
+        role: 'reviewer',
+        replySchema: FINDINGS_SCHEMA,
+        view: async (_discussion, workspace) => ({
+          diff: startOf(
+            context.redactor.redact(await diffOf(workspace, order.base, order.head)),
+            MAX_DIFF_LENGTH,
+          ),
+        }),
+      });
+      return {
+        ...turn,
+        findings: turn.outcome === 'replied' ? parseFindings(await wholeReply(order.key)) : null,
+      };
+    },
   };
 }

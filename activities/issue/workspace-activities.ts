@@ -1,8 +1,10 @@
 import { cancellationSignal } from '@temporalio/activity';
-import type { Site, WorkspaceActivities } from '../../workflows/issue/activities.ts';
+import type { Inspection, Site, WorkspaceActivities } from '../../workflows/issue/activities.ts';
+import { findWeakenedTests } from '../guard/weakened-tests.ts';
 import type { Host } from '../host.ts';
 import { changes } from '../workspace/changes.ts';
 import { commitAll, foldUnpushed } from '../workspace/commit.ts';
+import { unpushedFilesIn } from '../workspace/diff.ts';
 import { isAllPushed } from '../workspace/edits.ts';
 import type { CommitDetails } from '../workspace/history.ts';
 import { push } from '../workspace/push.ts';
@@ -13,20 +15,31 @@ import { createSites } from './sites.ts';
 import { commitDetails } from './templates.ts';
 import { createTurnActivities } from './turn-activities.ts';
 
+/** What is in these runs with the repo's secrets as soon as it is pushed. */
+const CI_FOLDERS = ['.github/workflows', '.github/actions'];
+
 export function createWorkspaceActivities(context: IssueContext, host: Host): WorkspaceActivities {
   const { config } = context;
   const sites = createSites(context, host);
   const detailsFor = (site: Site): CommitDetails => commitDetails(config, site);
   const alone = async (site: Site): Promise<Workspace> => sites.quiet(await sites.open(site));
 
+  async function inspect(workspace: Workspace, { repo }: Site): Promise<Omit<Inspection, 'ciFiles'>> {
+    const found = await changes(workspace, repoSettings(config, repo).baseBranch);
+    return {
+      changes: found,
+      weakenings: await findWeakenedTests(workspace, { from: found.base, to: found.head }),
+    };
+  }
+
   return {
     ...createTurnActivities(context, host, sites),
 
-    async prepareWorkspace({ site, startFrom }) {
+    async prepareWorkspace({ site, startFrom, takeBase }) {
       const workspace = await sites.refresh(site, startFrom);
       const details = detailsFor(site);
       await commitAll(workspace, details);
-      const options = { author: details.author, takeBase: true };
+      const options = { author: details.author, takeBase };
       const synced = await sync(workspace, await sites.source(site), options, cancellationSignal());
       return synced.outcome === 'conflict'
         ? { conflicts: synced.paths }
@@ -37,7 +50,11 @@ export function createWorkspaceActivities(context: IssueContext, host: Host): Wo
       const workspace = await alone(site);
       await commitAll(workspace, detailsFor(site));
       await foldUnpushed(workspace, detailsFor(site));
-      return changes(workspace);
+      const { allowCiChanges } = repoSettings(config, site.repo);
+      return {
+        ...(await inspect(workspace, site)),
+        ciFiles: allowCiChanges ? [] : await unpushedFilesIn(workspace, CI_FOLDERS),
+      };
     },
 
     runSetup: async ({ site, key }) => sites.setUp(site, await alone(site), key),
@@ -54,7 +71,7 @@ export function createWorkspaceActivities(context: IssueContext, host: Host): Wo
         const key = `${id} ${commit}`;
         const setup = await sites.setUp(site, workspace, key);
         const validation = setup.failure ? setup : await sites.validate(site, workspace, key);
-        return { validation, changes: await changes(workspace, repoSettings(config, site.repo).baseBranch) };
+        return { validation, ...(await inspect(workspace, site)) };
       } finally {
         await host.workspaces.remove(id);
       }

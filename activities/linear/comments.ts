@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { stableUuid } from '../storage/stable-id.ts';
+import { sha256, stableUuid } from '../storage/stable-id.ts';
 import type { LinearApi } from './api.ts';
 import { allPages, pageOf, timestamp } from './pages.ts';
 
@@ -9,7 +9,16 @@ export interface Discussion {
   description: string;
   parent: { key: string; title: string; description: string } | null;
   /** Oldest first. */
-  comments: { id: string; author: string; at: string; body: string }[];
+  comments: {
+    id: string;
+    author: string;
+    authorId: string | null;
+    authorEmail: string | null;
+    /** A person with an account in the workspace wrote it. */
+    isMember: boolean;
+    at: string;
+    body: string;
+  }[];
 }
 
 const stored = z.object({ id: z.string(), createdAt: timestamp });
@@ -22,17 +31,36 @@ const discussionReply = z.object({
   issue: written.extend({
     parent: written.nullable(),
     comments: pageOf(
-      stored.extend({ body: z.string(), user: author, botActor: author, externalUser: author }),
+      stored.extend({
+        body: z.string(),
+        user: z.object({ id: z.string(), name: z.string(), email: z.string(), app: z.boolean() }).nullable(),
+        botActor: author,
+        externalUser: author,
+      }),
     ),
   }),
 });
+
+/** The id ends in a checksum of its start, so Pawl knows its own comments with no list, whoever they name as author. */
+export function commentIdFor(key: string): string {
+  return sealed(stableUuid(`comment:${key}`));
+}
+
+export function isOwnComment(id: string): boolean {
+  return id.length === 36 && sealed(id) === id;
+}
+
+function sealed(uuid: string): string {
+  const start = uuid.slice(0, 24);
+  return start + sha256(`pawl:${start}`).slice(0, 12);
+}
 
 /** The key fixes the comment's id, and Linear refuses a second comment with one id. */
 export async function ensureLinearComment(
   api: LinearApi,
   { issueId, key, body }: { issueId: string; key: string; body: string },
 ): Promise<{ id: string; at: string }> {
-  const id = stableUuid(`comment:${key}`);
+  const id = commentIdFor(key);
   const created = await api.sendUnless(
     'already_exists',
     'CreateComment',
@@ -57,6 +85,9 @@ export async function readDiscussion(api: LinearApi, id: string): Promise<Discus
       .map((comment) => ({
         id: comment.id,
         author: comment.user?.name ?? comment.botActor?.name ?? comment.externalUser?.name ?? 'unknown',
+        authorId: comment.user?.id ?? null,
+        authorEmail: comment.user?.email ?? null,
+        isMember: comment.user?.app === false,
         at: comment.createdAt,
         body: comment.body,
       }))

@@ -39,6 +39,10 @@ const activeSchema = listedSchema.extend({
   inverseRelations: relations,
 });
 
+const ends = nodesOf(z.object({ id: z.string() }));
+/** One of the two is the newest comment, whichever way Linear orders them. */
+const busySchema = activeSchema.extend({ firstComment: ends, lastComment: ends });
+
 const issueSchema = activeSchema.extend({
   title: z.string(),
   description: z.string().nullable(),
@@ -110,8 +114,8 @@ export async function openBlockersOf(
     .map(({ issue }) => issue.identifier);
 }
 
-export function listIssuesIn(api: LinearApi, stateIds: string[]): Promise<ActiveIssue[]> {
-  return listIssues(api, 'ActiveIssues', { stateIds }, activeSchema);
+export function listIssuesIn(api: LinearApi, stateIds: string[]): Promise<z.output<typeof busySchema>[]> {
+  return listIssues(api, 'ActiveIssues', { stateIds }, busySchema);
 }
 
 export function listChangedIssues(api: LinearApi, teamIds: string[], since: string): Promise<ListedIssue[]> {

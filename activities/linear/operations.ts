@@ -52,7 +52,7 @@ export const OPERATIONS = {
       identifier title description url
       parent { identifier title description }
       comments(first: 100, after: $after) {
-        nodes { id body createdAt user { name } botActor { name } externalUser { name } }
+        nodes { id body createdAt user { id name email app } botActor { name } externalUser { name } }
         pageInfo { hasNextPage endCursor }
       }
     }
@@ -64,6 +64,7 @@ export const OPERATIONS = {
         id identifier updatedAt state { id } ${RECORD}
         team { id } project { name } labels(first: 50) { nodes { name } }
         inverseRelations(first: 20) { ${RELATIONS} }
+        firstComment: comments(first: 1) { nodes { id } } lastComment: comments(last: 1) { nodes { id } }
       }
       pageInfo { hasNextPage endCursor }
     }

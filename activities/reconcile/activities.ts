@@ -49,7 +49,6 @@ export function createReconcileActivities(context: IssueContext, client: Client)
         if (Date.parse(pull.updated_at) < since) break;
         const hint: Hint = { about: 'pullRequest', state: stateOf(pull), head: pull.head.sha };
         await told.once(pull.html_url, hint, () => tellBranch(client, { repo, branch: pull.head.ref }, hint));
-        if (config.lifecycle.rules.length === 0) continue;
         // A review shows only in this time, which is in whole seconds: so it is told again once its second is over.
         const change = `${pull.html_url} ${pull.updated_at} ${startedAt > Date.parse(pull.updated_at) + 1000}`;
         await told.once(change, CHECKS, () => tellBranch(client, { repo, branch: pull.head.ref }, CHECKS));

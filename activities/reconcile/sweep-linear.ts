@@ -1,6 +1,6 @@
 import type { Client } from '@temporalio/client';
 import { type Hint, issueWorkflowId } from '../../workflows/issue/messages.ts';
-import { isActive, isEntry, isReview, KNOWN_STATUSES } from '../../workflows/issue/status.ts';
+import { isActive, isEntry, isReview, isRevision, KNOWN_STATUSES } from '../../workflows/issue/status.ts';
 import type { HeldIssue, LinearSweep } from '../../workflows/reconcile/activities.ts';
 import type { IssueContext } from '../issue/context.ts';
 import { spansOf } from '../issue/facts.ts';
@@ -21,6 +21,8 @@ import type { Told } from './told.ts';
 
 /** Issues in review are left out: they are many, and a change to one shows in the list of changes. */
 const BUSY_STATUSES = KNOWN_STATUSES.filter((status) => isActive(status) && !isReview(status));
+
+const FEEDBACK: Hint = { about: 'feedback' };
 
 export async function sweepLinear(
   context: IssueContext,
@@ -50,6 +52,10 @@ export async function sweepLinear(
     const openBlockers = (await openBlockersOf(linear, issue)).length;
     const hint: Hint = { about: 'issue', updatedAt: issue.updatedAt, openBlockers };
     await notify(client, told, issue, hint, isOurs(context, issue) || (isOffered && !holds));
+    if (!isRevision(directory.statusOf(issue.state.id))) continue;
+    // A comment may leave the issue's time as it was.
+    const comments = [issue, ...issue.firstComment, ...issue.lastComment].map(({ id }) => id).join(' ');
+    await told.once(comments, FEEDBACK, () => tell(client, issueWorkflowId(issue.id), FEEDBACK));
   }
   const seen = new Set(busy.map(({ id, updatedAt }) => `${id} ${updatedAt}`));
   for (const issue of changed.filter(({ id, updatedAt }) => !seen.has(`${id} ${updatedAt}`))) {

@@ -74,7 +74,7 @@ function statusOf({ linkTo }: Temporal, workflow: Omit<WorkflowExecutionInfo, 'r
 }
 
 export function isBusy({ reason }: IssueReport): boolean {
-  return ['plan', 'build', 'hand_off', 'merge', 'close'].includes(reason);
+  return ['plan', 'build', 'revise', 'hand_off', 'merge', 'close'].includes(reason);
 }
 
 /** Only Temporal knows whether an activity is queued or retrying; the workflow sees no difference. */

@@ -13,7 +13,7 @@ interface Controls {
   gate: Gate;
   webhooks: Webhooks;
   hub: Hub;
-  appToken: string;
+  accounts: Accounts;
 }
 
 const NewRepo = z.strictObject({
@@ -25,6 +25,9 @@ const NewRepo = z.strictObject({
     .default('main'),
 });
 const Ending = z.strictObject({ held: z.enum(['proceed', 'discard']).default('proceed') });
+
+/** The tokens of those who are neither Pawl nor the person. */
+export type Accounts = Record<'linearAppToken' | 'githubStrangerToken' | 'githubBotToken', string>;
 
 export function controlHandler(controls: Controls): Handler {
   return async (request) => {
@@ -41,7 +44,7 @@ export function controlHandler(controls: Controls): Handler {
 }
 
 async function route(controls: Controls, { method, url, body }: Request): Promise<Reply> {
-  const { settings, faults, gate, webhooks, hub, appToken } = controls;
+  const { settings, faults, gate, webhooks, hub, accounts } = controls;
   const input = parseJson(body);
   const call = `${method} ${url.pathname}`;
   switch (call) {
@@ -50,7 +53,7 @@ async function route(controls: Controls, { method, url, body }: Request): Promis
     case 'GET /deliveries':
       return json(200, webhooks.deliveries);
     case 'GET /accounts':
-      return json(200, { linearAppToken: appToken });
+      return json(200, accounts);
     case 'GET /settings':
       return json(200, settings);
     case 'PATCH /settings':

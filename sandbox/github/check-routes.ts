@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { json } from '../http.ts';
 import type { CommitStatus } from './records.ts';
-import { commitOf, paged, type Routes } from './route.ts';
+import { ApiError, commitOf, found, paged, type Routes } from './route.ts';
 import { checkRunShape, timestamp } from './shapes.ts';
 
 const NewStatus = z.object({
@@ -28,6 +28,19 @@ export const CHECK_ROUTES: Routes = {
       total_count: statuses.length,
       statuses: page,
     }));
+  },
+
+  'POST /actions/runs/{run_id}/rerun-failed-jobs'({ hub, repo, account, params }) {
+    const { sha, branch } = found(repo.checkRuns.find(({ id }) => id === Number(params.run_id)));
+    if (!repo.latestCheckRuns(sha)[0]?.result) throw new ApiError(403, 'This workflow is already running');
+    hub.startCi(repo, branch, sha, account.user);
+    return json(201, {});
+  },
+
+  'GET /actions/jobs/{job_id}/logs'({ repo, params }) {
+    const { log, at } = found(repo.checkRuns.find(({ id }) => id === Number(params.job_id))?.result);
+    const body = log.replaceAll(/^/gm, `${new Date(at).toISOString()} `);
+    return { status: 200, headers: { 'content-type': 'text/plain' }, body };
   },
 
   async 'POST /statuses/{sha}'(context) {

@@ -40,8 +40,16 @@ export class Hub {
     const person: User = { login: 'person', id: this.nextId(), type: 'User' };
     const pawl: User = options.sameAccount ? person : { login: 'pawl', id: this.nextId(), type: 'User' };
     this.accounts = new Map([
-      [options.tokens.person, { user: person, isPawl: false }],
-      [options.tokens.pawl, { user: pawl, isPawl: true }],
+      [options.tokens.person, { user: person, isPawl: false, mayWrite: true }],
+      [options.tokens.pawl, { user: pawl, isPawl: true, mayWrite: true }],
+      [
+        options.tokens.stranger,
+        { user: { login: 'stranger', id: this.nextId(), type: 'User' }, isPawl: false, mayWrite: false },
+      ],
+      [
+        options.tokens.bot,
+        { user: { login: 'lint[bot]', id: this.nextId(), type: 'Bot' }, isPawl: false, mayWrite: true },
+      ],
     ]);
   }
 
@@ -65,7 +73,7 @@ export class Hub {
     const repo = new Repo({ id, fullName, origin: url, defaultBranch, git });
     repo.branches = await git.branches();
     this.#repos.set(fullName.toLowerCase(), repo);
-    for (const [branch, sha] of repo.branches) this.#startCi(repo, branch, sha, null);
+    for (const [branch, sha] of repo.branches) this.startCi(repo, branch, sha, null);
     return { cloneUrl: `${repo.htmlUrl}.git`.replace('//', `//person:${tokens.person}@`) };
   }
 
@@ -120,7 +128,7 @@ export class Hub {
         forced: Boolean(before && after && !(await repo.git.contains(after, before))),
         pusher: { name: pusher.login },
       });
-      if (after) this.#startCi(repo, branch, after, pusher);
+      if (after) this.startCi(repo, branch, after, pusher);
     }
     for (const pull of repo.openPulls) await this.#follow(repo, pusher, pull);
   }
@@ -143,7 +151,7 @@ export class Hub {
   }
 
   /** A repo's first commit has no pusher, and its check sends no webhook. */
-  #startCi(repo: Repo, branch: string, sha: string, pusher: User | null): void {
+  startCi(repo: Repo, branch: string, sha: string, pusher: User | null): void {
     const run = { id: this.nextId(), sha, branch, startedAt: Date.now(), result: null };
     this.#ci.start({
       repo,

@@ -1,12 +1,14 @@
 export interface User {
   login: string;
   id: number;
-  type: 'User';
+  type: 'User' | 'Bot';
 }
 
 export interface Account {
   user: User;
   isPawl: boolean;
+  /** Without write access it can still review and comment, as on a public repo. */
+  mayWrite: boolean;
 }
 
 export interface Pull {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { json, type Reply } from '../http.ts';
-import { ApiError, paged, pullOf, type Context, type Routes } from './route.ts';
+import { ApiError, found, paged, pullOf, type Context, type Routes } from './route.ts';
 import { pullShape, pullUrl, timestamp } from './shapes.ts';
 
 const text = z.string().max(65_536);
@@ -25,6 +25,10 @@ export const REVIEW_ROUTES: Routes = {
   'GET /pulls/{pull_number}/reviews': (context) => paged(context.url, pullOf(context).reviews),
   'POST /pulls/{pull_number}/reviews': async (context) =>
     json(200, await submitReview(context, NewReview.parse(context.input))),
+  'GET /collaborators/{username}/permission'({ hub, params }) {
+    const account = found([...hub.accounts.values()].find(({ user }) => user.login === params.username));
+    return json(200, { permission: account.mayWrite ? 'write' : 'read', user: account.user });
+  },
   'GET /pulls/{pull_number}/comments': (context) => paged(context.url, pullOf(context).reviewComments),
   'POST /pulls/{pull_number}/comments': createReviewComment,
   'GET /issues/{issue_number}/comments': (context) => paged(context.url, pullOf(context).comments),
@@ -97,7 +101,7 @@ function authored(context: Context, anchor: string): { id: number } & Record<str
   return {
     id,
     user: context.account.user,
-    author_association: 'MEMBER',
+    author_association: context.account.mayWrite ? 'MEMBER' : 'NONE',
     html_url: `${pullUrl(context.repo, pullOf(context))}#${anchor}${id}`,
     created_at: timestamp(),
     updated_at: timestamp(),

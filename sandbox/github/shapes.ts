@@ -84,7 +84,7 @@ export function commitShape(repo: Repo, { sha, tree, parents, ...commit }: Commi
 }
 
 export function checkRunShape(repo: Repo, { id, sha, branch, startedAt, result }: CheckRun): object {
-  const url = `${repo.htmlUrl}/runs/${id}`;
+  const url = `${repo.htmlUrl}/actions/runs/${id}/job/${id}`;
   const title = result && (result.passed ? 'Tests passed' : 'Tests failed');
   return {
     id,
@@ -96,8 +96,8 @@ export function checkRunShape(repo: Repo, { id, sha, branch, startedAt, result }
     completed_at: result && timestamp(result.at),
     html_url: url,
     details_url: url,
-    output: { title, summary: title, text: result?.log ?? null },
-    app: { slug: 'sandbox-ci', name: 'Sandbox CI' },
+    output: { title, summary: title, text: null },
+    app: { slug: 'github-actions', name: 'GitHub Actions' },
     check_suite: { id, head_branch: branch, head_sha: sha },
     pull_requests: repo.openPulls
       .filter(({ head }) => head.sha === sha)

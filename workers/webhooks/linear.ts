@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { Services } from '../../activities/issue/context.ts';
 import { isInScope } from '../../activities/issue/scope.ts';
 import { tell, wake } from '../../activities/issue/wake.ts';
+import { isOwnComment } from '../../activities/linear/comments.ts';
 import { isClosedType } from '../../activities/linear/issues.ts';
 import { timestamp } from '../../activities/linear/pages.ts';
 import { type Hint, issueWorkflowId } from '../../workflows/issue/messages.ts';
@@ -36,6 +37,8 @@ const issueEventSchema = z.object({
   }),
 });
 
+const commentEventSchema = z.object({ data: z.object({ id: z.string(), issueId: z.guid().nullish() }) });
+
 type IssueEvent = z.output<typeof issueEventSchema>;
 
 export async function receiveLinear(
@@ -45,8 +48,12 @@ export async function receiveLinear(
   delivery: Delivery,
 ): Promise<void> {
   const json = verified(requireSecret(secret, 'LINEAR_WEBHOOK_SECRET'), delivery);
-  if (parseEvent(json, z.object({ type: z.string() })).type !== 'Issue') return;
-  await routeIssueEvent(services, client, parseEvent(json, issueEventSchema));
+  const { type } = parseEvent(json, z.object({ type: z.string() }));
+  if (type === 'Issue') await routeIssueEvent(services, client, parseEvent(json, issueEventSchema));
+  if (type !== 'Comment') return;
+  // A comment on a document or a project has no issue.
+  const { id, issueId } = parseEvent(json, commentEventSchema).data;
+  if (issueId && !isOwnComment(id)) await tell(client, issueWorkflowId(issueId), { about: 'feedback' });
 }
 
 function verified(secret: string, { headers, body }: Delivery): unknown {

@@ -1,12 +1,15 @@
 import type { Fields } from '../lifecycle/predicate.ts';
 import type { TurnResult, Usage } from '../shared/agent-turn.ts';
+import type { Weakening } from '../shared/guard.ts';
 import type { CommandsResult } from '../shared/validation.ts';
 import type { Changes, PushResult } from '../shared/workspace.ts';
 import type { Refusal } from './approval.ts';
-import type { Blocker, Fault } from './blocker.ts';
+import type { Blocker, Fault, Finding } from './blocker.ts';
 import type { GITHUB_FIELDS } from './evidence.ts';
 import type { ChecksFacts, IssueFacts, PullRequestFacts } from './facts.ts';
 import type { Shortfall } from './gate.ts';
+import type { Feedback, Handled, ReviewState, Revision } from './feedback.ts';
+import type { Builder } from './lineage.ts';
 import type { IssueRecord } from './record.ts';
 import type { KnownStatus, Status } from './status.ts';
 
@@ -19,12 +22,29 @@ export interface Site {
   branch: string;
 }
 
+/** What git says of a commit. */
+export interface Inspection {
+  changes: Changes;
+  weakenings: Weakening[];
+  /** CI files that a push would change, where config does not allow that. */
+  ciFiles: string[];
+}
+
+export interface AgentReview {
+  model: string | null;
+  findings: Finding[];
+}
+
 /** A validated commit, ready to be handed over. */
 export interface Delivery {
   /** The Builder's account. Null for a commit that a person pushed. */
   summary: string | null;
+  /** The turn that gave it. */
+  turnKey: string | null;
   changes: Changes;
+  weakenings: Weakening[];
   validation: CommandsResult;
+  review: AgentReview | null;
 }
 
 /** What a comment says. The words are the activities' business. */
@@ -35,6 +55,7 @@ export type Notice =
   | { kind: 'closing'; pullRequest: PullRequestFacts; record: IssueRecord }
   | { kind: 'blocked'; blocker: Blocker; record: IssueRecord }
   | { kind: 'held'; to: KnownStatus; shortfall: Shortfall }
+  | { kind: 'base_red'; checks: string[] }
   | { kind: 'stopped' };
 
 export interface Comment {
@@ -57,8 +78,21 @@ export interface TurnOrder {
   key: string;
   thread: string;
   resume: boolean;
+  labels: string[];
   planCommentId: string | null;
+  pullRequest: IssueRecord['pullRequest'];
 }
+
+export type BuilderTask = { kind: 'build' } | { kind: 'revise'; feedback: string[]; checks: string[] };
+
+export interface Briefing {
+  /** What was wrong with the last turn's work. */
+  fault: Fault | null;
+  /** The branch holds work from before. */
+  hasWork: boolean;
+}
+
+export type BuilderOrder = TurnOrder & Briefing & { task: BuilderTask; builder: Builder };
 
 export type MergeResult =
   { outcome: 'merged' } | { outcome: 'look_again' } | { outcome: 'refused'; detail: string };
@@ -85,15 +119,31 @@ export interface ServiceActivities {
     sha: string;
     fields: (typeof GITHUB_FIELDS)[number][];
   }): Promise<Fields>;
+  readBaseChecks(request: { repo: string }): Promise<ChecksFacts>;
+  /** False if none of these red checks can be run again. */
+  ensureRerun(request: { repo: string; sha: string; ids: string[] }): Promise<boolean>;
+  readReviewState(request: {
+    repo: string;
+    number: number;
+    sha: string;
+    handled: Handled;
+  }): Promise<ReviewState>;
+  readFeedback(request: {
+    issueId: string;
+    repo: string;
+    number: number;
+    handled: Handled;
+  }): Promise<Feedback>;
   ensureMerged(request: { repo: string; number: number; sha: string }): Promise<MergeResult>;
 }
 
 /** Work on the host that has the issue's workspace. */
 export interface WorkspaceActivities {
-  /** Commits what an earlier turn left, and takes in the fresh base and people's pushes. */
+  /** Commits what an earlier turn left, and takes in people's pushes and, if asked, the fresh base. */
   prepareWorkspace(request: {
     site: Site;
     startFrom: string | null;
+    takeBase: boolean;
   }): Promise<{ changes: Changes } | { conflicts: string[] }>;
   runPlanner(order: TurnOrder & { lacking: string[] }): Promise<TurnResult & { lacking: string[] }>;
   /** Runs on the host because the plan is the whole reply, which only the host's journal has. */
@@ -105,15 +155,26 @@ export interface WorkspaceActivities {
     usage: Usage;
     replaces: boolean;
   }): Promise<Comment>;
-  runBuilder(order: TurnOrder & { fault: Fault | null; hasWork: boolean }): Promise<TurnResult>;
-  commitWork(request: { site: Site }): Promise<Changes>;
+  runBuilder(order: BuilderOrder): Promise<TurnResult>;
+  ensureRevisionSummary(request: {
+    site: Site;
+    key: string;
+    delivery: Delivery;
+    revision: Revision;
+    record: IssueRecord;
+  }): Promise<Comment>;
+  /** `findings` is null when the reply does not fit its schema. */
+  runReviewer(
+    order: TurnOrder & { base: string; head: string },
+  ): Promise<TurnResult & { findings: Finding[] | null }>;
+  commitWork(request: { site: Site }): Promise<Inspection>;
   runSetup(request: { site: Site; key: string }): Promise<CommandsResult>;
   runValidation(request: { site: Site; key: string }): Promise<CommandsResult>;
   /** Runs `setup` and `validate` on a clean checkout of one commit, apart from the Builder's workspace. */
   validateCommit(request: {
     site: Site;
     commit: string;
-  }): Promise<{ validation: CommandsResult; changes: Changes }>;
+  }): Promise<Pick<Delivery, 'validation' | 'changes' | 'weakenings'>>;
   ensurePushed(request: { site: Site; commit: string }): Promise<PushResult>;
   /** A workspace that holds anything that was never pushed is kept. */
   releaseWorkspace(request: { site: Site }): Promise<void>;

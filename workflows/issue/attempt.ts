@@ -3,7 +3,7 @@ import { branchName } from './branch-name.ts';
 import { ISSUE_LIFECYCLE } from './lifecycle.ts';
 import { type IssueRecord, newRecord } from './record.ts';
 import type { Claimed, Situation } from './situation.ts';
-import { isBeforePullRequest, type Status } from './status.ts';
+import { isBeforePullRequest, isRevision, type Status } from './status.ts';
 
 /** The situation as it is if Pawl works on the issue now: with a record, and in a new attempt where one is due. */
 export function takeUp(situation: Situation): Claimed {
@@ -17,6 +17,9 @@ export function takeUp(situation: Situation): Claimed {
     attempt: record.attempt + 1,
     status: issue.status,
     fixes: 0,
+    reviewRounds: 0,
+    automaticRevisions: 0,
+    revision: null,
     mergingSince: null,
     blockedBy: null,
   };
@@ -26,6 +29,8 @@ export function takeUp(situation: Situation): Claimed {
 
 function wasSentBackIn(left: Status, found: Status): boolean {
   if (left === 'merged') return isBeforePullRequest(found);
+  // A revision is part of the attempt that it revises.
+  if (isRevision(found) && left !== 'blocked' && !isRevision(left)) return false;
   return left === 'blocked' || goesForward(ISSUE_LIFECYCLE, found, left);
 }
 
@@ -47,6 +52,7 @@ function withBranch(situation: Claimed): Claimed {
       validated: null,
       handoffs: [],
       approval: null,
+      checks: null,
     },
   };
 }

@@ -1,9 +1,18 @@
 import type { CommandFailure } from '../shared/validation.ts';
 import type { RepoChoice } from './facts.ts';
 
+export interface Finding {
+  blocking: boolean;
+  /** `path:line` */
+  place: string;
+  message: string;
+}
+
 /** Something wrong with the Builder's work, which the Builder can mend. */
 export type Fault =
   | { reason: 'no_changes' }
+  | { reason: 'ci_files_changed'; paths: string[] }
+  | { reason: 'review_findings'; findings: Finding[] }
   | { reason: 'secret_in_diff'; secret: string; path: string | null }
   | { reason: 'validation_failed' | 'setup_failed'; failure: CommandFailure; outputKey: string };
 
@@ -11,10 +20,13 @@ export type Fault =
 export type Blocker =
   | Fault
   | { reason: 'base_fails' | 'push_fails_validation'; commit: string; failure: CommandFailure }
-  | { reason: 'agent_asks' | 'agent_failed' | 'agent_timed_out' | 'merge_refused' | 'error'; detail: string }
+  | {
+      reason: 'agent_asks' | 'agent_failed' | 'agent_timed_out' | 'agent_stalled' | 'merge_refused' | 'error';
+      detail: string;
+    }
   | { reason: 'repo_unknown'; repo: RepoChoice }
   | { reason: 'branch_conflict'; paths: string[] }
-  | { reason: 'checks_failed' | 'checks_timed_out'; checks: string[] }
+  | { reason: 'checks_timed_out'; checks: string[] }
   | { reason: 'evidence_unmet'; unmet: string[] }
   | {
       reason:
@@ -24,5 +36,6 @@ export type Blocker =
         | 'merge_conflict'
         | 'branch_protected'
         | 'nothing_to_merge'
+        | 'too_many_revisions'
         | 'no_progress';
     };

@@ -3,8 +3,10 @@ import { judgeApproval } from './approval.ts';
 import { spendOf } from './record.ts';
 import type { Claimed } from './situation.ts';
 
-/** The id of a comment that was written for this very move. */
-export type CommentEvidence = Partial<Record<'plan_comment' | 'closing_comment' | 'blocked_comment', string>>;
+/** What holds for this very move alone: the id of the comment that was written for it, or why Pawl asks for a revision. */
+export type CommentEvidence = Partial<
+  Record<'plan_comment' | 'closing_comment' | 'blocked_comment' | 'revision_cause', string>
+>;
 
 /** Each costs a call to GitHub, so it is read only when a team's rule names it. */
 export const GITHUB_FIELDS = [
@@ -36,6 +38,7 @@ export function evidenceOf(situation: Claimed, comment: CommentEvidence = {}): F
     validated_sha: record.validated?.sha ?? null,
     handoff_sha: record.handoffs.at(-1)?.sha ?? null,
     approved_sha: judgeApproval(situation).approval?.sha ?? null,
+    feedback_points: record.revision ? record.revision.ids.length + record.revision.checks.length : 0,
     merge_commit: pullRequest?.mergeCommit ?? null,
     ...comment,
   };

@@ -24,8 +24,13 @@ export interface IssuePolicy {
   planApproval: boolean;
   engineeringReview: boolean;
   fixAttempts: number;
+  agentReview: boolean;
+  reviewRounds: number;
+  automaticRevisions: number;
+  /** In lower case. */
+  reposWithSetup: string[];
   rules: Rule[];
-  waits: Waits & { checks: number; checksPoll: number; checksGrace: number };
+  waits: Waits & { checks: number; checksPoll: number; checksGrace: number; feedback: number };
 }
 
 export type RepoChoice =
@@ -80,4 +85,6 @@ export interface ChecksFacts {
   total: number;
   pending: string[];
   failed: string[];
+  /** The ids of the failed runs, which differ for each run of one check. */
+  failedIds: string[];
 }

@@ -32,6 +32,8 @@ const STANDS_ON: Partial<Record<Status, Status[]>> = {
   planning: ['readyForPlanning', 'planning'],
   building: ['readyForBuild', 'building'],
   pmReview: ['prOpen', 'pmReview'],
+  revising: ['needsRevision', 'revising'],
+  needsRevision: [],
   engineeringReview: [],
   merging: ['engineeringReview', 'readyToMerge', 'merging'],
 };

@@ -27,6 +27,7 @@ export function isNews(hint: Hint, { issue, pullRequest }: Known): boolean {
     case 'pullRequest':
       return pullRequest !== null && (hint.state !== pullRequest.state || hint.head !== pullRequest.head);
     case 'checks':
+    case 'feedback':
       return false;
     case 'anything':
       return true;

@@ -143,13 +143,14 @@ export class Issue {
     lane: Lane,
     summary: string,
     call: (activities: WorkspaceActivities) => Promise<T>,
+    { urgent = false }: { urgent?: boolean } = {},
   ): Promise<T> {
     const { priority, policy } = this.facts;
     const host = this.record.host ?? (await pickHost(policy.waits));
     this.note({ host });
     if (lane !== 'quick') this.show(`${summary}.`);
-    // Key 1 is left free for work that holds others up. Linear's 0 means no priority, which goes last.
-    const job = { lane, summary, priority: 1 + (priority === 0 ? 5 : priority) };
+    // Key 1 is for work that holds others up. Linear's 0 means no priority, which goes last.
+    const job = { lane, summary, priority: urgent ? 1 : 1 + (priority === 0 ? 5 : priority) };
     return onHost(host, policy.waits, job, (options) => call(proxyActivities<WorkspaceActivities>(options)));
   }
 

@@ -1,7 +1,11 @@
 import type { Blocker } from './blocker.ts';
 import type { ChecksFacts, PullRequestFacts } from './facts.ts';
 
-export type MergeGate = { do: 'merge' } | { do: 'wait'; for: string } | { do: 'block'; blocker: Blocker };
+export type MergeGate =
+  | { do: 'merge' }
+  | { do: 'revise'; checks: ChecksFacts }
+  | { do: 'wait'; for: string }
+  | { do: 'block'; blocker: Blocker };
 
 export interface MergeClock {
   /** The commit is so new that its checks may not have registered. */
@@ -21,7 +25,7 @@ export function gateMerge(
   if (mergeability === 'retargeted') return block({ reason: 'pr_retargeted' });
   if (mergeability === 'conflict') return block({ reason: 'merge_conflict' });
   if (mergeability === 'draft') return block({ reason: 'pr_draft' });
-  if (checks.failed.length > 0) return block({ reason: 'checks_failed', checks: checks.failed });
+  if (checks.failed.length > 0) return { do: 'revise', checks };
   if (checks.pending.length > 0) {
     return wait(`checks: ${checks.pending.join(', ')}`, {
       reason: 'checks_timed_out',

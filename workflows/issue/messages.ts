@@ -7,6 +7,8 @@ export type Hint =
   | { about: 'pullRequest'; state: PullRequestFacts['state']; head: string }
   /** Checks, reviews or deployments: of use only to a workflow that waits for them. */
   | { about: 'checks' }
+  /** A comment: of use only to a workflow that waits for feedback. */
+  | { about: 'feedback' }
   | { about: 'anything' };
 
 export const hintSignal = defineSignal<[Hint]>('hint');

@@ -20,9 +20,12 @@ export class Observer {
   /** Null before the first read, and when the issue is gone. */
   issue: IssueFacts | null = null;
   pullRequest: PullRequestFacts | null = null;
+  /** What an issue at rest is woken by, besides news of the issue and its pull request. */
+  listensFor: 'checks' | 'feedback' | null = null;
   #hints: Hint[] = [];
   #stale = true;
   #checksChanged = false;
+  #commented = false;
 
   constructor(issueId: string, memory: IssueMemory) {
     this.#issueId = issueId;
@@ -39,9 +42,10 @@ export class Observer {
     return this.#hints.some((hint) => this.#stale || isNews(hint, this));
   }
 
-  /** GitHub told of something that a held issue may be waiting for. */
+  /** There is word of something that a held issue, a review or a revision may be waiting for. */
   get hasEvidenceNews(): boolean {
-    return this.memory.hold !== null && this.#checksChanged;
+    if (this.listensFor === 'feedback' && this.#commented) return true;
+    return (this.memory.hold !== null || this.listensFor !== null) && this.#checksChanged;
   }
 
   services(summary: string): ServiceActivities {
@@ -54,6 +58,7 @@ export class Observer {
     if (hint.about === 'issue' && hint.entered)
       this.memory.trail = extendTrail(this.memory.trail, [hint.entered]);
     if (hint.about === 'checks') this.#checksChanged = true;
+    else if (hint.about === 'feedback') this.#commented = true;
     else this.#hints = addHint(this.#hints, hint);
   }
 
@@ -63,7 +68,7 @@ export class Observer {
   }
 
   async catchUp(): Promise<void> {
-    this.#checksChanged = false;
+    this.#checksChanged = this.#commented = false;
     if (this.#stale || this.hasNews) await this.look();
   }
 

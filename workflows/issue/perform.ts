@@ -12,6 +12,7 @@ import { close } from './phases/close.ts';
 import { handOff, sendBack } from './phases/hand-off.ts';
 import { merge } from './phases/merge.ts';
 import { plan, reroute } from './phases/plan.ts';
+import { answerChecks, callRevision, revise } from './phases/revise.ts';
 import type { Work } from './route.ts';
 
 /** Carries out one decision. However it ends, the workflow is fit to decide again. */
@@ -70,6 +71,13 @@ function runPhase(issue: Issue, work: Work): Promise<void> {
       return build(issue);
     case 'handOff':
       return handOff(issue);
+    case 'revise':
+      if (!work.revision) throw new Overtaken();
+      return revise(issue, work.revision);
+    case 'callRevision':
+      return callRevision(issue);
+    case 'answerChecks':
+      return answerChecks(issue, work.checks);
     case 'sendBack':
       return sendBack(issue, work.reason, work.to);
     case 'merge':

@@ -1,4 +1,6 @@
 import { totalUsage, type Usage } from '../shared/agent-turn.ts';
+import type { CheckHistory, Handled, Revision } from './feedback.ts';
+import { type Builder, NO_BUILDER } from './lineage.ts';
 import type { Status } from './status.ts';
 
 export interface Handoff {
@@ -13,15 +15,6 @@ export interface Approval {
   /** When the issue entered Ready to Merge. */
   at: string;
   by: string | null;
-}
-
-export interface Builder {
-  /** Rises each time a lost thread is replaced. */
-  generation: number;
-  /** Whether the thread has had a turn, and so must still exist. */
-  started: boolean;
-  provider: string | null;
-  model: string | null;
 }
 
 /** All that a new workflow needs in order to go on. It is stored with the issue, in Linear. */
@@ -47,8 +40,18 @@ export interface IssueRecord {
   /** When the wait for checks began, by Temporal's clock. */
   mergingSince: number | null;
   builder: Builder;
-  /** How often this attempt's work went back to the Builder. */
+  /** How often the build, or the revision under way, went back to the Builder for a fault. */
   fixes: number;
+  /** The same, for an agent's review. */
+  reviewRounds: number;
+  /** How many have begun. */
+  revisions: number;
+  /** Those of this attempt that no person's move asked for. */
+  automaticRevisions: number;
+  /** The one under way. */
+  revision: Revision | null;
+  handled: Handled;
+  checks: CheckHistory | null;
   /** By thread. A thread reports its total, so a turn that is replayed is not counted twice. */
   spend: Record<string, Usage>;
   /** Why the issue is in Blocked, if Pawl put it there. */
@@ -78,8 +81,14 @@ export function newRecord(owner: string, status: Status): IssueRecord {
     handoffs: [],
     approval: null,
     mergingSince: null,
-    builder: { generation: 1, started: false, provider: null, model: null },
+    builder: NO_BUILDER,
     fixes: 0,
+    reviewRounds: 0,
+    revisions: 0,
+    automaticRevisions: 0,
+    revision: null,
+    handled: { before: null, builtAt: null, ids: [] },
+    checks: null,
     spend: {},
     blockedBy: null,
     stoppedIn: null,

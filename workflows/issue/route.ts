@@ -4,15 +4,26 @@ import { takeUp } from './attempt.ts';
 import type { Blocker } from './blocker.ts';
 import { evidenceOf } from './evidence.ts';
 import type { Shortfall } from './gate.ts';
+import type { ChecksFacts } from './facts.ts';
+import type { Revision } from './feedback.ts';
 import { ISSUE_LIFECYCLE } from './lifecycle.ts';
 import type { Approval } from './record.ts';
 import type { Claimed, Situation } from './situation.ts';
-import { isActive, isBeforePullRequest, isEntry, isReview, type KnownStatus, type Status } from './status.ts';
+import {
+  isActive,
+  isBeforePullRequest,
+  isEntry,
+  isReview,
+  isRevision,
+  type KnownStatus,
+  type Status,
+} from './status.ts';
 
 export type WaitReason =
   | 'blocked_by_issue'
   | 'plan_approval'
   | 'review'
+  | 'feedback'
   | 'blocked'
   | 'set_aside'
   | 'stopped'
@@ -23,14 +34,17 @@ export type WaitReason =
   | 'record_unreadable';
 
 export type Work =
-  | { do: 'plan' | 'reroute' | 'build' | 'handOff' | 'close' }
+  | { do: 'plan' | 'reroute' | 'build' | 'handOff' | 'callRevision' | 'close' }
+  /** The router leaves `revision` out, and `withFeedback` fills it in. */
+  | { do: 'revise'; revision?: Revision }
+  | { do: 'answerChecks'; checks: ChecksFacts }
   | { do: 'merge'; approval: Approval }
   | { do: 'sendBack'; reason: Refusal; to: 'pmReview' | 'engineeringReview' }
   | { do: 'block'; blocker: Blocker };
 
 export type Decision =
   | Work
-  | { do: 'wait'; reason: WaitReason }
+  | { do: 'wait'; reason: WaitReason; lookAgainIn?: number | null }
   | { do: 'wait'; reason: 'held'; to: KnownStatus; shortfall: Shortfall }
   | { do: 'leave'; reason: 'done' | 'not_ours' | 'other_installation' };
 
@@ -102,6 +116,7 @@ function routeToMerge(situation: Claimed): Decision {
       ? { do: 'block', blocker: { reason: 'nothing_to_merge' } }
       : { do: 'wait', reason: 'no_pull_request' };
   }
+  if (isRevision(issue.status)) return { do: 'revise' };
   if (issue.status === 'prOpen' || record.handoffs.at(-1)?.sha !== pullRequest.head) return { do: 'handOff' };
   if (isReview(issue.status)) return { do: 'wait', reason: 'review' };
   const verdict = judgeApproval(situation);

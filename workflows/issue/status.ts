@@ -5,6 +5,8 @@ export const STATUS_NAMES = {
   readyForBuild: 'Ready for Build',
   building: 'Building',
   prOpen: 'PR Open',
+  needsRevision: 'Needs Revision',
+  revising: 'Revising',
   pmReview: 'PM Review',
   engineeringReview: 'Engineering Review',
   readyToMerge: 'Ready to Merge',
@@ -28,6 +30,10 @@ export function isEntry(status: Status): boolean {
 /** Planning or building is asked for, or under way. */
 export function isBeforePullRequest(status: Status): boolean {
   return isEntry(status) || status === 'planning' || status === 'building';
+}
+
+export function isRevision(status: Status): boolean {
+  return status === 'needsRevision' || status === 'revising';
 }
 
 export function isReview(status: Status): boolean {

@@ -13,6 +13,12 @@ export function describeDecision(decision: Decision, situation: Situation): stri
       return 'Building.';
     case 'handOff':
       return 'Handing the pull request over for review.';
+    case 'revise':
+      return decision.revision ? 'Revising.' : 'Revising, once there is feedback.';
+    case 'callRevision':
+      return 'A reviewer on GitHub has requested changes.';
+    case 'answerChecks':
+      return `Checks are red: ${decision.checks.failed.join(', ')}.`;
     case 'sendBack':
       return 'Sending it back to review: nobody has approved this commit.';
     case 'merge':
@@ -31,7 +37,9 @@ export function describeDecision(decision: Decision, situation: Situation): stri
 
 export function reasonOf(decision: Decision): string {
   if (decision.do === 'block') return decision.blocker.reason;
-  return 'reason' in decision ? decision.reason : decision.do.replace('handOff', 'hand_off');
+  return 'reason' in decision
+    ? decision.reason
+    : decision.do.replaceAll(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 }
 
 function describeHold({ unmet, roles }: Shortfall): string {
@@ -49,6 +57,7 @@ function describeRest(
     blocked_by_issue: `Waiting for ${issue.openBlockers.join(', ')} to be completed or canceled.`,
     plan_approval: 'Waiting for a person to read the plan and move the issue on to the build.',
     review: `Waiting for a person's review in ${issue.statusName}.`,
+    feedback: 'Waiting for feedback: a comment in Linear, or a review or comment on GitHub.',
     blocked: `Waiting for a person to move it to a ready status${cause}.`,
     set_aside: `Waiting for a person to move it from ${issue.statusName} to a ready status. The work is kept.`,
     stopped: `Stopped. Waiting for ${start}\` or a person's move.`,

@@ -12,6 +12,7 @@ import { takeUp } from './attempt.ts';
 import { display } from './display.ts';
 import { nextLook, unlessHeld } from './hold.ts';
 import { Issue } from './issue.ts';
+import { withFeedback } from './listen.ts';
 import { freshMemory, type IssueMemory } from './memory.ts';
 import { hintSignal, startSignal, stopSignal } from './messages.ts';
 import { Observer } from './observer.ts';
@@ -64,7 +65,7 @@ async function step(observer: Observer): Promise<'again' | 'wait' | 'leave' | { 
     await obey(observer, observer.situation);
     const decision = await decide(observer, observer.situation);
     show(observer, observer.situation, decision);
-    const lookAgainIn = nextLook(observer, decision);
+    const lookAgainIn = ('lookAgainIn' in decision && decision.lookAgainIn) || nextLook(observer, decision);
     if (lookAgainIn !== null) return { lookAgainIn };
     if (decision.do === 'wait' || decision.do === 'leave') return decision.do;
     await work(observer, observer.situation, decision);
@@ -85,7 +86,7 @@ async function decide(observer: Observer, situation: Situation): Promise<Decisio
           .findForeignPullRequest({ key: issue.key, repo: issue.repo.name, linked: issue.linkedPullRequests })
       : null;
   const decision = route(situation, { byHand, stopped: isStopped(observer, situation), foreignPullRequest });
-  return unlessHeld(observer, situation, decision);
+  return unlessHeld(observer, situation, await withFeedback(observer, situation, decision));
 }
 
 function show(observer: Observer, situation: Situation, decision: Decision): void {

@@ -1,9 +1,9 @@
 import type { Blocker } from '../../../workflows/issue/blocker.ts';
 import type { IssueRecord } from '../../../workflows/issue/record.ts';
-import type { KnownStatus } from '../../../workflows/issue/status.ts';
+import type { KnownStatus, Status } from '../../../workflows/issue/status.ts';
 import type { CommandFailure } from '../../../workflows/shared/validation.ts';
 import { blockQuote, bullets, code, codeBlock, paragraphs } from '../../markdown/quote.ts';
-import { describeOutcome, short } from './evidence.ts';
+import { describeOutcome, findingList, short } from './evidence.ts';
 
 /** A status as the issue's team names it, in bold. */
 export type StatusName = (status: KnownStatus) => string;
@@ -12,6 +12,16 @@ interface Explanation {
   happened: string;
   next: string;
 }
+
+/** The ready status that takes up again what was blocked in another. */
+const WAY_BACK: Partial<Record<Status, KnownStatus>> = {
+  readyForPlanning: 'readyForPlanning',
+  planning: 'readyForPlanning',
+  needsRevision: 'needsRevision',
+  revising: 'needsRevision',
+  readyToMerge: 'readyToMerge',
+  merging: 'readyToMerge',
+};
 
 export function blockedComment(key: string, blocker: Blocker, record: IssueRecord, name: StatusName): string {
   const { happened, next } = explain(key, blocker, record, name);
@@ -31,12 +41,7 @@ function whatWasKept({ pullRequest, branch, host, plan }: IssueRecord): string {
 }
 
 function explain(key: string, blocker: Blocker, record: IssueRecord, name: StatusName): Explanation {
-  const status =
-    record.status === 'planning' || record.status === 'readyForPlanning'
-      ? 'readyForPlanning'
-      : 'readyForBuild';
-  const merging = record.status === 'merging' || record.status === 'readyToMerge';
-  const retry = `move the issue to ${name(merging ? 'readyToMerge' : status)}`;
+  const retry = `move the issue to ${name(WAY_BACK[record.status] ?? 'readyForBuild')}`;
   const rebuild = `move the issue to ${name('readyForBuild')}`;
   const tries =
     record.fixes === 0
@@ -82,6 +87,32 @@ function explain(key: string, blocker: Blocker, record: IssueRecord, name: Statu
         `The change holds the value of ${code(blocker.secret)}${blocker.path === null ? '' : ` in ${code(blocker.path)}`}, so it was not pushed.${tries}`,
         `Check how the agent came by it, then ${retry}.`,
       );
+    case 'ci_files_changed':
+      return say(
+        paragraphs(
+          `The change touches CI files, so it was not pushed.${tries}`,
+          bullets(blocker.paths.map(code)),
+        ),
+        `If it should, set the repo's \`allowCiChanges\`. Then ${retry}.`,
+      );
+    case 'review_findings':
+      return say(
+        paragraphs(
+          'The agent review still finds faults after its last round:',
+          findingList(blocker.findings),
+        ),
+        `Comment on what to do about them, then ${retry}.`,
+      );
+    case 'too_many_revisions':
+      return say(
+        `The pull request has had ${record.automaticRevisions} revisions that no person's move asked for, which is the cap.`,
+        `To allow more, move the issue to ${name('needsRevision')}.`,
+      );
+    case 'agent_stalled':
+      return say(
+        'The agent was silent for longer than `waits.stall`, and was stopped.',
+        `See ${logs}. To let it go on, ${retry}.`,
+      );
     case 'agent_asks':
       return say(
         paragraphs('The agent needs a person:', blockQuote(blocker.detail)),
@@ -123,11 +154,6 @@ function explain(key: string, blocker: Blocker, record: IssueRecord, name: Statu
       return say(
         'There is no pull request to merge: none has been built and reviewed.',
         `To build one, ${rebuild}.`,
-      );
-    case 'checks_failed':
-      return say(
-        paragraphs('Checks fail on the approved commit:', bullets(blocker.checks.map(code))),
-        `If they pass when run again, ${retry}. For a fix, comment on what is wrong and ${rebuild}.`,
       );
     case 'checks_timed_out':
       return say(

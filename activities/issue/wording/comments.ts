@@ -1,11 +1,11 @@
 import type { Delivery, IssueRef, Notice } from '../../../workflows/issue/activities.ts';
 import type { Refusal } from '../../../workflows/issue/approval.ts';
-import { spendOf } from '../../../workflows/issue/record.ts';
+import { type IssueRecord, spendOf } from '../../../workflows/issue/record.ts';
 import type { Usage } from '../../../workflows/shared/agent-turn.ts';
 import { describeUsage } from '../../agents/usage-wording.ts';
 import { code, paragraphs } from '../../markdown/quote.ts';
 import { blockedComment, type StatusName } from './blocked.ts';
-import { agentLine, fileList, short, validationList } from './evidence.ts';
+import { agentLine, fileList, reviewList, short, validationList, weakeningList } from './evidence.ts';
 import { heldComment } from './held.ts';
 
 /** What a comment's wording depends on besides its facts. */
@@ -32,6 +32,8 @@ export function commentFor({ key }: IssueRef, notice: Notice, audience: Audience
       return blockedComment(key, notice.blocker, notice.record, name);
     case 'held':
       return heldComment(notice, name);
+    case 'base_red':
+      return `These checks fail on the pull request, and on its base branch too, so the Builder was not asked to mend them: ${notice.checks.map(code).join(', ')}.`;
     case 'stopped':
       return `Stopped with ${code('pawl cancel')}. The work is kept. To go on, run ${code(`pawl start ${key}`)} or move the issue to a ready status.`;
   }
@@ -66,24 +68,35 @@ export function pullRequestBody({ key, url }: IssueRef, { summary, validation }:
 }
 
 function handoffComment({ delivery, record, again }: Of<'handoff'>, audience: Audience): string {
-  const { summary, changes, validation } = delivery;
-  const { pullRequest } = record;
   const account = again
     ? 'The branch has changed since the last handoff, so it needs a new review.'
     : "The pull request's description has the summary.";
   return paragraphs(
     '## Ready for review',
+    handoffEvidence(delivery, record, audience),
+    '### Summary',
+    delivery.summary?.trim() || account,
+  );
+}
+
+/** It goes before the agent's words, so that no open fence or heading in them can hide or mimic what Pawl measured. */
+export function handoffEvidence(
+  { changes, weakenings, validation, review }: Delivery,
+  record: IssueRecord,
+  audience: Audience,
+): string {
+  const { pullRequest } = record;
+  return paragraphs(
     pullRequest &&
       `Pull request: [${record.repo}#${pullRequest.number}](${pullRequest.url}), at commit ${short(changes.head)}.`,
+    weakenings.length > 0 && paragraphs('### Look closely: tests were weakened', weakeningList(weakenings)),
     '### Files',
     fileList(changes),
     '### Validation',
     validationList(validation),
+    review && paragraphs('### Agent review', reviewList(review)),
     agentLine(record.builder.model, spendOf(record)),
     howToApprove(audience),
-    // Last, so that no open fence or heading in the agent's words can hide or mimic what Pawl measured.
-    '### Summary',
-    summary?.trim() || account,
   );
 }
 

@@ -1,8 +1,11 @@
+import type { AgentReview } from '../../../workflows/issue/activities.ts';
+import type { Finding } from '../../../workflows/issue/blocker.ts';
+import type { Weakening } from '../../../workflows/shared/guard.ts';
 import type { Usage } from '../../../workflows/shared/agent-turn.ts';
 import type { CommandResult, CommandsResult } from '../../../workflows/shared/validation.ts';
 import type { ChangedFile, Changes } from '../../../workflows/shared/workspace.ts';
 import { describeUsage } from '../../agents/usage-wording.ts';
-import { bullets, code } from '../../markdown/quote.ts';
+import { bullets, code, paragraphs } from '../../markdown/quote.ts';
 
 const OUTCOMES: Record<CommandResult['outcome'], string> = {
   passed: 'passed',
@@ -30,6 +33,23 @@ export function validationList({ commands }: CommandsResult): string {
 export function fileList({ files, fileCount }: Changes): string {
   const rest = fileCount - files.length;
   return bullets([...files.map(describeFile), ...(rest > 0 ? [`and ${rest} more`] : [])]);
+}
+
+export function weakeningList(weakenings: readonly Weakening[]): string {
+  return bullets(
+    weakenings.map(
+      ({ kind, path, detail }) => `${code(path)}, ${kind.replaceAll('_', ' ')}: ${code(detail)}`,
+    ),
+  );
+}
+
+export function findingList(findings: readonly Finding[]): string {
+  return bullets(findings.map(({ place, message }) => `${code(place)}: ${message.replaceAll(/\s+/g, ' ')}`));
+}
+
+export function reviewList({ model, findings }: AgentReview): string {
+  const verdict = `${model === null ? 'A second agent' : code(model)} found nothing that blocks the change.`;
+  return paragraphs(verdict, findingList(findings));
 }
 
 export function agentLine(model: string | null, usage: Usage): string {

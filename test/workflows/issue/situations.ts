@@ -38,8 +38,12 @@ export function facts(status: Status, changes: Partial<IssueFacts> = {}): IssueF
       planApproval: false,
       engineeringReview: true,
       fixAttempts: 3,
+      agentReview: false,
+      reviewRounds: 2,
+      automaticRevisions: 5,
+      reposWithSetup: [],
       rules: [],
-      waits: { ...DEFAULT_WAITS, checks: 1000, checksPoll: 10, checksGrace: 10 },
+      waits: { ...DEFAULT_WAITS, checks: 1000, checksPoll: 10, checksGrace: 10, feedback: 10 },
     },
     ...changes,
   };

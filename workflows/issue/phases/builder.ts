@@ -1,43 +1,45 @@
 import type { TurnResult } from '../../shared/agent-turn.ts';
-import type { Fault } from '../blocker.ts';
+import type { Briefing, BuilderTask } from '../activities.ts';
 import type { Issue } from '../issue.ts';
-import { noteSpend, requireReply } from './turn.ts';
+import { afterTurn, replacementFor } from '../lineage.ts';
+import { requireReply, takeTurn } from './turn.ts';
 
-export interface Briefing {
-  /** What was wrong with the last turn's work. */
-  fault: Fault | null;
-  /** The branch holds work from before. */
-  hasWork: boolean;
+export interface BuilderTurn extends Partial<Briefing> {
+  key: string;
+  summary: string;
+  task: BuilderTask;
+  urgent?: boolean;
 }
 
-/** One turn of the issue's Builder, which returns its account. Every prompt is a whole brief, so a replacement can take it. */
-export async function askBuilder(issue: Issue, briefing: Briefing): Promise<string> {
-  let turn = await runTurn(issue, briefing);
+export interface Account {
+  /** The start of the reply. */
+  summary: string;
+  /** Where the host's journal has the whole of it. */
+  turnKey: string;
+}
+
+/** One turn of the issue's Builder. Every prompt is a whole brief, so a replacement can take any of them. */
+export async function askBuilder(issue: Issue, request: BuilderTurn): Promise<Account> {
+  let turn = await runTurn(issue, request);
   if (turn.outcome === 'thread_lost') {
-    const generation = issue.record.builder.generation + 1;
-    issue.note({ builder: { generation, started: false, provider: null, model: null } });
-    turn = await runTurn(issue, briefing);
+    issue.note({ builder: replacementFor(issue.record.builder, turn.lossReason ?? 'agent_not_found') });
+    await issue.save();
+    turn = await runTurn(issue, request);
   }
   requireReply(turn);
-  return turn.summary;
+  return { summary: turn.summary, turnKey: turn.key };
 }
 
-async function runTurn(issue: Issue, briefing: Briefing): Promise<TurnResult> {
-  const { builder, fixes } = issue.record;
+async function runTurn(issue: Issue, request: BuilderTurn): Promise<TurnResult & { key: string }> {
+  const { task, fault = null, hasWork = true } = request;
+  const { builder } = issue.record;
   const thread = `builder-${builder.generation}`;
-  const order = {
-    ...briefing,
-    site: issue.site,
-    key: issue.key('build', fixes, thread),
-    thread,
-    resume: builder.started,
-    planCommentId: issue.facts.planCommentId,
-  };
-  const summary = fixes === 0 ? 'The Builder works' : `The Builder mends its work (fix ${fixes})`;
-  const turn = await issue.atSite('agents', summary, (host) => host.runBuilder(order));
-  noteSpend(issue, thread, turn);
-  if (turn.outcome === 'replied' || turn.outcome === 'blocked') {
-    issue.note({ builder: { ...builder, started: true, provider: turn.provider, model: turn.model } });
-  }
-  return turn;
+  const key = `${request.key}:${thread}`;
+  const turn = await takeTurn(
+    issue,
+    { ...request, key, thread, resume: builder.agentId !== null },
+    (host, order) => host.runBuilder({ ...order, task, fault, hasWork, builder }),
+  );
+  issue.note({ builder: afterTurn(builder, key, turn) });
+  return { ...turn, key };
 }

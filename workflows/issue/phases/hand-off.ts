@@ -1,4 +1,4 @@
-import type { Delivery } from '../activities.ts';
+import type { Comment, Delivery } from '../activities.ts';
 import type { Refusal } from '../approval.ts';
 import { NeedsPerson, Overtaken } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
@@ -25,12 +25,17 @@ export async function handOff(issue: Issue): Promise<void> {
       record: issue.record,
       again: !!last,
     });
-    const handoffs = [...issue.record.handoffs, { sha: head, commentId: comment.id, at: comment.at }];
-    issue.note({ handoffs: handoffs.slice(-KEPT_HANDOFFS), approval: null, mergingSince: null });
-    memory.delivery = null;
+    noteHandoff(issue, head, comment);
   }
   if (issue.facts.status === 'pmReview') await issue.save();
   else await issue.moveTo('pmReview');
+}
+
+/** From here on, only a new approval counts. */
+export function noteHandoff(issue: Issue, sha: string, comment: Comment): void {
+  const handoffs = [...issue.record.handoffs, { sha, commentId: comment.id, at: comment.at }];
+  issue.note({ handoffs: handoffs.slice(-KEPT_HANDOFFS), approval: null, mergingSince: null });
+  issue.observer.memory.delivery = null;
 }
 
 /** Undoes a move towards the merge that no approval stands behind. */
@@ -45,7 +50,7 @@ export async function sendBack(
 }
 
 async function validatePush(issue: Issue, commit: string): Promise<Delivery> {
-  const { validation, changes } = await issue.attend(() =>
+  const { validation, changes, weakenings } = await issue.attend(() =>
     issue.atSite('commands', 'Validate the pushed commit', (host) =>
       host.validateCommit({ site: issue.site, commit }),
     ),
@@ -54,5 +59,5 @@ async function validatePush(issue: Issue, commit: string): Promise<Delivery> {
   if (validation.failure)
     throw new NeedsPerson({ reason: 'push_fails_validation', commit, failure: validation.failure });
   issue.note({ validated: { sha: commit, at: Date.now() } });
-  return { summary: null, changes, validation };
+  return { summary: null, turnKey: null, changes, weakenings, validation, review: null };
 }

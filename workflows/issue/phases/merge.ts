@@ -5,6 +5,7 @@ import { NeedsPerson, Overtaken } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
 import { gateMerge, type MergeGate } from '../merge-gate.ts';
 import type { Approval } from '../record.ts';
+import { sendToRevision } from './revise.ts';
 
 export async function merge(issue: Issue, approval: Approval): Promise<void> {
   issue.note({ approval, mergingSince: issue.record.mergingSince ?? Date.now() });
@@ -14,6 +15,7 @@ export async function merge(issue: Issue, approval: Approval): Promise<void> {
   // A long wait hands back to the main loop, which continues as new. The deadline is in the record.
   while (!workflowInfo().continueAsNewSuggested) {
     const gate = await checkGate(issue, approval);
+    if (gate.do === 'revise') return sendToRevision(issue, gate.checks);
     if (gate.do === 'block') throw new NeedsPerson(gate.blocker);
     if (gate.do === 'merge' && (await tryMerge(issue, approval))) return;
 

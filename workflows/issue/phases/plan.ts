@@ -1,7 +1,7 @@
 import type { TurnResult } from '../../shared/agent-turn.ts';
 import { NeedsPerson } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
-import { noteSpend, requireReply } from './turn.ts';
+import { requireReply, takeTurn } from './turn.ts';
 import { prepareWorkspace } from './workspace.ts';
 
 type Draft = TurnResult & { lacking: string[]; key: string };
@@ -46,17 +46,10 @@ async function askPlanner(issue: Issue, lacking: string[]): Promise<Draft> {
   const thread = `planner-${issue.record.attempt}`;
   const again = lacking.length > 0;
   const key = issue.key('plan', again ? 1 : 0);
-  const order = {
-    site: issue.site,
-    key,
-    thread,
-    resume: again,
-    planCommentId: issue.facts.planCommentId,
-    lacking,
-  };
   const summary = again ? 'The planner completes the plan' : 'The planner reads the repo';
-  const turn = await issue.atSite('agents', summary, (host) => host.runPlanner(order));
-  noteSpend(issue, thread, turn);
+  const turn = await takeTurn(issue, { key, thread, resume: again, summary }, (host, order) =>
+    host.runPlanner({ ...order, lacking }),
+  );
   requireReply(turn);
   return { ...turn, key };
 }

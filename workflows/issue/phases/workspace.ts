@@ -3,8 +3,8 @@ import { NeedsPerson } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
 
 /** Returns the work that the branch already holds. */
-export async function prepareWorkspace(issue: Issue): Promise<Changes> {
-  const request = { site: issue.site, startFrom: issue.record.keptCommit };
+export async function prepareWorkspace(issue: Issue, takeBase = true): Promise<Changes> {
+  const request = { site: issue.site, startFrom: issue.record.keptCommit, takeBase };
   const prepared = await issue.atSite('quick', 'Prepare the workspace', (host) =>
     host.prepareWorkspace(request),
   );

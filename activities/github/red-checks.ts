@@ -1,0 +1,79 @@
+import { stripVTControlCharacters } from 'node:util';
+import { z } from 'zod';
+import type { Redactor } from '../secrets/redactor.ts';
+import { excerptOf } from '../validation/excerpt.ts';
+import type { GitHubApi } from './api.ts';
+import { type Check, listChecks } from './checks.ts';
+
+const REPO = '/repos/{owner}/{repo}';
+/** The token may lack the right, a log may have expired, and only its own app can run some checks again. */
+const REFUSALS = [403, 404, 410, 422];
+const MAX_LOG_CHARACTERS = 8_000_000;
+
+/** Asks for each of these red checks to run again. False if none of them can. */
+export async function ensureRerun(
+  api: GitHubApi,
+  repo: string,
+  sha: string,
+  ids: readonly string[],
+): Promise<boolean> {
+  const red = (await listChecks(api, repo, sha)).filter(
+    ({ id, result }) => ids.includes(id) && result === 'failed',
+  );
+  // One that is gone has been run again: by an earlier try whose reply was lost, or by a person.
+  let isRerun = red.length < ids.length;
+  const calls = new Map(
+    red.flatMap(({ run }) => (run ? [[run.workflowRunId ?? -run.id, run] as const] : [])),
+  );
+  for (const { id, workflowRunId } of calls.values()) {
+    const route =
+      workflowRunId === null
+        ? 'check-runs/{check_run_id}/rerequest'
+        : 'actions/runs/{run_id}/rerun-failed-jobs';
+    const which = workflowRunId === null ? { check_run_id: id } : { run_id: workflowRunId };
+    const reply = await api.sendExpecting(REFUSALS, repo, `POST ${REPO}/${route}`, which, z.unknown());
+    isRerun ||= 'value' in reply || /already running/i.test(reply.refusal.message);
+  }
+  return isRerun;
+}
+
+/** The part of a red check's log that holds the failure, redacted. */
+export async function failureOf(
+  api: GitHubApi,
+  redactor: Redactor,
+  repo: string,
+  check: Check,
+  maxChars: number,
+): Promise<string> {
+  const log = check.run?.workflowRunId ? await jobLog(api, repo, check.run.id) : null;
+  const plain = stripVTControlCharacters(log ?? check.report).replaceAll(
+    /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z /gm,
+    '',
+  );
+  // What follows the last error is the runner tidying up.
+  const end = plain.indexOf('\n', plain.lastIndexOf('##[error]'));
+  return excerptOf(
+    redactor.redact(plain.includes('##[error]') && end > 0 ? plain.slice(0, end) : plain),
+    maxChars,
+  );
+}
+
+async function jobLog(api: GitHubApi, repo: string, job: number): Promise<string | null> {
+  const route = `GET ${REPO}/actions/jobs/{job_id}/logs`;
+  const parameters = { job_id: job, request: { parseSuccessResponseBody: false } };
+  const reply = await api.sendExpecting(
+    REFUSALS,
+    repo,
+    route,
+    parameters,
+    z.instanceof(ReadableStream<Uint8Array>),
+  );
+  if ('refusal' in reply) return null;
+  let log = '';
+  for await (const chunk of reply.value.pipeThrough(new TextDecoderStream())) {
+    log += chunk;
+    // Whole lines go, so that no half of a secret is left behind unrecognised.
+    if (log.length > 2 * MAX_LOG_CHARACTERS) log = log.slice(-MAX_LOG_CHARACTERS).replace(/^.*\n?/, '');
+  }
+  return log;
+}

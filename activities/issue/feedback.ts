@@ -1,0 +1,78 @@
+import type { Feedback, Handled } from '../../workflows/issue/feedback.ts';
+import { listReviews, type PullRef, standingVerdicts } from '../github/reviews.ts';
+import { type Discussion, readDiscussion } from '../linear/comments.ts';
+import { sha256 } from '../storage/stable-id.ts';
+import type { Services } from './context.ts';
+import { gitHubPoints, gitHubTrust, linearPoints, type Point } from './points.ts';
+
+/** One round's limits. What is beyond them makes the next round. */
+const MAX_POINTS = 250;
+const MAX_CHARACTERS = 200_000;
+/** Feedback may show a while after the time that it bears, and the two services have a clock each. */
+const LATE_MS = 10 * 60_000;
+
+/** All feedback that may reach an agent, oldest first. The ids are short, since the record lists them. */
+export async function allPoints(services: Services, discussion: Discussion, pull: PullRef): Promise<Point[]> {
+  return [...linearPoints(services, discussion), ...(await gitHubPoints(services, pull))]
+    .map((point) => ({ ...point, id: shortId(point.id) }))
+    .toSorted((a, b) => a.at.localeCompare(b.at));
+}
+
+export async function readFeedback(
+  services: Services,
+  issueId: string,
+  pull: PullRef,
+  handled: Handled,
+): Promise<Feedback> {
+  const readAt = services.linear.now();
+  return nextRound(
+    await allPoints(services, await readDiscussion(services.linear, issueId), pull),
+    handled,
+    readAt,
+  );
+}
+
+export function nextRound(points: readonly Point[], handled: Handled, readAt: number): Feedback {
+  const open = points.filter((point) => !isHandled(point, handled));
+  let room = MAX_CHARACTERS;
+  const round = open
+    .slice(0, MAX_POINTS)
+    .filter(({ body }, index) => (room -= body.length) >= 0 || index === 0);
+  const before = new Date(
+    Math.min(readAt - LATE_MS, Date.parse(open[round.length]?.at ?? '') || Infinity),
+  ).toISOString();
+  const recent = points.filter(
+    (point) => point.at >= before && (round.includes(point) || handled.ids.includes(point.id)),
+  );
+  return {
+    ids: round.map(({ id }) => id),
+    handled: {
+      ...handled,
+      before: handled.before && handled.before > before ? handled.before : before,
+      ids: recent.map(({ id }) => id),
+    },
+  };
+}
+
+export async function requestsChanges(services: Services, pull: PullRef, handled: Handled): Promise<boolean> {
+  const isTrusted = gitHubTrust(services, pull.repo);
+  for (const { id, state, user, submitted_at: at } of standingVerdicts(
+    await listReviews(services.github, pull),
+  )) {
+    if (state !== 'CHANGES_REQUESTED' || !at) continue;
+    const point = { id: shortId(`review:${id}`), source: 'GitHub', at: new Date(at).toISOString() } as const;
+    if (!isHandled(point, handled) && (await isTrusted(user))) return true;
+  }
+  return false;
+}
+
+function isHandled(
+  { id, source, at }: Pick<Point, 'id' | 'source' | 'at'>,
+  { before, builtAt, ids }: Handled,
+): boolean {
+  return ids.includes(id) || at < (before ?? '') || (source === 'Linear' && at < (builtAt ?? ''));
+}
+
+function shortId(id: string): string {
+  return sha256(id).slice(0, 10);
+}

@@ -1,0 +1,52 @@
+import type { Delivery } from '../../../workflows/issue/activities.ts';
+import type { IssueRecord } from '../../../workflows/issue/record.ts';
+import { startOf } from '../../agents/excerpt.ts';
+import { bullets, code, paragraphs } from '../../markdown/quote.ts';
+import type { Point } from '../points.ts';
+import { type Audience, handoffEvidence } from './comments.ts';
+import { short } from './evidence.ts';
+
+export interface Round {
+  delivery: Delivery;
+  /** As it stood before this round's handoff. */
+  record: IssueRecord;
+  points: (Point & { number: number })[];
+  redChecks: number;
+  reply: string;
+}
+
+const QUOTE_LENGTH = 60;
+
+/** A revision's one comment, which is also its handoff. */
+export function revisionComment(round: Round, audience: Audience): string {
+  return paragraphs(
+    '## Revised',
+    handoffEvidence(round.delivery, round.record, audience),
+    revisionAnswers(round),
+  );
+}
+
+export function revisionAnswers({ delivery, record, points, redChecks, reply }: Round): string {
+  const { head } = delivery.changes;
+  const unanswered =
+    points.length > 1
+      ? points.filter(({ number }) => !new RegExp(String.raw`^\W*(point )?${number}\b`, 'im').test(reply))
+      : [];
+  const mended = redChecks === 0 ? [] : [`${redChecks} red ${redChecks === 1 ? 'check' : 'checks'}`];
+  return paragraphs(
+    '### Feedback',
+    bullets([...points.map(describePoint), ...mended]),
+    record.handoffs.at(-1)?.sha === head
+      ? 'The code did not change.'
+      : `The branch is now at ${short(head)}.`,
+    unanswered.length > 0 &&
+      `The Builder gave no numbered answer to: ${unanswered.map(({ number }) => number).join(', ')}.`,
+    '### Answers',
+    reply.trim(),
+  );
+}
+
+function describePoint({ number, author, source, url, place, body }: Round['points'][number]): string {
+  const where = [url ? `[${source}](${url})` : source, place && code(place)].filter(Boolean).join(', ');
+  return `**${number}** from ${code(author)} (${where}): ${code(startOf(body.trim(), QUOTE_LENGTH))}`;
+}
