@@ -13,7 +13,7 @@ async function withCi(ci: { mode: 'off' | 'fail' | 'hang' }) {
   return issue;
 }
 
-async function setStatus(issue: TeamIssue, state: 'pending' | 'success') {
+async function setStatus(issue: TeamIssue, state: 'pending' | 'success' | 'failure') {
   const { octokit, repo } = team.person.github;
   await octokit.repos.createCommitStatus({
     ...repo,
@@ -85,13 +85,19 @@ test.concurrent('the merge waits for a pending status', async () => {
   await issue.reaches('Merged / Deployed');
 });
 
-test.concurrent('a red check is never merged', async () => {
-  const issue = await withCi({ mode: 'fail' });
-  await issue.approve();
-  await issue.reaches('Blocked');
-  expect(await issue.lastComment()).toMatch(/checks_failed[^]*`test`/);
-  expect((await issue.pull()).merged).toBe(false);
-});
+test.concurrent(
+  'a check that turns red after the approval goes to the Builder, and nothing is merged',
+  async () => {
+    const issue = await team.issueInReview();
+    await setStatus(issue, 'pending');
+    await issue.approve();
+    await issue.reaches('Merging');
+    await setStatus(issue, 'failure');
+    expect((await issue.turn('revise')).prompt).toContain('<failed-check name="deploy">');
+    await issue.reaches('PM Review');
+    expect((await issue.pull()).merged).toBe(false);
+  },
+);
 
 test.concurrent('a repo with no CI merges', async () => {
   const issue = await withCi({ mode: 'off' });

@@ -21,6 +21,10 @@ export const PLAYS: Record<string, Play> = {
     await ownFile(turn);
     return 'Added the feature.';
   },
+  async revise(turn) {
+    await ownFile(turn, `// revision ${turn.index + 1}\n`);
+    return '1. Done.';
+  },
 };
 
 /** An issue as a person deals with it. */
@@ -55,6 +59,21 @@ export class TeamIssue {
   async approve() {
     await this.move('Engineering Review');
     await this.move('Ready to Merge');
+  }
+
+  async review(
+    event: 'REQUEST_CHANGES' | 'COMMENT' | 'APPROVE',
+    body: string,
+    comments: { path: string; line: number; body: string }[] = [],
+  ) {
+    const { octokit, repo } = this.person.github;
+    await octokit.pulls.createReview({
+      ...repo,
+      pull_number: (await this.pull()).number,
+      event,
+      body,
+      comments,
+    });
   }
 
   reaches(status: string) {

@@ -147,10 +147,12 @@ test("CI runs the repo's real tests on each push", async () => {
     'src/cart.js': 'export const addItem = () => 0, total = () => 0;',
   });
   expect(await verdict(good)).toMatchObject({ name: 'test', conclusion: 'success' });
-  expect(await verdict(bad)).toMatchObject({
-    conclusion: 'failure',
-    output: { text: expect.stringContaining('the total counts every item') },
-  });
+  const red = await verdict(bad);
+  const log = await github.actions.downloadJobLogsForWorkflowRun({ ...SHOP, job_id: red.id });
+  expect([red.conclusion, log.data]).toEqual([
+    'failure',
+    expect.stringContaining('the total counts every item'),
+  ]);
   const completed = (await stage.webhooks()).filter(({ payload }) => payload.action === 'completed');
   expect(completed.map(({ payload }) => payload.check_run.check_suite.head_branch).sort()).toEqual([
     'bad',

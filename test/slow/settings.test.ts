@@ -55,7 +55,6 @@ describe('limited to a label, with Engineering Review waived, and short stays mi
     await issue.move('Ready for Build');
     await issue.reaches('PM Review');
     await issue.move('Ready to Merge');
-    await issue.reaches('Blocked');
     return issue;
   };
 
@@ -72,14 +71,14 @@ describe('limited to a label, with Engineering Review waived, and short stays mi
 
   test('a check that registers late is waited for', async () => {
     const issue = await withCi({ mode: 'fail', registerAfterMs: 3000 });
-    expect([(await issue.record())?.blockedBy, (await issue.pull()).merged]).toEqual([
-      'checks_failed',
-      false,
-    ]);
+    await issue.turn('revise');
+    expect((await issue.pull()).merged).toBe(false);
   });
 
   test('a check that never ends blocks the issue at the deadline', async () => {
-    expect((await (await withCi({ mode: 'hang' })).record())?.blockedBy).toBe('checks_timed_out');
+    const issue = await withCi({ mode: 'hang' });
+    await issue.reaches('Blocked');
+    expect((await issue.record())?.blockedBy).toBe('checks_timed_out');
   });
 });
 
