@@ -1,6 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Audit } from '../../activities/audit/audit.ts';
+import { createGitHubApi } from '../../activities/github/api.ts';
+import { readVerdicts } from '../../activities/github/verdicts.ts';
 import { ownFile, type TeamIssue } from './team-issue.ts';
 import { sharedTeam } from './team.ts';
 
@@ -89,6 +91,22 @@ test('dragging a held issue onward skips nothing', async () => {
   expect((await issue.pull()).merged).toBe(false);
 });
 
+test('an approval on GitHub counts only for its commit, and only until its giver asks for changes', async () => {
+  const issue = await team.issueInReview({ labels: ['no-ui'] });
+  const { octokit, repo } = team.person.github;
+  const { number, base } = await issue.pull();
+  const review = (fields: object) => octokit.pulls.createReview({ ...repo, pull_number: number, body: 'So.', ...fields });
+  const api = createGitHubApi({ apiUrl: team.sandbox.info.github.url, token: team.sandbox.info.github.humanToken });
+  const verdicts = async () => readVerdicts(api, 'acme/shop', { number, sha: (await issue.pull()).head.sha });
+
+  await review({ event: 'APPROVE', commit_id: base.sha });
+  expect(await verdicts()).toEqual({ approvals: 0, changesRequested: false });
+  for (const event of ['APPROVE', 'APPROVE', 'COMMENT']) await review({ event });
+  expect(await verdicts()).toEqual({ approvals: 1, changesRequested: false });
+  await review({ event: 'REQUEST_CHANGES' });
+  expect(await verdicts()).toEqual({ approvals: 0, changesRequested: true });
+});
+
 test("the audit tells Pawl's moves from people's, finds the circle, and keeps a title as text", async () => {
   const title = '<script>alert(1)</script> & "more"';
   const issue = await team.issue({ title, agent: { build: () => 'BLOCKED: which one?' } });
@@ -103,14 +121,15 @@ test("the audit tells Pawl's moves from people's, finds the circle, and keeps a 
   const { issues }: Audit = JSON.parse(stdout);
   expect(code).toBe(0);
   expect(issues.map(({ key }) => key)).not.toContain(untouched.key);
-  expect(issues[0]).toMatchObject({
+  const found = issues.find(({ key }) => key === issue.key)!;
+  expect(found).toMatchObject({
     title,
     circling: true,
     progress: 4,
     motion: 2,
     spendWithoutProgress: { turns: 2 },
   });
-  expect(issues[0]!.moves.slice(0, 3)).toMatchObject([
+  expect(found.moves.slice(0, 3)).toMatchObject([
     { role: 'person', from: 'Backlog', to: 'Ready for Build', verdict: 'progress' },
     { role: 'pawl', to: 'Building', verdict: 'progress', evidence: { open_blockers: 0 } },
     { role: 'pawl', to: 'Blocked', verdict: 'motion' },

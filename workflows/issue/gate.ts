@@ -81,7 +81,8 @@ function arrivalIn(
   const movers = [...issue.movers, ...trail].flatMap((entry) =>
     entry.status === status && entry.at > (origin?.at ?? '') ? (entry.actor ?? []) : [],
   );
-  return { from: origin?.status ?? null, movers: isOwn ? null : movers };
+  // An issue may be filed straight into a ready status.
+  return { from: origin?.status ?? (isEntry(status) ? 'other' : null), movers: isOwn ? null : movers };
 }
 
 function lackingRole({ role, to }: Rule, movers: Actor[] | null): Demands['roles'] {

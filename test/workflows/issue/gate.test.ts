@@ -59,6 +59,7 @@ test("a role does not bind Pawl's own move, but does bind the next attempt", () 
 test('a rule with `from` spares the other built-in moves, and no drag', () => {
   const rule = needsLead('readyForBuild', 'blocked');
   expect(demandsOn(after('other, readyForBuild', rule), 'building').roles).toEqual([]);
+  expect(demandsOn(after('readyForBuild', rule), 'building').roles).toEqual([]);
   expect(demandsOn(after('other, blocked, readyForBuild', rule), 'building').roles).toHaveLength(1);
   const onPullRequest: Rule = { from: 'building', to: 'prOpen', evidence: flag('checks_passed'), role: null };
   expect(fieldsOf(demandsOn(after('building, readyToMerge', onPullRequest), 'pmReview').evidence)).toEqual([
