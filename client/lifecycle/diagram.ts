@@ -11,7 +11,7 @@ export interface Shown {
 
 type Bundle = Omit<Transition, 'from'> & { from: string[] };
 
-/** More arrows than this into one state would hide the path, so they are drawn as one. */
+/** More arrows than this into one state would hide the path, so all but the one on the path are drawn as one. */
 const MAX_ARROWS = 4;
 
 export function asText({ lifecycle, nameOf }: Shown): string {
@@ -27,14 +27,25 @@ export function asText({ lifecycle, nameOf }: Shown): string {
 }
 
 export function asMermaid({ lifecycle, nameOf }: Shown): string {
-  const lines = lifecycle.states.map(({ name }) => `${name}["${escape(nameOf(name))}"]`);
+  const order = lifecycle.states.map(({ name }) => name);
+  const lines = order.map((name) => `${name}["${escape(nameOf(name))}"]`);
   for (const [index, { from, to, role, evidence }] of bundles(lifecycle).entries()) {
     const label = escape(asksNothing(evidence) ? role : `${role}: ${printPredicate(evidence)}`);
     const arrow = `${role === 'pawl' ? '-->' : '-.->'}|"${label}"| ${to}`;
-    if (from.length <= MAX_ARROWS) lines.push(...from.map((state) => `${state} ${arrow}`));
-    else lines.push(`group${index}(["${escape(from.map(nameOf).join(', '))}"]) ${arrow}`);
+    const isCrowd = from.length > MAX_ARROWS;
+    const drawn = isCrowd ? from.filter((state) => order[order.indexOf(state) + 1] === to) : from;
+    const grouped = from.filter((state) => !drawn.includes(state));
+    lines.push(...drawn.map((state) => `${state} ${arrow}`));
+    if (isCrowd)
+      lines.push(`group${index}(["${escape(nameGroup(grouped.map(nameOf), order.map(nameOf)))}"]) ${arrow}`);
   }
   return ['flowchart TD', ...lines].join('\n  ');
+}
+
+function nameGroup(names: string[], all: string[]): string {
+  const start = all.indexOf(names[0] ?? '');
+  const isRun = names.every((name, index) => name === all[start + index]);
+  return isRun ? `Any from ${names[0]} to ${names.at(-1)}` : names.join(', ');
 }
 
 /** Joins the moves that differ only in where they start. */

@@ -10,7 +10,7 @@ import { NAME } from './tokens.ts';
 
 export const MAX_FILE_BYTES = 256 * 1024;
 /** Shared by a file's transitions, so that no file takes long. */
-const FILE_BUDGET = 10 * SEARCH_BUDGET;
+const FILE_BUDGET = 5 * SEARCH_BUDGET;
 
 export interface LifecycleFile {
   processes: Process[];

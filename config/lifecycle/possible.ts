@@ -1,10 +1,17 @@
 import { holds } from '../../workflows/lifecycle/evaluate.ts';
-import { all, type Fields, fieldsOf, not, type Predicate } from '../../workflows/lifecycle/predicate.ts';
+import {
+  all,
+  type Fields,
+  fieldsOf,
+  not,
+  type Predicate,
+  testsOf,
+} from '../../workflows/lifecycle/predicate.ts';
 import type { FieldTypes } from './field-types.ts';
 import { sampleValues } from './sample-values.ts';
 
-/** The question is NP-complete, so the search has a budget, counted in mentions of a field. */
-export const SEARCH_BUDGET = 200_000;
+/** The question is NP-complete, so the search has a budget, counted in tests looked at. */
+export const SEARCH_BUDGET = 100_000;
 const MAX_CHOSEN_FIELDS = 100;
 
 /** False only when no values of the declared types satisfy the predicate. A search that runs out says true. */
@@ -13,12 +20,12 @@ export function canHold(predicate: Predicate, types: FieldTypes, budget = SEARCH
   let left = budget;
 
   function search(part: Predicate, chosen: Fields): boolean {
+    if (left < 0 || Object.keys(chosen).length > MAX_CHOSEN_FIELDS) return true;
     const openIn = (within: Predicate): string[] =>
       fieldsOf(within).filter((field) => !Object.hasOwn(chosen, field));
-    left -= 1 + fieldsOf(part).length + Object.keys(chosen).length;
+    left -= testsOf(part).length + Object.keys(chosen).length;
     const [field] = openIn(part);
     if (field === undefined) return holds(part, chosen);
-    if (left < 0 || Object.keys(chosen).length > MAX_CHOSEN_FIELDS) return true;
     if (part.kind === 'or') return part.operands.some((operand) => search(operand, chosen));
     if (part.kind === 'and') {
       const groups = independentGroups(part.operands, openIn);

@@ -1,4 +1,4 @@
-import { nearestName } from '../names.ts';
+import { meantName } from './field-types.ts';
 import type { WrittenProcess, WrittenState } from './process-syntax.ts';
 import { type Fault, faultAt, type Piece } from './source.ts';
 
@@ -42,7 +42,7 @@ export function unreachableStates(states: State[], { transitions }: WrittenProce
   if (!start) return [];
   const names = new Set(states.map(({ name }) => name.text));
   // A misspelt state is a fault already, and should not make the meant one unreachable too.
-  const meant = (name = ''): string => (names.has(name) ? name : (nearestName(name, [...names]) ?? name));
+  const meant = (name = ''): string => (names.has(name) ? name : (meantName(name, [...names]) ?? name));
   const exits = new Map<string, Set<string>>();
   for (const { from, to } of transitions) {
     const origin = meant(from?.text);

@@ -57,6 +57,8 @@ export class Observer {
   hear(hint: Hint): void {
     if (hint.about === 'issue' && hint.entered)
       this.memory.trail = extendTrail(this.memory.trail, [hint.entered]);
+    // A move that was read already may only now get its mover's name, which a role waits for.
+    if (hint.about === 'issue' && hint.entered?.actor && this.memory.hold) this.#checksChanged = true;
     if (hint.about === 'checks') this.#checksChanged = true;
     else if (hint.about === 'feedback') this.#commented = true;
     else this.#hints = addHint(this.#hints, hint);
