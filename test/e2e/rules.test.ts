@@ -95,8 +95,12 @@ test('an approval on GitHub counts only for its commit, and only until its giver
   const issue = await team.issueInReview({ labels: ['no-ui'] });
   const { octokit, repo } = team.person.github;
   const { number, base } = await issue.pull();
-  const review = (fields: object) => octokit.pulls.createReview({ ...repo, pull_number: number, body: 'So.', ...fields });
-  const api = createGitHubApi({ apiUrl: team.sandbox.info.github.url, token: team.sandbox.info.github.humanToken });
+  const review = (fields: object) =>
+    octokit.pulls.createReview({ ...repo, pull_number: number, body: 'So.', ...fields });
+  const api = createGitHubApi({
+    apiUrl: team.sandbox.info.github.url,
+    token: team.sandbox.info.github.humanToken,
+  });
   const verdicts = async () => readVerdicts(api, 'acme/shop', { number, sha: (await issue.pull()).head.sha });
 
   await review({ event: 'APPROVE', commit_id: base.sha });
