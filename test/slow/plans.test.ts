@@ -83,6 +83,37 @@ test("a type from config gives its template and its verifier, and --force overwr
   expect(JSON.parse(await readFile(join(pawl.dir, 'result.json'), 'utf8'))).toEqual(resultIn(run));
 });
 
+test("without isolation, a model's command runs once the user agrees, from the saved plan's workspace", async () => {
+  const tasks = [
+    task('first', { artifact_specs: [{ name: 'first.txt', verify: 'grep 1 "$PAWL_ARTIFACT"' }] }),
+  ];
+  pawl = await openPlanner(
+    { ...PLAYS, decompose: () => JSON.stringify({ tasks }) },
+    { agent: { isolation: 'off' } },
+  );
+  const refused = await pawl.run(['plan', 'Make a file', '-w', 'out', '--save', 'plans/p.json', '--execute']);
+  expect([refused.code, pawl.turnsOf('first')]).toEqual([2, []]);
+
+  const result = resultIn(await pawl.run(['execute', 'plans/p.json', '--allow-verify', '--json']));
+  expect(result.tasks[0]).toMatchObject({
+    status: 'completed',
+    checks: [{ commands: [expect.stringMatching(/^grep/)] }],
+  });
+  expect(await pawl.files()).toEqual(['first.txt']);
+});
+
+test('a stop during verification costs the task none of its tries', async () => {
+  pawl = await openPlanner(
+    { a: (turn) => writes({ 'check.sh': turn.index === 0 ? 'sleep 600' : 'true' })(turn) },
+    { limits: { fixAttempts: 0 } },
+  );
+  await pawl.savePlan([task('a', { artifact_specs: [{ name: 'check.sh', verify: 'sh check.sh' }] })]);
+  const child = pawl.spawn(pawl.args);
+  await child.printed('verification started');
+  expect(resultIn(await child.kill('SIGINT')).status).toBe('canceled');
+  expect(resultIn(await pawl.run(pawl.args)).status).toBe('completed');
+});
+
 test('a file that the user makes while the plan runs is not overwritten', async () => {
   pawl = await openPlanner({
     async first(turn) {

@@ -1,3 +1,4 @@
+import stripJsonComments from 'strip-json-comments';
 import { InputError } from '../../../config/input-error.ts';
 import { parseYaml } from '../../../config/yaml-file.ts';
 import { type Fault, faultsOf, PLAN_LIMITS } from './faults.ts';
@@ -16,7 +17,7 @@ export async function parsePlan(
   if (Buffer.byteLength(source) > PLAN_LIMITS.bytes) {
     throw new InputError(`${file} is larger than the limit of ${PLAN_LIMITS.bytes} bytes. Split the plan.`);
   }
-  const parsed = parseYaml(file, source.replaceAll(RUBY_SYMBOL, ''), planSchema);
+  const parsed = parseYaml(file, asYaml(source), planSchema);
   const plan = withIds(parsed.value);
   const lines: string[] = [];
   for (const faults of [faultsOf(plan.tasks), await moreFaults(plan)]) {
@@ -27,4 +28,15 @@ export async function parsePlan(
   }
   if (lines.length > 0) throw new InputError(lines.join('\n'));
   return plan;
+}
+
+/** JSON is YAML, once its comments are blanked. No line moves, so that faults keep their places. */
+function asYaml(source: string): string {
+  const json = stripJsonComments(source, { trailingCommas: true });
+  try {
+    JSON.parse(json);
+    return json;
+  } catch {
+    return source.replaceAll(RUBY_SYMBOL, '');
+  }
 }

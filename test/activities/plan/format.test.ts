@@ -92,3 +92,12 @@ test("a model's list of needs, and its nulls, become the plan's own form", async
   expect(plan.tasks[1]).toMatchObject({ needs: { spec: 'a' } });
   expect(plan.tasks[1]!.artifact_specs).toEqual([{ name: 'x' }]);
 });
+
+test('JSON may have comments, and a // in a text is none', async () => {
+  const json = '// mine\n{ "tasks": [ // one\n{ "description": "See https://example.com" },\n] }';
+  const yaml = 'tasks:\n  - description: See https://example.com';
+  for (const source of [json, yaml])
+    expect((await parsePlan('plan', source)).tasks).toMatchObject([
+      { description: 'See https://example.com' },
+    ]);
+});
