@@ -130,6 +130,7 @@ export const configSchema = z.strictObject({
   agent: agentSchema.prefault({}),
   lifecycle: lifecycle.prefault({}),
   feedback: z.strictObject({ allow: names }).prefault({}),
+  legacy: z.strictObject({ authors: names }).prefault({}),
   limits: limits.prefault({}),
   waits: waits.prefault({}),
   git: git.prefault({}),

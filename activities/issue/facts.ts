@@ -1,9 +1,12 @@
 import { rulesOf } from '../../config/lifecycle/rules.ts';
 import { shareName } from '../../config/names.ts';
 import type { Actor, IssueFacts, IssuePolicy, StatusEntry } from '../../workflows/issue/facts.ts';
+import { isActive } from '../../workflows/issue/status.ts';
 import { startOf } from '../agents/excerpt.ts';
+import { readDiscussion } from '../linear/comments.ts';
 import { fetchIssue, isClosedType, type LinearIssue, openBlockersOf } from '../linear/issues.ts';
 import type { IssueContext, Services } from './context.ts';
+import { inheritedRecord } from './legacy.ts';
 import { readRecord } from './record-codec.ts';
 import { chooseRepo } from './repo-choice.ts';
 import { isInScope, labelNames } from './scope.ts';
@@ -22,7 +25,10 @@ export async function readFacts(
   const recordedPlan = record !== 'unreadable' && record?.plan?.commentId;
   // Whether the plan's comment still exists can be asked only once the record has named it.
   if (planId === null && recordedPlan) return readFacts(context, id, recordedPlan);
-  return issue && factsOf(context, issue, planId);
+  const facts = issue && (await factsOf(context, issue, planId));
+  if (facts?.record !== null || !isActive(facts.status) || context.config.legacy.authors.length === 0)
+    return facts;
+  return { ...facts, record: inheritedRecord(context, await readDiscussion(context.linear, facts.id)) };
 }
 
 export async function factsOf(

@@ -11,6 +11,7 @@ import {
 } from '../github/reviews.ts';
 import { type Discussion, isOwnComment } from '../linear/comments.ts';
 import type { Services } from './context.ts';
+import { markersIn } from './legacy.ts';
 
 /** One piece of feedback. */
 export interface Point {
@@ -37,7 +38,10 @@ export function isHeard({ config }: Services, { id, author, authorId, isMember }
 
 export function linearPoints(services: Services, { comments }: Discussion): Point[] {
   return comments
-    .filter((comment) => !isOwnComment(comment.id) && isHeard(services, comment))
+    .filter(
+      (comment) =>
+        !isOwnComment(comment.id) && isHeard(services, comment) && markersIn(comment.body).length === 0,
+    )
     .map(({ id, author, at, body }) => ({ id: `linear:${id}`, source: 'Linear', author, at, body }));
 }
 

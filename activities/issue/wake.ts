@@ -54,8 +54,8 @@ export async function tellBranch(
   { repo, branch }: { repo: string; branch: string },
   hint: Hint,
 ): Promise<void> {
-  // Anyone can name a branch, and the name goes into a query. Pawl's own names hold nothing else than this.
-  if (!/^[\w/-]+$/.test(branch)) return;
+  // Anyone can name a branch, and the name goes into a query. The names that Pawl works on hold only these.
+  if (!/^[\w./-]+$/.test(branch)) return;
   const query = `ExecutionStatus = 'Running' AND ${SEARCH.repo} = '${repo}' AND ${SEARCH.branch} = '${branch}'`;
   for await (const { workflowId } of client.workflow.list({ query })) await tell(client, workflowId, hint);
 }

@@ -4,6 +4,7 @@ import { isActive, isEntry, isReview, isRevision, KNOWN_STATUSES } from '../../w
 import type { HeldIssue, LinearSweep } from '../../workflows/reconcile/activities.ts';
 import type { IssueContext } from '../issue/context.ts';
 import { spansOf } from '../issue/facts.ts';
+import { mayBeInherited } from '../issue/legacy.ts';
 import { readRecord } from '../issue/record-codec.ts';
 import { isInScope } from '../issue/scope.ts';
 import { ensureRunning, tell, wake } from '../issue/wake.ts';
@@ -51,6 +52,14 @@ export async function sweepLinear(
     if (holds) held.push({ id: issue.id, key: issue.identifier, updatedAt: issue.updatedAt });
     const openBlockers = (await openBlockersOf(linear, issue)).length;
     const hint: Hint = { about: 'issue', updatedAt: issue.updatedAt, openBlockers };
+    if (
+      readRecord(issue) === null &&
+      mayBeInherited(context, directory.statusOf(issue.state.id)) &&
+      isInScope(context, issue)
+    ) {
+      // Once for each change: its workflow ends at once if the issue is nobody's but a person's.
+      await told.once(issue.id, hint, () => wake(client, { id: issue.id, key: issue.identifier }, hint));
+    }
     await notify(client, told, issue, hint, isOurs(context, issue) || (isOffered && !holds));
     if (!isRevision(directory.statusOf(issue.state.id))) continue;
     // A comment may leave the issue's time as it was.

@@ -11,6 +11,8 @@ export const COUPON_ISSUE = {
   ].join('\n'),
 };
 
+export const COUPON_FEEDBACK = 'People will type save10. Please accept any letter case.';
+
 const PLAN = `## Context
 \`src/cart.js\` adds up whole cents, and nothing gives a discount yet.
 ## Approach
@@ -69,12 +71,28 @@ const MENDING: Answer[] = [
   },
 ];
 
+const REVISING: Answer[] = [
+  { tool: 'Read', input: { file_path: 'src/coupons.js' } },
+  {
+    tool: 'Edit',
+    input: {
+      file_path: 'src/coupons.js',
+      old_string: '(cents, code) {',
+      new_string: '(cents, typed) {\n  const code = typed.toUpperCase();',
+    },
+  },
+  { text: '1. Done: a code is put in upper case before it is looked up.' },
+];
+
+/** Each part of the script, by what only its prompt holds. The first that fits is played. */
+const PARTS: [string, Answer[]][] = [
+  ['You are the planner', PLANNING],
+  ['<feedback', REVISING],
+  ['<output>', MENDING],
+];
+
 export const couponScript: Script = ({ prompt, toolResults }) => {
-  const steps = prompt.includes('You are the planner')
-    ? PLANNING
-    : prompt.includes('<output>')
-      ? MENDING
-      : BUILDING;
+  const steps = PARTS.find(([cue]) => prompt.includes(cue))?.[1] ?? BUILDING;
   const answer = steps[toolResults.length] ?? { text: 'BLOCKED: the script has no more steps.' };
   return 'status' in answer ? answer : { ...answer, model: 'scripted-model' };
 };

@@ -7,7 +7,7 @@ import { type Issue, type Person, playPerson } from '../../sandbox/person.ts';
 import { findRunningTemporal } from '../../workers/temporal/running.ts';
 import { interruption, whenAborted } from '../interruption.ts';
 import { print, printJson, progress } from '../output.ts';
-import { COUPON_ISSUE, couponScript } from './coupons.ts';
+import { COUPON_FEEDBACK, COUPON_ISSUE, couponScript } from './coupons.ts';
 import { launchPawl } from './pawl-process.ts';
 import { onStage } from './stage.ts';
 import { Timeline } from './timeline.ts';
@@ -85,6 +85,10 @@ function introduction(live: boolean): string {
 async function play(scene: Scene): Promise<void> {
   await move(scene, 'Ready for Planning');
   await reach(scene, 'PM Review');
+  scene.timeline.say('Person', `comments: ${COUPON_FEEDBACK}`);
+  scene.shownComments.add((await scene.person.linear.comment(scene.issue.id, COUPON_FEEDBACK)).id);
+  await move(scene, 'Needs Revision');
+  await reach(scene, 'PM Review');
   await move(scene, 'Engineering Review');
   await move(scene, 'Ready to Merge');
   await reach(scene, 'Merged / Deployed');
@@ -109,7 +113,8 @@ async function reach(
       timeline.say('Pawl', `comments on ${issue.key}:`);
       timeline.quote(body);
     }
-    if (status === wanted) return;
+    // Pawl's log trails Linear by a moment, and the person should not seem to act before it.
+    if (status === wanted && timeline.hasShown(issue.key, wanted)) return;
     if (status === 'Blocked') throw new Error(`${issue.key} is blocked. The last comment says why.`);
     await sleep(100);
   }

@@ -63,6 +63,10 @@ export class Timeline {
     this.#last.set(issue, { status, msg });
   }
 
+  hasShown(issue: string, status: string): boolean {
+    return this.#last.get(issue)?.status === status;
+  }
+
   agent(event: TranscriptEvent): void {
     if (event.type === 'tool_call') {
       const [, target = ''] = /"(?:file_path|command|pattern)":\s*"([^"]*)/.exec(event.text) ?? [];

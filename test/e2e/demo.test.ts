@@ -15,7 +15,7 @@ test('the demo merges an issue with the real Claude binary, and says that the mo
     exitCode: 0,
     stderr: expect.stringContaining('The model is scripted'),
   });
-  expect(stderr).toMatch(/# Plan[^]*Ready for review[^]*Model: `scripted-model`[^]*## Merged/);
+  expect(stderr).toMatch(/# Plan[^]*Ready for review[^]*Model: `scripted-model`[^]*## Revised[^]*## Merged/);
   expect(JSON.parse(stdout)).toMatchObject({
     model: 'scripted',
     diff: expect.stringContaining('Math.round('),

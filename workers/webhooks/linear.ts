@@ -2,6 +2,7 @@ import { LinearWebhookClient } from '@linear/sdk/webhooks';
 import type { Client } from '@temporalio/client';
 import { z } from 'zod';
 import type { Services } from '../../activities/issue/context.ts';
+import { mayBeInherited } from '../../activities/issue/legacy.ts';
 import { isInScope } from '../../activities/issue/scope.ts';
 import { tell, wake } from '../../activities/issue/wake.ts';
 import { isOwnComment } from '../../activities/linear/comments.ts';
@@ -79,7 +80,8 @@ async function routeIssueEvent(services: Services, client: Client, event: IssueE
     labels: data.labels,
   });
 
-  if (moved && isEntry(status) && inScope) return wake(client, { id: data.id, key: data.identifier }, hint);
+  if (moved && inScope && (isEntry(status) || mayBeInherited(services, status)))
+    return wake(client, { id: data.id, key: data.identifier }, hint);
   const hasWorkflow = await tell(client, issueWorkflowId(data.id), hint);
 
   // Linear's event says neither which issues this one blocked nor whether it was held at first start. A pass knows.
