@@ -5,6 +5,7 @@ import { packageRoot } from '../config/package-root.ts';
 import { addIssueCommands } from './commands/issues.ts';
 import { addLifecycleCommands } from './commands/lifecycle.ts';
 import { addPlanCommands } from './commands/plan.ts';
+import { addProdifyCommands } from './commands/prodify.ts';
 import { addServiceCommands } from './commands/service.ts';
 import { addTryOutCommands } from './commands/try-out.ts';
 
@@ -23,6 +24,7 @@ export function createProgram(): Command {
   addServiceCommands(program);
   addIssueCommands(program);
   addPlanCommands(program);
+  addProdifyCommands(program);
   addLifecycleCommands(program);
   return program;
 }

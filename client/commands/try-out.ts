@@ -7,6 +7,7 @@ type Demo = (options: DemoOptions, configPath: string) => Promise<void>;
 const DEMOS = {
   issue: async () => (await import('../demo/demo.ts')).demo,
   plan: async () => (await import('../demo/plan.ts')).demo,
+  prodify: async () => (await import('../demo/prodify.ts')).demo,
 } satisfies Record<string, () => Promise<Demo>>;
 
 export function addTryOutCommands(program: Command): void {

@@ -1,0 +1,49 @@
+import { fromMarkdown } from 'mdast-util-from-markdown';
+import { toString } from 'mdast-util-to-string';
+
+const NOTHING = /^\W*(none|n\/a|nothing|no (\w+ ){0,3}(issues?|regressions?))\b[^:]{0,30}$|^\W*$/i;
+
+/** Models like to wrap a whole document in one code fence. */
+export function unwrapped(text: string): string {
+  return /^\s*(`{3,})(?:md|markdown)?\n([^]*)\n\1\s*$/.exec(text)?.[2] ?? text;
+}
+
+/** The lines outside code fences and comments, which may quote anything. */
+export function proseLines(text: string): string[] {
+  return text
+    .replace(/^[ \t]*(`{3,}|~{3,})[^`\n]*\n[^]*?^[ \t]*\1[ \t]*$|<!--[^]*?-->/gm, '')
+    .replace(/[\u00a0\u202f]/g, ' ')
+    .replace(/[\u200b\ufeff]/g, '')
+    .split('\n');
+}
+
+/** `Label: value`, as a line, a bullet or a heading, with or without bold. */
+export function labelled(line: string, label: string): string | null {
+  const pattern = String.raw`^\s*(?:#+|[-*+•–]|\d+[.)])?\s*(?:(\*\*|__)(?:${label})\s*(?::\1|\1\s*:|:)|(?:${label})\s*[:：])(.*)$`;
+  return new RegExp(pattern, 'i').exec(line)?.[2]?.trim() ?? null;
+}
+
+/** The things listed under a heading: its subheadings, or else its bullets or table rows. Null without the heading. */
+export function itemsUnder(markdown: string, title: string): string[] | null {
+  const { children } = fromMarkdown(markdown);
+  const titled = new RegExp(String.raw`^[\W\d]*${title}\b`, 'i');
+  const start = children.findIndex((node) => node.type === 'heading' && titled.test(toString(node)));
+  const heading = children[start];
+  if (heading?.type !== 'heading') return null;
+  const end = children.findIndex(
+    (node, at) => at > start && node.type === 'heading' && node.depth <= heading.depth,
+  );
+  const body = children.slice(start + 1, end < 0 ? undefined : end);
+  const items = body.some(({ type }) => type === 'heading')
+    ? body
+        .map((node) => `${node.type === 'heading' ? '\0' : ' '}${toString(node)}`)
+        .join('')
+        .split('\0')
+        .slice(1)
+    : body.flatMap((node) =>
+        node.type === 'list'
+          ? node.children.map((item) => toString(item))
+          : (toString(node).match(/^\|.*/gm)?.slice(2) ?? []),
+      );
+  return items.filter((item) => !NOTHING.test(item));
+}

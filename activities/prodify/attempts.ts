@@ -1,0 +1,144 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Attempt, ProdifyActivities } from '../../workflows/prodify/activities.ts';
+import { ARTIFACT_OF, ARTIFACTS_DIR } from '../../workflows/prodify/state.ts';
+import { startOf } from '../agents/excerpt.ts';
+import { permanent } from '../failures.ts';
+import type { RunContext } from '../runs/context.ts';
+import { fileNameFor } from '../storage/stable-id.ts';
+import { commitAll } from '../workspace/commit.ts';
+import type { Git } from '../workspace/git.ts';
+import { type Author, writeCommit } from '../workspace/history.ts';
+import { renderTemplate } from '../../config/template.ts';
+import { unwrapped } from './artifacts/markdown.ts';
+import { agentCheckout, planCommand, quiet, withGit } from './checkouts.ts';
+import { changedPaths } from './inspect.ts';
+import { filesOf, RunStore, stepOf, type StoredRun, withChange } from './store.ts';
+import { implementationSummary, validationReport } from './wording.ts';
+
+const MAX_OUTPUT_CHARS = 10_000;
+const MAX_SUBJECT_CHARS = 72;
+
+type AttemptActivities = Pick<
+  ProdifyActivities,
+  'commitProdifyAttempt' | 'reportProdifyAttempt' | 'ensureProdifyCommit'
+>;
+
+export function createAttemptActivities(context: RunContext): AttemptActivities {
+  const { config, host, redactor } = context;
+  const storeOf = (runId: string): RunStore => new RunStore(config.dataDir, runId);
+
+  function authorOf({ id, settings }: StoredRun, step: string): Author {
+    const view = { key: id, title: step, url: '', repo: settings.origin ?? '', branch: settings.branch };
+    const { name, email } = config.git.author;
+    return { name: renderTemplate(name, view), email: renderTemplate(email, view) };
+  }
+
+  return {
+    async commitProdifyAttempt(runId, order) {
+      const store = storeOf(runId);
+      const run = await store.read();
+      const details = {
+        message: `${order.step}, attempt ${order.number}`,
+        author: authorOf(run, order.step),
+      };
+      const { head } = await commitAll(await quiet(context, await agentCheckout(context, run)), details);
+      const { commit, paths } = await withGit(context, run, async (git) => {
+        // Whatever commits an unconfined agent made itself, the attempt is one commit on the base.
+        const folded = await writeCommit(git, { ...details, tree: `${head}^{tree}`, parents: [order.base] });
+        await git.run(['update-ref', 'HEAD', folded]);
+        return { commit: folded, paths: await changedPaths(git, order.base, folded) };
+      });
+      const account = (await host.agents.replyOf(order.key)) ?? '';
+      await store.write(
+        ARTIFACT_OF['05-refactor'],
+        redactor.redact(implementationSummary({ ...order, commit }, paths, account)),
+      );
+      return commit;
+    },
+
+    async reportProdifyAttempt(runId, attempt, { evidence, verdict, reviewKey }) {
+      const store = storeOf(runId);
+      const run = await store.read();
+      const keptOn = verdict.outcome === 'PASS' ? null : attemptRef(runId, attempt);
+      if (keptOn !== null)
+        await withGit(context, run, (git) => publish(git, run, `+${attempt.commit}`, keptOn));
+      const review = reviewKey && (await host.agents.replyOf(reviewKey));
+      const output = evidence.checks?.failure
+        ? await host.commands.outputOf(attempt.key, MAX_OUTPUT_CHARS)
+        : null;
+      const extra = planCommand(context, run, attempt.step);
+      const withheld = extra?.runs === false ? extra.command : null;
+      const findings = { evidence, verdict, review: review && unwrapped(review), output, withheld, keptOn };
+      await store.write(ARTIFACT_OF['06-validate'], validationReport(attempt, findings));
+    },
+
+    async ensureProdifyCommit(runId, attempt, change) {
+      const store = storeOf(runId);
+      const run = await store.read();
+      const { id, description } = stepOf(run, attempt.step);
+      const title = `${id}: ${description}`;
+      const message =
+        title.length > MAX_SUBJECT_CHARS ? `${startOf(title, MAX_SUBJECT_CHARS)}\n\n${description}` : title;
+      const files = new Map(
+        [...filesOf(withChange(run, change))].map(([name, text]) => [name, redactor.redact(text)]),
+      );
+      return withGit(context, run, async (git) => {
+        const tree = await treeWith(git, attempt.commit, files, join(store.folder, 'index'));
+        // With the log's date, a retry makes the very same commit.
+        const date = change.entry?.execution.timestamp;
+        const commit = await writeCommit(git, {
+          tree,
+          parents: [attempt.base],
+          message,
+          author: authorOf(run, id),
+          date,
+        });
+        await publish(git, run, commit, `refs/heads/${run.settings.branch}`);
+        return commit;
+      });
+    },
+  };
+}
+
+function attemptRef(runId: string, { step, number }: Attempt): string {
+  return `refs/pawl/${runId}/${/^\w[\w-]*$/.test(step) ? step : fileNameFor(step)}/attempt-${number}`;
+}
+
+async function treeWith(
+  git: Git,
+  commit: string,
+  artifacts: ReadonlyMap<string, string>,
+  index: string,
+): Promise<string> {
+  await rm(`${index}.lock`, { force: true });
+  const env = { GIT_INDEX_FILE: index };
+  const entries = await Promise.all(
+    [...artifacts].map(
+      async ([name, input]) =>
+        `100644 ${await git.run(['hash-object', '-w', '--stdin'], { input })}\t${ARTIFACTS_DIR}/${name}\n`,
+    ),
+  );
+  await git.run(['read-tree', commit], { env });
+  await git.run(['update-index', '--index-info'], { env, input: entries.join('') });
+  return git.run(['write-tree'], { env });
+}
+
+/** A push, since git then refuses to move a branch that is checked out, or that someone else has moved. */
+async function publish(git: Git, { settings }: StoredRun, source: string, ref: string): Promise<void> {
+  const receiver =
+    '--receive-pack=git -c core.hooksPath=/dev/null -c receive.denyCurrentBranch=refuse -c receive.autogc=false receive-pack';
+  const { exitCode, complaint } = await git.attempt([
+    'push',
+    '--quiet',
+    receiver,
+    '--',
+    settings.repo,
+    `${source}:${ref}`,
+  ]);
+  if (exitCode === 0) return;
+  const cause = /^ ! .*/m.exec(complaint)?.[0].trim() ?? complaint;
+  throw permanent(
+    `Could not write ${ref} in ${settings.repo}: ${cause}\nThe branch must not be checked out, nor hold other commits, while the run lasts.`,
+  );
+}

@@ -1,0 +1,104 @@
+import { join } from 'node:path';
+import { ARTIFACT_OF, ARTIFACTS_DIR, parseState } from '../../workflows/prodify/state.ts';
+import type { Verdict } from '../../workflows/prodify/verdict.ts';
+import type { RunContext } from '../runs/context.ts';
+import { runFolder } from '../runs/folder.ts';
+import { type Git, gitAt, textOf } from '../workspace/git.ts';
+import { readReview, scoreOf, SCORES } from './artifacts/review.ts';
+import { diagnosedIssues } from './artifacts/shortfalls.ts';
+import { FIGURES, type Grade, grade, type Pair } from './grade.ts';
+import { changedPaths, covers } from './inspect.ts';
+import { type Figures, measure } from './measure/measure.ts';
+import { stepOf, type StoredRun } from './store.ts';
+
+export interface Figure<T = number | null> extends Pair<T> {
+  source: 'measured' | 'model-judged';
+}
+
+export interface Evaluation extends Grade {
+  version: 1;
+  commits: Pair<string>;
+  steps: string[];
+  issue_count: Figure;
+  architecture_clarity: Figure;
+  validation: Figure<Verdict['outcome'] | null>;
+  scores: Record<string, Figure>;
+  maintainability: Record<keyof Figures, Figure<number>>;
+  not_measured: string[];
+}
+
+/** Reads both commits from the user's repo, and needs no server. */
+export async function evaluate(
+  { config, redactor }: Omit<RunContext, 'host'>,
+  run: StoredRun,
+  signal: AbortSignal,
+): Promise<Evaluation> {
+  const { settings, progress, documents } = run;
+  const processFile = join(runFolder(config.dataDir, run.id), 'git-process.json');
+  const git = gitAt({ env: config.env, redactor }, { gitDir: settings.gitDir, processFile, signal });
+  const commits = { before: settings.start, after: progress.head };
+  const before = await measure(git, commits.before);
+  const after = commits.after === commits.before ? before : await measure(git, commits.after);
+
+  const parsed = parseState(run.state);
+  const state = 'state' in parsed ? parsed.state : null;
+  const steps = (state?.completed_step_ids ?? []).filter((id) => !settings.inherited.includes(id));
+  const declared = ['.prodify', ...steps.flatMap((id) => stepOf(run, id).files)];
+  const changed = await changedPaths(git, commits.before, commits.after);
+  const report = steps.length > 0 ? await lastPassingReport(git, commits.after) : '';
+  const { '02-diagnose': diagnosis, '03-architecture': spec } = documents;
+  const issues = {
+    before: diagnosis === undefined ? null : diagnosedIssues(diagnosis).length,
+    after: readReview(report).remaining?.length ?? null,
+  };
+  const architecture = {
+    before: scoreOf(spec ?? '', 'Architecture'),
+    after: scoreOf(report, 'Architecture'),
+  };
+  const judged = (pair: Pair<number | null>): Figure => ({ ...pair, source: 'model-judged' });
+  const measured = (name: keyof Figures): Figure<number> => ({
+    before: before.figures[name],
+    after: after.figures[name],
+    source: 'measured',
+  });
+
+  return {
+    version: 1,
+    ...grade({
+      steps: steps.length,
+      isComplete: state?.status === 'complete',
+      validation: progress.lastVerdict,
+      hasArtifacts: diagnosis !== undefined && spec !== undefined,
+      leftScope: changed.some((path) => !covers(declared, path)),
+      leftSight: after.skipped.some((path) => changed.includes(path) && !before.skipped.includes(path)),
+      issues,
+      architecture,
+      figures: { before: before.figures, after: after.figures },
+    }),
+    commits,
+    steps,
+    issue_count: judged(issues),
+    architecture_clarity: judged(architecture),
+    validation: {
+      before: progress.hasBaseline ? 'PASS' : null,
+      after: progress.lastVerdict,
+      source: 'measured',
+    },
+    scores: Object.fromEntries(
+      SCORES.slice(1).map((name) => [
+        name.toLowerCase(),
+        judged({ before: null, after: scoreOf(report, name) }),
+      ]),
+    ),
+    maintainability: Object.fromEntries(
+      FIGURES.map((name) => [name, measured(name)]),
+    ) as Evaluation['maintainability'],
+    not_measured: [...new Set([...before.gaps, ...after.gaps])],
+  };
+}
+
+/** The live report may be about an attempt that never reached the branch. */
+async function lastPassingReport(git: Git, head: string): Promise<string> {
+  const path = `${ARTIFACTS_DIR}/${ARTIFACT_OF['06-validate']}`;
+  return textOf(await git.run(['cat-file', 'blob', `${head}:${path}`]));
+}

@@ -1,0 +1,61 @@
+import { posix } from 'node:path';
+
+const SCRIPT_ENDINGS = [
+  '',
+  '.ts',
+  '.tsx',
+  '.js',
+  '.jsx',
+  '.mts',
+  '.mjs',
+  '.cts',
+  '.cjs',
+  '/index.ts',
+  '/index.tsx',
+  '/index.js',
+];
+
+/** The number of imports that lie on a cycle. It follows relative imports in JS and TS, and all in Python. */
+export function importsOnCycles(imports: ReadonlyMap<string, readonly string[]>): number {
+  const graph = new Map(
+    [...imports].map(([path, written]) => {
+      const candidates = path.endsWith('.py') ? pythonCandidates : scriptCandidates;
+      const targets = written.flatMap(
+        (name) => candidates(path, name).find((file) => imports.has(file)) ?? [],
+      );
+      return [path, new Set(targets.filter((target) => target !== path))];
+    }),
+  );
+  let count = 0;
+  for (const start of graph.keys()) {
+    // A set visits what is added while it is walked.
+    const reached = new Set([start]);
+    for (const path of reached) {
+      for (const target of graph.get(path) ?? []) reached.add(target);
+      if (graph.get(path)?.has(start)) count++;
+    }
+  }
+  return count;
+}
+
+function scriptCandidates(from: string, name: string): string[] {
+  if (!name.startsWith('.')) return [];
+  const path = posix.join(posix.dirname(from), name);
+  // TypeScript imports `a.ts` as `a.js`.
+  return [path, path.replace(/\.[cm]?jsx?$/, '')].flatMap((stem) =>
+    SCRIPT_ENDINGS.map((end) => posix.normalize(stem + end)),
+  );
+}
+
+function pythonCandidates(from: string, name: string): string[] {
+  const dots = name.search(/[^.]|$/);
+  const parts = name.slice(dots).split('.');
+  const folder = posix.dirname(from);
+  const roots =
+    dots > 0 ? [posix.join(folder, '../'.repeat(dots - 1))] : ['.', 'src', folder, posix.dirname(folder)];
+  // The last part may be a module, or a name inside one.
+  return [parts, parts.slice(0, -1)]
+    .filter((module) => dots > 0 || module.length > 0)
+    .flatMap((module) => roots.map((root) => posix.join(root, ...module)))
+    .flatMap((stem) => [`${stem}.py`, posix.join(stem, '__init__.py')]);
+}

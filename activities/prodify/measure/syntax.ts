@@ -1,0 +1,83 @@
+import { createRequire } from 'node:module';
+import type * as TreeSitter from '@vscode/tree-sitter-wasm';
+
+export interface FileShape {
+  functions: { complexity: number; statements: number }[];
+  /** As written. For Python, dotted, with the imported name at the end. */
+  imports: string[];
+  hasErrors: boolean;
+}
+
+const FUNCTION =
+  /^(arrow_function|(generator_)?function_(declaration|expression|definition|item)|generator_function|method(_definition|_declaration)?|singleton_method|constructor_declaration|func_literal)$/;
+const BRANCH =
+  /^((if|for|for_in|enhanced_for|while|do)_(statement|expression)|(catch|elif|except|case|if|for_in)_clause|(ternary|conditional)_expression|(switch|expression|type)_case|switch_label|match_arm|if|unless|elsif|while|until|when|rescue|conditional|(if|unless)_modifier)$/;
+const SHORT_CIRCUIT = /^(&&|\|\||\?\?|and|or)$/;
+const STATEMENT = /(?<!empty|pass)_statement$|^(lexical|variable|short_var|local_variable|let)_declaration$/;
+
+export type ShapeReader = (text: string, grammar: string) => Promise<FileShape>;
+
+/** Counts nodes of tree-sitter's syntax tree, so comments and layout change nothing. */
+export async function openShapeReader(): Promise<ShapeReader> {
+  const require = createRequire(import.meta.url);
+  const { Parser, Language } = require('@vscode/tree-sitter-wasm') as typeof TreeSitter;
+  await Parser.init();
+  const languages = new Map<string, TreeSitter.Language>();
+  return async (text, grammar) => {
+    const language =
+      languages.get(grammar) ??
+      (await Language.load(require.resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`)));
+    languages.set(grammar, language);
+    const parser = new Parser();
+    const tree = parser.setLanguage(language).parse(text);
+    try {
+      return tree === null ? { functions: [], imports: [], hasErrors: true } : shapeOf(tree.rootNode);
+    } finally {
+      tree?.delete();
+      parser.delete();
+    }
+  };
+}
+
+function shapeOf(root: TreeSitter.Node): FileShape {
+  const shape: FileShape = { functions: [], imports: [], hasErrors: root.hasError };
+  // Code outside any function has a complexity too, or moving code there would pass for a gain.
+  const topLevel = { complexity: 1, statements: 0 };
+  const stack = [{ node: root, owner: topLevel }];
+  for (let item = stack.pop(); item !== undefined; item = stack.pop()) {
+    const { node } = item;
+    const { type, isNamed } = node;
+    let { owner } = item;
+    if (isNamed && FUNCTION.test(type)) shape.functions.push((owner = { complexity: 1, statements: 0 }));
+    if ((isNamed ? BRANCH : SHORT_CIRCUIT).test(type)) owner.complexity++;
+    const isStatement =
+      STATEMENT.test(type) ||
+      (isNamed && type !== 'comment' && root.type === 'program' && node.parent?.type === 'body_statement');
+    // A docstring is a comment in all but form.
+    if (isStatement && !(type === 'expression_statement' && node.firstChild?.type === 'string'))
+      owner.statements++;
+    shape.imports.push(...importsOf(node, type));
+    for (const child of node.children) if (child) stack.push({ node: child, owner });
+  }
+  shape.functions.push({ ...topLevel, statements: 0 });
+  return shape;
+}
+
+function importsOf(node: TreeSitter.Node, type: string): string[] {
+  const field = (name: string): string | undefined => node.childForFieldName(name)?.text;
+  const names = (): string[] =>
+    node.childrenForFieldName('name').map((name) => name?.text.split(' ')[0] ?? '');
+  if (type === 'import_from_statement') {
+    const from = field('module_name') ?? '';
+    return (names().length > 0 ? names() : ['*']).map(
+      (name) => `${from}${from.endsWith('.') ? '' : '.'}${name}`,
+    );
+  }
+  if (type === 'import_statement' || type === 'export_statement') {
+    const source = field('source');
+    if (source === undefined) return names();
+    return node.child(1)?.type === 'type' ? [] : [source.slice(1, -1)];
+  }
+  const isLoad = type === 'call_expression' && ['require', 'import'].includes(field('function') ?? '');
+  return isLoad ? [field('arguments')?.slice(1, -1).trim().slice(1, -1) ?? ''] : [];
+}

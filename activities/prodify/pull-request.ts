@@ -1,0 +1,47 @@
+import { cancellationSignal } from '@temporalio/activity';
+import { permanent } from '../failures.ts';
+import { createGitHubApi } from '../github/api.ts';
+import { ensurePullRequest } from '../github/pull-requests.ts';
+import { createRepoSources } from '../github/repo-source.ts';
+import type { RunContext } from '../runs/context.ts';
+import { push } from '../workspace/push.ts';
+import { moveTo, withWorktree } from '../workspace/workspace.ts';
+import { evaluate } from './evaluate.ts';
+import { evaluationReport } from './evaluation-report.ts';
+import type { StoredRun } from './store.ts';
+
+/** Goes through a workspace of the GitHub repo, so that the push is the same as an issue's: scanned and never forced. */
+export async function ensureRunPullRequest(context: RunContext, run: StoredRun): Promise<string | null> {
+  const { config, host, redactor } = context;
+  const { origin, pullRequestBase: baseBranch, branch, repo, goal } = run.settings;
+  if (origin === null || baseBranch === null) return null;
+  const { head } = run.progress;
+  const token = config.env.GITHUB_TOKEN?.trim();
+  if (!token) throw permanent('GITHUB_TOKEN is not set. Set it, and run `pawl prodify resume`.');
+  const api = createGitHubApi({ apiUrl: config.github.apiUrl, token });
+  const source = await createRepoSources(api)(origin);
+  const signal = cancellationSignal();
+
+  const workspace = await host.workspaces.ensure(
+    { id: `push ${run.id}`, source, baseBranch, branch },
+    signal,
+  );
+  try {
+    if (!(await workspace.internal.clone.fetchCommit({ name: repo, url: repo }, head, signal)))
+      throw permanent(`${repo} no longer has the commit ${head}.`);
+    await withWorktree(workspace, signal, (tree) => moveTo(tree, head));
+    const pushed = await push(workspace, source, head, signal);
+    if (pushed.outcome === 'holds_secret')
+      throw permanent(`\`${branch}\` holds the value of ${pushed.secret}, so it was not pushed.`);
+    if (pushed.outcome === 'remote_ahead')
+      throw permanent(`\`${branch}\` has other commits in ${origin}. Push it by hand.`);
+  } finally {
+    await host.workspaces.remove(workspace.id);
+  }
+  const title = redactor
+    .redact(`Prodify: ${goal ?? 'improve the code in validated steps'}`)
+    .replace(/\s+/g, ' ')
+    .slice(0, 200);
+  const body = redactor.redact(evaluationReport(await evaluate(context, run, signal)));
+  return (await ensurePullRequest(api, { repo: origin, baseBranch }, { branch, head, title, body })).url;
+}

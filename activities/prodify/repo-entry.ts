@@ -1,0 +1,11 @@
+import type { Config } from '../../config/load.ts';
+import type { RepoSettings } from '../../config/schema.ts';
+
+type Entry = Pick<RepoSettings, 'setup' | 'validate' | 'validateNetwork' | 'env' | 'setupEnv' | 'caches'>;
+
+const NONE: Entry = { setup: [], validate: [], validateNetwork: false, env: [], setupEnv: [], caches: [] };
+
+/** What the config says of the repo that a checkout's `origin` names. */
+export function repoEntryOf({ repos }: Config, origin: string | null): Entry {
+  return repos.find(({ repo }) => repo.toLowerCase() === origin?.toLowerCase()) ?? NONE;
+}

@@ -1,0 +1,154 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { z } from 'zod';
+import type { Change, Progress, Snapshot } from '../../workflows/prodify/activities.ts';
+import { ARTIFACT_OF, parseState, TASKS } from '../../workflows/prodify/state.ts';
+import { VERDICTS } from '../../workflows/prodify/verdict.ts';
+import { permanent } from '../failures.ts';
+import { runFolder } from '../runs/folder.ts';
+import { readStored, writeStored } from '../storage/stored-file.ts';
+import { type Artifacts, factsOf, LOG_FILE, readArtifacts, STATE_FILE } from './artifacts/folder.ts';
+import { readSteps, type Step } from './artifacts/plan.ts';
+
+const texts = z.array(z.string());
+
+/** What the user asked for. Only the command writes it. */
+const settingsSchema = z.object({
+  version: z.literal(1),
+  /** A digest of the flags, by which the same command finds its run. */
+  request: z.string(),
+  repo: z.string(),
+  gitDir: z.string(),
+  /** `owner/name`, from the remote `origin`. */
+  origin: z.string().nullable(),
+  start: z.string(),
+  branch: z.string(),
+  pullRequestBase: z.string().nullable(),
+  goal: z.string().nullable(),
+  scope: texts,
+  setup: texts,
+  validate: texts,
+  copy: texts,
+  trustPlan: z.boolean(),
+  maxSteps: z.int(),
+  attempts: z.int(),
+  /** The steps that were done when the run was taken over. */
+  inherited: texts,
+  dropped: texts,
+  widened: z.array(z.object({ step: z.string(), files: texts })),
+  notes: texts,
+});
+export type Settings = z.infer<typeof settingsSchema>;
+
+const amount = z.number().nullable();
+const progressSchema = z.object({
+  version: z.literal(1),
+  head: z.string(),
+  hasBaseline: z.boolean(),
+  attempt: z.int(),
+  maxAttempts: z.int(),
+  candidate: z.string().nullable(),
+  lastVerdict: z.enum(VERDICTS).nullable(),
+  spend: z.object({ costUsd: amount, inputTokens: amount, outputTokens: amount, turns: z.int() }),
+});
+
+export interface StoredRun extends Artifacts {
+  id: string;
+  settings: Settings;
+  progress: Progress;
+}
+
+/** A run's folder. Every write is atomic. */
+export class RunStore {
+  readonly id: string;
+  readonly folder: string;
+  readonly artifacts: string;
+
+  constructor(dataDir: string, runId: string) {
+    this.id = runId;
+    this.folder = runFolder(dataDir, runId);
+    this.artifacts = join(this.folder, 'artifacts');
+  }
+
+  async find(): Promise<StoredRun | null> {
+    const settings = await readStored(join(this.folder, 'settings.json'), settingsSchema);
+    const progress = await readStored(join(this.folder, 'progress.json'), progressSchema);
+    return (
+      settings && progress && { id: this.id, settings, progress, ...(await readArtifacts(this.artifacts)) }
+    );
+  }
+
+  async read(): Promise<StoredRun> {
+    const run = await this.find();
+    if (run === null) throw permanent(`The run's files in ${this.folder} are gone. Start the run again.`);
+    return run;
+  }
+
+  async create({ settings, progress, ...artifacts }: Omit<StoredRun, 'id'>): Promise<void> {
+    await rm(this.artifacts, { recursive: true, force: true });
+    for (const [name, text] of filesOf(artifacts)) await this.write(name, text);
+    await this.#writeProgress(progress);
+    await this.writeSettings(settings);
+  }
+
+  async write(name: string, text: string): Promise<void> {
+    await mkdir(this.artifacts, { recursive: true, mode: 0o700 });
+    await writeFileAtomic(join(this.artifacts, name), `${text.trimEnd()}\n`);
+  }
+
+  writeSettings(settings: Settings): Promise<void> {
+    return writeStored(join(this.folder, 'settings.json'), settings);
+  }
+
+  async save(change: Change): Promise<void> {
+    await this.#writeProgress(change.progress);
+    const changed = filesOf(withChange(await readArtifacts(this.artifacts), change));
+    for (const name of [LOG_FILE, STATE_FILE]) await this.write(name, changed.get(name) ?? '');
+  }
+
+  #writeProgress(progress: Progress): Promise<void> {
+    return writeStored(join(this.folder, 'progress.json'), { ...progress, version: 1 });
+  }
+}
+
+export function withChange(artifacts: Artifacts, { state, entry }: Change): Artifacts {
+  const executions = artifacts.executions ?? [];
+  const isNew = entry !== null && executions.length <= entry.at;
+  return { ...artifacts, state, executions: isNew ? [...executions, { ...entry.execution }] : executions };
+}
+
+export function filesOf({ state, executions, documents }: Artifacts): Map<string, string> {
+  const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+  const files = new Map([
+    [STATE_FILE, json(state)],
+    [LOG_FILE, json({ executions: executions ?? [] })],
+  ]);
+  for (const task of TASKS) {
+    const text = documents[task];
+    if (text !== undefined) files.set(ARTIFACT_OF[task], text);
+  }
+  return files;
+}
+
+/** The facts of the artifacts, with the plan cut to the steps that this run is to do. */
+export function snapshotOf(run: StoredRun): Snapshot {
+  const { dropped, inherited, maxSteps, attempts } = run.settings;
+  const facts = factsOf(run);
+  const parsed = parseState(run.state);
+  const done = 'state' in parsed ? parsed.state.completed_step_ids : [];
+  const selected = 'state' in parsed ? parsed.state.selected_refactor_step : null;
+  const open = (facts.steps ?? []).filter((id) => !dropped.includes(id) && !done.includes(id));
+  const inOrder = [...open.filter((id) => id === selected), ...open.filter((id) => id !== selected)];
+  const room = Math.max(0, maxSteps - (done.length - inherited.length));
+  const steps = facts.steps && [...done, ...inOrder.slice(0, room)];
+  return { ...facts, steps, progress: run.progress, attemptsPerStep: attempts };
+}
+
+export function stepOf({ documents, settings }: StoredRun, id: string): Step {
+  const step = readSteps(documents['04-plan'] ?? '').find((planned) => planned.id === id);
+  if (step === undefined)
+    throw permanent(`The plan has no step ${id}. Drop it with \`pawl prodify resume --drop\`.`);
+  const more = settings.widened.flatMap((widening) => (widening.step === id ? widening.files : []));
+  return { ...step, files: [...step.files, ...more] };
+}

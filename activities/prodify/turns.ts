@@ -1,0 +1,97 @@
+import { cancellationSignal } from '@temporalio/activity';
+import type { Reply, TurnOrder } from '../../workflows/prodify/activities.ts';
+import { ARTIFACT_OF, type Task, TASKS } from '../../workflows/prodify/state.ts';
+import { startOf } from '../agents/excerpt.ts';
+import { renderPrompt } from '../agents/prompts.ts';
+import type { RunContext } from '../runs/context.ts';
+import { stableUuid } from '../storage/stable-id.ts';
+import { discardEdits, editsIn, isEmpty } from '../workspace/edits.ts';
+import { textOf } from '../workspace/git.ts';
+import { withWorktree } from '../workspace/workspace.ts';
+import { unwrapped } from './artifacts/markdown.ts';
+import { readReview } from './artifacts/review.ts';
+import { SECTIONS, shortfallsOf } from './artifacts/shortfalls.ts';
+import { agentCheckout, withGit } from './checkouts.ts';
+import { repoEntryOf } from './repo-entry.ts';
+import { RunStore, stepOf, type StoredRun } from './store.ts';
+
+const MAX_DOCUMENT_CHARS = 30_000;
+const MAX_DIFF_CHARS = 60_000;
+const MAX_DETAIL_CHARS = 1_000;
+
+export async function runTurn(context: RunContext, runId: string, order: TurnOrder): Promise<Reply> {
+  const { config, host, redactor } = context;
+  const { task, key } = order;
+  const store = new RunStore(config.dataDir, runId);
+  const run = await store.read();
+  const workspace = await agentCheckout(context, run);
+  const { env, caches } = repoEntryOf(config, run.settings.origin);
+  const signal = cancellationSignal();
+  const { outcome, summary, threadUsage } = await host.agents.runTurn(
+    {
+      key,
+      threadId: stableUuid(order.thread),
+      resume: order.complaints.length > 0,
+      task,
+      subject: order.step ?? runId,
+      transcriptId: runId,
+      workspace,
+      access: task === '05-refactor' ? 'write' : 'read',
+      passEnv: [...config.agent.env, ...env],
+      caches,
+      prompt: async () =>
+        redactor.redact(await renderPrompt(`prodify/${task}`, await viewOf(context, run, order))),
+    },
+    { signal },
+  );
+  const edited =
+    task !== '05-refactor' &&
+    (await withWorktree(workspace, signal, async (tree) => {
+      if (isEmpty(await editsIn(tree))) return false;
+      await discardEdits(tree);
+      return true;
+    }));
+  const reply = { outcome, summary: outcome === 'replied' ? '' : summary, threadUsage, edited, review: null };
+  if (outcome !== 'replied') return { ...reply, lacking: [], wanting: [] };
+
+  const text = unwrapped(((await host.agents.replyOf(key)) ?? '').replaceAll('\r\n', '\n'));
+  const shortfalls = shortfallsOf(task, text);
+  if (task in SECTIONS && shortfalls.lacking.length === 0) await store.write(ARTIFACT_OF[task], text);
+  if (task !== '06-validate') return { ...reply, ...shortfalls };
+  const { verdict, regressions } = readReview(text);
+  return {
+    ...reply,
+    ...shortfalls,
+    review: { verdict, detail: startOf(regressions?.join(' ') ?? '', MAX_DETAIL_CHARS) },
+  };
+}
+
+async function viewOf(
+  context: RunContext,
+  run: StoredRun,
+  { task, step, complaints }: TurnOrder,
+): Promise<object> {
+  const { settings, progress, documents } = run;
+  const document = (source: Task): object[] => {
+    const text = documents[source];
+    return text === undefined ? [] : [{ name: ARTIFACT_OF[source], text: startOf(text, MAX_DOCUMENT_CHARS) }];
+  };
+  const { head, candidate } = progress;
+  const diff =
+    candidate &&
+    textOf(await withGit(context, run, (git) => git.run(['diff-tree', '-p', '-M', head, candidate])));
+  const planned = step === null ? null : stepOf(run, step);
+  return {
+    goal: settings.goal,
+    scope: settings.scope.join(', '),
+    commands: settings.validate,
+    maxSteps: settings.maxSteps,
+    notes: settings.notes,
+    complaints: complaints.join('; '),
+    sections: Object.entries(SECTIONS).find(([name]) => name === task)?.[1],
+    documents: TASKS.slice(0, Math.min(TASKS.indexOf(task), 3)).flatMap(document),
+    step: planned && { text: planned.text, files: planned.files.join(', ') },
+    diff: diff && startOf(context.redactor.redact(diff), MAX_DIFF_CHARS),
+    lastReport: progress.attempt > 0 ? document('06-validate') : [],
+  };
+}

@@ -1,0 +1,68 @@
+import type { Attempt } from '../../workflows/prodify/activities.ts';
+import type { Evidence, Verdict } from '../../workflows/prodify/verdict.ts';
+import { blockQuote, bullets, code, codeBlock, paragraphs } from '../markdown/quote.ts';
+import { readReview, scoreOf, SCORES } from './artifacts/review.ts';
+
+/** On one line, an agent's words cannot pass for a line of Pawl's. */
+const listOf = (items: readonly string[]): string =>
+  items.length === 0 ? 'None.' : bullets(items.map((item) => item.replace(/\s+/g, ' ')));
+
+export function implementationSummary(
+  { step, number }: Attempt,
+  paths: readonly string[],
+  account: string,
+): string {
+  return paragraphs(
+    '# Implementation Summary',
+    bullets([`Step ID: ${step}`, `Attempt: ${number}`]),
+    '## Changed Files',
+    listOf(paths.map(code)),
+    "## The Agent's Account",
+    blockQuote(account),
+  );
+}
+
+export interface Findings {
+  evidence: Evidence;
+  verdict: Verdict;
+  review: string | null;
+  output: string | null;
+  /** The plan's command, if it was not allowed to run. */
+  withheld: string | null;
+  keptOn: string | null;
+}
+
+export function validationReport({ step, number }: Attempt, findings: Findings): string {
+  const { evidence, verdict, review, output, withheld, keptOn } = findings;
+  const { remaining, regressions } = readReview(review ?? '');
+  const absent = review === null ? 'not reviewed' : 'not given';
+  const scores = SCORES.map((name) => {
+    const score = scoreOf(review ?? '', name);
+    return `${name}: ${score === null ? absent : `${score}/10`}`;
+  });
+  return paragraphs(
+    '# Validation Report',
+    bullets([
+      `PASS/FAIL: ${verdict.outcome}`,
+      `Step ID: ${step}`,
+      `Attempt: ${number}`,
+      ...(keptOn ? [`Kept on: ${code(keptOn)}`] : []),
+    ]),
+    verdict.reasons.length > 0 && `## Reasons\n\n${listOf(verdict.reasons)}`,
+    '## Commands (measured)',
+    listOf([
+      ...(evidence.checks?.commands ?? []).map(
+        ({ command, outcome }) => `${code(command)}: ${outcome.replace('_', ' ')}`,
+      ),
+      ...(withheld === null
+        ? []
+        : [`${code(withheld)}: not run, as the plan's commands need isolation or --trust-plan`]),
+    ]),
+    output !== null && codeBlock(output),
+    '## Scores (model-judged)',
+    bullets(scores),
+    remaining !== null && `## Remaining Issues (model-judged)\n\n${listOf(remaining)}`,
+    regressions !== null && `## Regressions (model-judged)\n\n${listOf(regressions)}`,
+    verdict.outcome === 'FAIL' && review !== null && `## The Review\n\n${blockQuote(review)}`,
+  );
+}

@@ -1,0 +1,63 @@
+import { grade, type Signals } from '../../../activities/prodify/grade.ts';
+import { measure } from '../../../activities/prodify/measure/measure.ts';
+import { gitIn } from '../../../activities/workspace/workspace.ts';
+import { MESSY_SHOP } from '../../../client/demo/messy-shop.ts';
+import { commit, createProject, signal } from '../workspace/project.ts';
+
+test('JS and Python are measured, and comments and empty files change nothing', async () => {
+  const branches = Array.from({ length: 8 }, (_, n) => `    if x == ${n}:\n        return ${n}\n`).join('');
+  const files = {
+    ...MESSY_SHOP,
+    'p/a.py': `from . import b\ndef f(x):\n${branches}`,
+    'p/b.py': 'from p.a import f\n',
+    'c.php': '',
+  };
+  const project = createProject(files);
+  const workspace = await project.ensure();
+  const before = await measure(gitIn(workspace, signal), project.first);
+  expect(before.figures).toEqual({
+    duplicated_tokens: 68,
+    excess_complexity: 5,
+    excess_length: 1,
+    imports_on_cycles: 4,
+  });
+  expect(before.gaps).toEqual(['.php files']);
+
+  const { head } = await commit(workspace, {
+    'src/empty.js': '',
+    'src/invoice.js': MESSY_SHOP['src/invoice.js'].replaceAll(';\n', '; // why\n\n/* and how */\n'),
+    'p/a.py': files['p/a.py'].replaceAll(':\n', ':  # why\n'),
+  });
+  expect((await measure(gitIn(workspace, signal), head)).figures).toEqual(before.figures);
+}, 60_000);
+
+const before = { duplicated_tokens: 50, excess_complexity: 5, excess_length: 0, imports_on_cycles: 0 };
+const after = (change: object) => ({ figures: { before, after: { ...before, ...change } } });
+const good: Signals = {
+  steps: 1,
+  isComplete: true,
+  validation: 'PASS',
+  hasArtifacts: true,
+  leftScope: false,
+  leftSight: false,
+  issues: { before: 3, after: 1 },
+  architecture: { before: 4, after: 6 },
+  ...after({ duplicated_tokens: 0 }),
+};
+
+test.each<[Partial<Signals>, string]>([
+  [{}, 'PASS'],
+  [after({}), 'BORDERLINE'],
+  [after({ duplicated_tokens: 0, excess_length: 4 }), 'BORDERLINE'],
+  [{ validation: 'INCONCLUSIVE' }, 'BORDERLINE'],
+  [{ leftSight: true }, 'BORDERLINE'],
+  [{ validation: 'INCONCLUSIVE', leftScope: true }, 'FAIL'],
+  [{ validation: 'FAIL' }, 'FAIL'],
+  [{ steps: 0 }, 'FAIL'],
+  [{ hasArtifacts: false }, 'FAIL'],
+  [{ architecture: { before: 4, after: 3 } }, 'FAIL'],
+  [after({ duplicated_tokens: 0, imports_on_cycles: 2 }), 'FAIL'],
+  [{ ...after({}), issues: { before: 3, after: 3 } }, 'FAIL'],
+])('a good run, but for %j, is %s', (change, result) => {
+  expect(grade({ ...good, ...change }).result).toBe(result);
+});

@@ -1,0 +1,131 @@
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { startSandbox } from '../../sandbox/index.ts';
+import { FRESH_STATE, TASKS } from '../../workflows/prodify/state.ts';
+import { openShop, planOf, QUICK } from '../support/prodify.ts';
+import { type Cli, openCli, until } from '../support/run-cli.ts';
+
+const PATIENCE = 600_000;
+let cli: Cli;
+beforeEach(async () => void (cli = await openCli()));
+afterEach(() => cli.close());
+
+test(
+  'the demo improves the sample, with one step failing and then passing',
+  async () => {
+    const { code, stdout, stderr } = await cli.run(['demo', 'prodify', '--json']);
+    expect(stderr).toMatch(/share-total failed attempt 1[^]*share-total passed/);
+    expect([code, JSON.parse(stdout).evaluation.result]).toEqual([0, 'PASS']);
+  },
+  PATIENCE,
+);
+
+test(
+  'after kill -9 in each task, the same command redoes no finished one',
+  async () => {
+    const shop = await openShop(cli, {
+      script: 'if (nth === 1) await new Promise((end) => setTimeout(end, 400_000));',
+    });
+    for (const task of TASKS) {
+      const child = cli.spawn(['prodify', 'run', 'shop', ...QUICK]);
+      await until(task, () => shop.turns().includes(task));
+      await child.kill();
+    }
+    const run = await shop.pawl('run', ...QUICK);
+    expect(shop.turns()).toEqual(TASKS.flatMap((task) => [task, task]));
+    expect(JSON.parse(shop.artifact(run, 'task_log.json')).executions).toMatchObject(
+      TASKS.map((task) => ({ task, result: 'success' })),
+    );
+    expect(shop.git('rev-list', '--count', run.branch)).toBe('2');
+  },
+  PATIENCE,
+);
+
+test(
+  'a red baseline blocks before any turn, and so does a reply that lacks a section twice',
+  async () => {
+    const shop = await openShop(cli, { script: "reply('## Project Summary');" });
+    const needsFile = ['--validate', 'test -f local/env'];
+    expect(await shop.pawl('run', ...needsFile)).toMatchObject({
+      code: 1,
+      detail: expect.stringContaining('baseline is red'),
+    });
+    expect(shop.turns()).toEqual([]);
+    await cli.write('shop/local/env', '');
+    expect(await shop.pawl('run', ...needsFile, '--copy', 'local/env')).toMatchObject({
+      code: 1,
+      detail: expect.stringContaining('"Entry Points"'),
+    });
+    expect(shop.turns()).toEqual([TASKS[0], TASKS[0]]);
+  },
+  PATIENCE,
+);
+
+test(
+  'a run is taken over, and a person widens one step, gets a verdict for it, and drops another',
+  async () => {
+    const script = `if (task === '05-refactor') fs.writeFileSync(step + '.js', '');
+    if (task === '06-validate' && !prompt.includes('Be clear')) reply('Fine, I think.');`;
+    const shop = await openShop(cli, { script });
+    const state = {
+      ...FRESH_STATE,
+      last_completed_task: '06-validate',
+      next_task: '05-refactor',
+      completed_step_ids: ['a'],
+    };
+    await cli.write('shop/.prodify/artifacts/run_state.json', JSON.stringify(state));
+    await cli.write(
+      'shop/.prodify/artifacts/04-plan.md',
+      planOf(['a', 'b', 'c'], '`test -f once || ! touch once`'),
+    );
+
+    const blocked = (text: string) => ({ code: 1, status: 'blocked', detail: expect.stringContaining(text) });
+    expect(await shop.pawl('run', ...QUICK, '--attempts', '1', '--trust-plan')).toMatchObject(
+      blocked('b has used its one attempt'),
+    );
+    expect(await shop.pawl('resume', '--widen', 'b.js')).toMatchObject(blocked('no verdict'));
+    expect(await shop.pawl('resume', '--note', 'Be clear.')).toMatchObject(blocked('c has used'));
+    const run = await shop.pawl('resume', '--drop');
+    expect(run).toMatchObject({
+      code: 0,
+      steps: [{ status: 'completed' }, { status: 'completed' }, { status: 'dropped' }],
+    });
+    expect(shop.git('log', '--format=%s', run.branch)).toBe('b: Tidy\nStart');
+    expect(shop.git('show', `${run.branch}:.prodify/artifacts/validation_report.md`)).toContain(
+      'once`: flaky',
+    );
+    expect(shop.turns().filter((task) => task < '05')).toEqual([]);
+  },
+  PATIENCE,
+);
+
+test(
+  '--pr opens one pull request, and --max-steps bounds the branch',
+  async () => {
+    const sandbox = await startSandbox({ dir: join(cli.root, 'sandbox') });
+    try {
+      const { url, cloneUrl, humanToken, repo } = sandbox.info.github;
+      const shop = await openShop(cli, { plan: planOf(['a', 'b']), config: { github: { apiUrl: url } } });
+      await cli.write('.env', `GITHUB_TOKEN=${humanToken}`);
+      shop.git('remote', 'add', 'origin', `git@github.com:${repo}.git`);
+      const header = `http.extraHeader=Authorization: Basic ${btoa(`x-access-token:${humanToken}`)}`;
+      await execa('git', ['-c', header, 'fetch', '-q', cloneUrl, 'main'], { cwd: join(cli.dir, 'shop') });
+      shop.git('reset', '-q', '--soft', 'FETCH_HEAD');
+      shop.git('commit', '-qm', 'Start');
+
+      const run = await shop.pawl('run', ...QUICK, '--pr', '--max-steps', '1');
+      expect(run).toMatchObject({ code: 0, steps: [{ status: 'completed' }, { status: 'pending' }] });
+      const more = await shop.pawl('resume', '--max-steps', '2');
+      const pulls = await (
+        await fetch(`${url}/repos/${repo}/pulls`, { headers: { authorization: `token ${humanToken}` } })
+      ).json();
+      expect(pulls).toMatchObject([
+        { html_url: run.pull_request, head: { sha: shop.git('rev-parse', more.branch) } },
+      ]);
+      expect(more.steps[1].status).toBe('completed');
+    } finally {
+      await sandbox.close();
+    }
+  },
+  PATIENCE,
+);

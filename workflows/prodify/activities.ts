@@ -1,0 +1,96 @@
+import type { TurnResult, Usage } from '../shared/agent-turn.ts';
+import type { CommandsResult } from '../shared/validation.ts';
+import type { Facts } from './resolver.ts';
+import type { Execution, RunState, Task } from './state.ts';
+import type { Evidence, Verdict } from './verdict.ts';
+
+/** What Pawl keeps of a run besides `run_state.json`. */
+export interface Progress {
+  /** The last validated commit, or the starting one. */
+  head: string;
+  hasBaseline: boolean;
+  /** Attempts at the selected step that have been made, and that may be. */
+  attempt: number;
+  maxAttempts: number;
+  /** The commit of the latest attempt. */
+  candidate: string | null;
+  lastVerdict: Verdict['outcome'] | null;
+  spend: Usage;
+}
+
+export interface Snapshot extends Facts {
+  progress: Progress;
+  attemptsPerStep: number;
+}
+
+export interface Change {
+  state: RunState;
+  progress: Progress;
+  /** With its place in the log, so that writing it twice adds it once. */
+  entry: { at: number; execution: Execution } | null;
+}
+
+export interface Attempt {
+  step: string;
+  number: number;
+  base: string;
+  commit: string;
+  /** Names the output of its commands. */
+  key: string;
+}
+
+export interface TurnOrder {
+  task: Task;
+  thread: string;
+  key: string;
+  step: string | null;
+  /** What the last reply on this thread lacked. */
+  complaints: string[];
+}
+
+export interface Reply extends Pick<TurnResult, 'outcome' | 'summary' | 'threadUsage'> {
+  /** Without these the reply is of no use. */
+  lacking: string[];
+  /** These are asked for once more, and then done without. */
+  wanting: string[];
+  review: Evidence['review'];
+  /** Whether a task that may only read left edits, which were thrown away. */
+  edited: boolean;
+}
+
+export interface ProdifyActivities {
+  readProdifyRun(runId: string): Promise<Snapshot>;
+  saveProdifyRun(runId: string, change: Change): Promise<void>;
+  /** Installs and validates a commit in a checkout that no agent works in. Null if there is no command. */
+  checkProdifyCommit(
+    runId: string,
+    order: { commit: string; step: string | null; key: string },
+  ): Promise<CommandsResult | null>;
+  /** Puts the agent's checkout at a commit, with no edits. */
+  resetProdifyWorkspace(
+    runId: string,
+    order: { commit: string; install: boolean },
+  ): Promise<CommandsResult | null>;
+  /** An analysis that lacks nothing is stored as its artifact. */
+  runProdifyTurn(runId: string, order: TurnOrder): Promise<Reply>;
+  commitProdifyAttempt(runId: string, order: Omit<Attempt, 'commit'>): Promise<string>;
+  inspectProdifyAttempt(runId: string, attempt: Attempt): Promise<string[]>;
+  /** Writes the report, and keeps an attempt that did not pass on a ref. */
+  reportProdifyAttempt(
+    runId: string,
+    attempt: Attempt,
+    found: { evidence: Evidence; verdict: Verdict; reviewKey: string | null },
+  ): Promise<void>;
+  /** Puts one commit on the branch: the attempt, and the artifacts as they will be after `change`. */
+  ensureProdifyCommit(runId: string, attempt: Attempt, change: Change): Promise<string>;
+  evaluateProdifyRun(runId: string): Promise<string>;
+  releaseProdifyCheckouts(runId: string): Promise<void>;
+  /** Null unless the run asked for one. */
+  ensureProdifyPullRequest(runId: string): Promise<string | null>;
+}
+
+export interface ProdifyEnding {
+  status: 'completed' | 'blocked' | 'failed';
+  detail: string;
+  pullRequest: string | null;
+}

@@ -1,0 +1,64 @@
+import { ActivityFailure, continueAsNew, isCancellation, workflowInfo } from '@temporalio/workflow';
+import { explain } from '../shared/failures.ts';
+import { runActivities, type RunInput, showRun } from '../shared/run.ts';
+import type { ProdifyActivities, ProdifyEnding, Snapshot } from './activities.ts';
+import { Cycle } from './cycle.ts';
+import { type Resolution, resolve } from './resolver.ts';
+import { parseState } from './state.ts';
+import { analyse, baseline, refactor, validate } from './tasks.ts';
+
+const MAX_HISTORY_EVENTS = 1_000;
+
+/** Read, resolve, do one task. All that lasts is in the run's folder, so any cycle can start a new history. */
+export async function prodifyWorkflow(run: RunInput): Promise<ProdifyEnding> {
+  for (;;) {
+    const snapshot = await runActivities<ProdifyActivities>(run, 'quick', 'Read the state').readProdifyRun(
+      run.id,
+    );
+    const resolution = resolve(snapshot);
+    const parsed = parseState(snapshot.state);
+    if (resolution.resolved_task === null || 'faulty' in parsed) return finish(run, snapshot, resolution);
+    await perform(new Cycle(run, resolution.resolved_task, snapshot, parsed.state));
+    const { historyLength, continueAsNewSuggested } = workflowInfo();
+    if (historyLength > MAX_HISTORY_EVENTS || continueAsNewSuggested)
+      return continueAsNew<typeof prodifyWorkflow>(run);
+  }
+}
+
+async function perform(cycle: Cycle): Promise<void> {
+  try {
+    if (!cycle.progress.hasBaseline && !(await baseline(cycle))) return;
+    if (cycle.task === '05-refactor') await refactor(cycle);
+    else if (cycle.task === '06-validate') await validate(cycle);
+    else await analyse(cycle);
+  } catch (error) {
+    if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+    await cycle.block(explain(error));
+  }
+}
+
+async function finish(run: RunInput, { progress }: Snapshot, resolution: Resolution): Promise<ProdifyEnding> {
+  const on = (summary: string): ProdifyActivities =>
+    runActivities<ProdifyActivities>(run, 'commands', summary);
+  const verdict = progress.lastVerdict === null ? null : await on('Evaluate').evaluateProdifyRun(run.id);
+  const { decision, reason, resume_condition, state_requirements } = resolution;
+  if (decision === 'stop_complete' || !progress.hasBaseline)
+    await on('Remove the checkouts').releaseProdifyCheckouts(run.id);
+  const ending: ProdifyEnding =
+    decision === 'stop_complete'
+      ? {
+          status: 'completed',
+          detail: verdict ?? 'Done.',
+          pullRequest: await on('Open the pull request').ensureProdifyPullRequest(run.id),
+        }
+      : {
+          status: decision === 'stop_blocked' ? 'blocked' : 'failed',
+          detail:
+            state_requirements.length === 0
+              ? reason
+              : `${reason}: ${resume_condition} (${state_requirements.join(', ')})`,
+          pullRequest: null,
+        };
+  showRun(run, { status: ending.status, detail: ending.detail, spend: progress.spend });
+  return ending;
+}
