@@ -1,0 +1,132 @@
+import { resolve } from 'node:path';
+import { SUBTYPES } from '../../../workflows/hygiene/categories.ts';
+import { isWithin, trace } from '../../process/real-path.ts';
+import { type Copy, indexCopies } from '../scan/copies.ts';
+import type { Corpus } from '../scan/corpus.ts';
+import type { Doc } from '../scan/doc.ts';
+import { matcherOf } from '../scan/exemptions.ts';
+import { readInbound } from '../scan/inbound.ts';
+import { mapInTurns } from '../scan/turns.ts';
+import { type Checked, checkEdit } from './conditions.ts';
+import { safetyTier, type Tier } from './kinds.ts';
+import { type Edit, editOf, type Proposal, type Refusal } from './proposal.ts';
+import { overlap } from './splice.ts';
+
+/** Less than this, a heading or a short command, stands in many places without being a duplicate. */
+const MIN_DUPLICATE_LENGTH = 30;
+
+export interface Accepted {
+  doc: Doc;
+  edit: Edit;
+  tier: Tier;
+}
+
+export interface Rules {
+  /** The folders whose docs may be archived without asking. */
+  archive: readonly string[];
+  /** The hash that the doc must still have, or why the proposal is not wanted. */
+  expectedHash(path: string, index: number): string | Refusal;
+}
+
+type Candidate = Checked & { doc: Doc };
+
+/**
+ * One verdict for each proposal, in their order. Finalizing, validating and cleaning all ask here, so none of
+ * them takes another's word. Any subset of the accepted edits is safe to make.
+ */
+export async function review(
+  corpus: Corpus,
+  proposals: readonly Proposal[],
+  rules: Rules,
+): Promise<(Accepted | Refusal)[]> {
+  const claims = new Map<string, Set<Edit>>();
+  const candidates = await mapInTurns(proposals.entries(), ([index, proposal]): Candidate | Refusal => {
+    const candidate = checkAlone(corpus, proposal, (path) => rules.expectedHash(path, index));
+    if ('refused' in candidate) return candidate;
+    const earlier = claims.get(candidate.doc.file) ?? new Set();
+    const rival = [...earlier].find((edit) => collide(edit, candidate.edit));
+    if (rival) return { refused: `It overlaps an earlier ${rival.kind} in the same file.` };
+    claims.set(candidate.doc.file, earlier.add(candidate.edit));
+    return candidate;
+  });
+
+  const hasSurvivor = survivorCheck(corpus, claims);
+  const isFreeToArchive = await archiveCheck(corpus, rules, candidates);
+  return candidates.map((candidate) => {
+    if ('refused' in candidate) return candidate;
+    const { doc, edit } = candidate;
+    if (edit.kind === 'remove-duplicate' && !hasSurvivor(doc, edit)) {
+      return { refused: 'No copy of those lines survives: they must be whole blocks that stay elsewhere.' };
+    }
+    const facts = { isInstructionFile: corpus.instructions.has(doc.file), isFreeToArchive: isFreeToArchive(doc) };
+    return { doc, edit, tier: safetyTier(edit.kind, facts) };
+  });
+}
+
+function checkAlone(
+  corpus: Corpus,
+  proposal: Proposal,
+  expectedHash: (path: string) => string | Refusal,
+): Candidate | Refusal {
+  const { path, category } = proposal;
+  const file = resolve(corpus.root, path);
+  if (!isWithin(trace(file).real, corpus.root)) {
+    return { refused: 'The path is outside the repo.' };
+  }
+  const hash = expectedHash(corpus.pathOf(file));
+  if (typeof hash !== 'string') return hash;
+  const doc = corpus.judged.get(file);
+  if (doc === undefined) return { refused: 'The file is gone, or is no longer a doc that Pawl checks.' };
+  if (doc.sha256 !== hash) return { refused: 'The file has changed since it was checked.' };
+  if (!SUBTYPES[category.class].some((subtype) => subtype === category.subtype)) {
+    return { refused: `${category.subtype} is not a subtype of ${category.class}.` };
+  }
+  const edit = editOf(proposal);
+  const checked = 'refused' in edit ? edit : checkEdit(corpus, doc, edit);
+  return 'refused' in checked ? checked : { ...checked, doc };
+}
+
+/** A rewrite starts from the text that the exact edits leave, so it collides with none of those. */
+function collide(a: Edit, b: Edit): boolean {
+  if (a.anchor && b.anchor) return overlap(a.anchor, b.anchor);
+  return a.kind === b.kind || a.kind === 'move-to-archive' || b.kind === 'move-to-archive';
+}
+
+/** Ask it about each removal in turn: of two that name each other as the copy, it lets the first through. */
+function survivorCheck(corpus: Corpus, claims: Map<string, Set<Edit>>): (doc: Doc, edit: Edit) => boolean {
+  const copies = indexCopies(corpus);
+  const removals = new Set<Edit>();
+  const stays = ({ file, block }: Copy): boolean =>
+    [...(claims.get(file) ?? [])].every((edit) => {
+      if (edit.kind === 'insert-frontmatter') return true;
+      if (edit.kind === 'remove-duplicate' && !removals.has(edit)) return true;
+      return edit.anchor !== null && !overlap(edit.anchor, block);
+    });
+  return (doc, edit) => {
+    const { anchor } = edit;
+    if (anchor === null) return false;
+    removals.add(edit);
+    const blocks = doc.blocks.filter((block) => overlap(block, anchor));
+    const isCopy =
+      blocks.every((block) => block.start_line >= anchor.start_line && block.end_line <= anchor.end_line) &&
+      // Front matter belongs to no block.
+      !(doc.hasFrontMatter && anchor.start_line < (doc.blocks[0]?.start_line ?? 0) - 1) &&
+      blocks.map(({ text }) => text).join('').length >= MIN_DUPLICATE_LENGTH &&
+      blocks.every(({ text }) => copies.get(text)?.some(stays));
+    if (!isCopy) removals.delete(edit);
+    return isCopy;
+  };
+}
+
+async function archiveCheck(
+  corpus: Corpus,
+  rules: Rules,
+  candidates: readonly (Candidate | Refusal)[],
+): Promise<(doc: Doc) => boolean> {
+  const standing = candidates.filter((candidate) => 'edit' in candidate);
+  if (!standing.some(({ edit }) => edit.kind === 'move-to-archive')) return () => false;
+  const isOptedIn = matcherOf(rules.archive);
+  const inbound = await readInbound(corpus);
+  const soonLinked = new Set(standing.flatMap(({ linksTo }) => linksTo));
+  return ({ file }) => isOptedIn(corpus.pathOf(file)) && !inbound.isReferenced(file) && !soonLinked.has(file);
+}

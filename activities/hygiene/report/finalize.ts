@@ -1,0 +1,97 @@
+import type { z } from 'zod';
+import { subtypesOf } from '../../../workflows/hygiene/categories.ts';
+import { sha256 } from '../../storage/stable-id.ts';
+import { KINDS } from '../edits/kinds.ts';
+import { type Proposal, proposalSchema, type Refusal } from '../edits/proposal.ts';
+import { type Accepted, review } from '../edits/review.ts';
+import type { Corpus } from '../scan/corpus.ts';
+import { linesOf } from '../scan/doc.ts';
+import type { Scan } from '../scan/scan.ts';
+import { mapInTurns } from '../scan/turns.ts';
+import type { Entry, Report } from './schema.ts';
+import { affectedText, estimateTokens } from './tokens.ts';
+
+/** Turns what a model proposed into a report, with no model. Every proposal ends in `entries` or `rejected`. */
+export async function finalize(
+  corpus: Corpus,
+  scan: Scan,
+  given: readonly unknown[],
+  archive: readonly string[],
+): Promise<Report> {
+  const rejected: Report['rejected'] = [];
+  const proposals: Proposal[] = [];
+  for (const proposal of given) {
+    const parsed = proposalSchema.safeParse(proposal);
+    if (parsed.success) proposals.push(parsed.data);
+    else rejected.push({ path: pathIn(proposal), reason: malformed(parsed.error), proposal });
+  }
+
+  const { category } = scan.facts;
+  const hashes = new Map(Object.entries(scan.hashes));
+  const verdicts = await review(corpus, proposals, {
+    archive,
+    expectedHash(path, index): string | Refusal {
+      const isWanted = subtypesOf(category).some((subtype) => subtype === proposals[index]?.category.subtype);
+      if (!isWanted) return { refused: `It is outside --category ${category}.` };
+      return hashes.get(path) ?? { refused: 'The file is not on the shortlist.' };
+    },
+  });
+
+  const entries: Entry[] = [];
+  await mapInTurns(proposals.entries(), ([index, proposal]) => {
+    const verdict = verdicts[index] as Accepted | Refusal;
+    if ('refused' in verdict) rejected.push({ path: proposal.path, reason: verdict.refused, proposal });
+    else entries.push(entryOf(corpus, proposal, verdict));
+  });
+  const { facts, shortlist } = scan;
+  return { schema_version: 1, scan: facts, shortlist, entries: entries.toSorted(bySavings), rejected };
+}
+
+export function entryOf(corpus: Corpus, { category, reason }: Proposal, accepted: Accepted): Entry {
+  const { doc, edit, tier } = accepted;
+  const { kind, anchor, text } = edit;
+  const path = corpus.pathOf(doc.file);
+  const expected_sha256 = doc.sha256;
+  const change =
+    kind === 'rewrite'
+      ? { instruction: text, expected_sha256 }
+      : { exact_edit: { kind, ...(anchor && { anchor }), ...(KINDS[kind].text && { text }), expected_sha256 } };
+  return {
+    id: idOf(path, accepted),
+    path,
+    category,
+    reason,
+    ...change,
+    ...KINDS[kind].effect,
+    safety_tier: tier,
+    token_estimate: estimateTokens(accepted, corpus.instructions.has(doc.file)),
+    generated_at: new Date().toISOString(),
+  };
+}
+
+/** The same edit of the same text keeps its id, even when lines above it come and go. */
+function idOf(path: string, accepted: Accepted): string {
+  const { doc, edit } = accepted;
+  const span = affectedText(accepted);
+  const occurrence = edit.anchor ? occurrenceOf(doc.text, edit.anchor.start_line) : 0;
+  return sha256(JSON.stringify([path, edit.kind, span, occurrence, edit.text])).slice(0, 12);
+}
+
+/** How many lines above read the same as this one. */
+function occurrenceOf(text: string, line: number): number {
+  const lines = linesOf(text).slice(0, line);
+  return lines.filter((earlier) => earlier === lines.at(-1)).length - 1;
+}
+
+function bySavings({ token_estimate: a }: Entry, { token_estimate: b }: Entry): number {
+  return b.weighted_tokens - a.weighted_tokens || b.raw_tokens - a.raw_tokens;
+}
+
+function pathIn(proposal: unknown): string | null {
+  return proposalSchema.pick({ path: true }).safeParse(proposal).data?.path ?? null;
+}
+
+function malformed({ issues }: z.ZodError): string {
+  const faults = issues.map(({ path, message }) => `${path.join('.') || 'the proposal'}: ${message}`);
+  return `It is malformed. ${faults.join('; ')}.`;
+}

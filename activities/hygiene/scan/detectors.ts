@@ -1,0 +1,102 @@
+import { basename } from 'node:path';
+import type { CodeSpanReader } from './code-spans.ts';
+import type { Copy } from './copies.ts';
+import type { Corpus } from './corpus.ts';
+import { type Doc, isMarkdown, linesOf } from './doc.ts';
+import type { History } from './history.ts';
+import type { Inbound } from './inbound.ts';
+import { resolveLink } from './links.ts';
+import type { Signal } from './signal.ts';
+
+/** Readers and tools find these by name. */
+const ENTRY_POINT =
+  /^(readme|_?index|_sidebar|summary|skill|contributing|code.of.conduct|security|support|governance|maintainers|\w*_template)([.-].*)?\.\w+$/i;
+/** These change all the time, and seldom in a way that touches a doc. */
+const NOT_CODE = /(^|\/)(\.[^/]*|licen[cs]e[^/]*|package(-lock)?\.json)$|\.(lock|txt|png|jpe?g|gif|svg|webp|pdf)$/i;
+const MIN_REPEATED_PROSE = 80;
+const SIZE_LIMITS = { doc: { lines: 1000, bytes: 40_000 }, instructions: { lines: 300, bytes: 12_000 } };
+
+/** What is worked out once for the whole tree, so that each doc costs the same however many there are. */
+export interface Survey {
+  corpus: Corpus;
+  history: History;
+  inbound: Inbound;
+  codeSpans: CodeSpanReader;
+  copies: ReadonlyMap<string, readonly Copy[]>;
+}
+
+export function signalsOf(doc: Doc, survey: Survey): Signal[] {
+  return [deadLinks, missingCode, changedCode, orphan, repeatedParagraphs, finishedChecklist, oversized].flatMap(
+    (detect) => detect(doc, survey),
+  );
+}
+
+function deadLinks(doc: Doc, { corpus }: Survey): Signal[] {
+  return doc.links.flatMap(({ target, line }) => {
+    const { status: kind } = resolveLink(corpus, doc, target);
+    if (kind !== 'dead-link' && kind !== 'dead-anchor') return [];
+    const detail = `${target} ${kind === 'dead-link' ? 'leads to no file' : 'names no heading or anchor'}`;
+    return { kind, severity: 'error', line, detail };
+  });
+}
+
+function missingCode(doc: Doc, { codeSpans }: Survey): Signal[] {
+  return doc.codeSpans.flatMap((span) => codeSpans.signalsOf(doc, span));
+}
+
+function changedCode(doc: Doc, { corpus, history, codeSpans }: Survey): Signal[] {
+  const written = history.get(doc.file);
+  if (written === undefined) return [];
+  const linked = doc.links.map(({ target, line }) => {
+    const resolution = resolveLink(corpus, doc, target);
+    return ['file' in resolution ? resolution.file : undefined, line] as const;
+  });
+  const named = doc.codeSpans.map((span) => [codeSpans.fileOf(doc, span), span.line] as const);
+  return [...new Map([...linked, ...named].toReversed())].flatMap(([file, line]) => {
+    if (file === undefined || isMarkdown(file) || NOT_CODE.test(file)) return [];
+    const changed = history.get(file) ?? 0;
+    if (changed <= written) return [];
+    const detail = `${corpus.pathOf(file)} changed on ${dayOf(changed)}, after this doc did on ${dayOf(written)}`;
+    return hint('code-changed', line, detail);
+  });
+}
+
+function orphan({ file, hasFrontMatter }: Doc, { corpus, inbound }: Survey): Signal[] {
+  // Front matter is for a tool, such as a site generator, that finds its pages by itself.
+  const needsNoLink = hasFrontMatter || ENTRY_POINT.test(basename(file)) || corpus.instructions.has(file);
+  if (needsNoLink || inbound.isReferenced(file) || inbound.isInLinkedFolder(file)) return [];
+  return hint('orphan', null, 'no other file links to it or names it');
+}
+
+function repeatedParagraphs(doc: Doc, { corpus, copies }: Survey): Signal[] {
+  return doc.blocks
+    .filter(({ prose }) => prose >= MIN_REPEATED_PROSE)
+    .flatMap((block) => {
+      const other = copies.get(block.text)?.find((copy) => copy.block !== block);
+      if (other === undefined) return [];
+      const place = `${corpus.pathOf(other.file)}:${other.block.start_line}`;
+      return hint('repeated-paragraph', block.start_line, `the same paragraph is at ${place}`);
+    });
+}
+
+function finishedChecklist({ file, tasks }: Doc): Signal[] {
+  // In a README, ticks list features.
+  if (tasks.length < 2 || tasks.some(({ done }) => !done) || /^readme\./i.test(basename(file))) return [];
+  return hint('finished-checklist', tasks[0]?.line ?? null, `all ${tasks.length} tasks are ticked`);
+}
+
+function oversized({ file, text }: Doc, { corpus }: Survey): Signal[] {
+  const limit = SIZE_LIMITS[corpus.instructions.has(file) ? 'instructions' : 'doc'];
+  const [lines, bytes] = [linesOf(text).length, Buffer.byteLength(text)];
+  if (lines <= limit.lines && bytes <= limit.bytes) return [];
+  const detail = `${lines} lines and ${bytes} bytes, against limits of ${limit.lines} and ${limit.bytes}`;
+  return hint('oversized', null, detail);
+}
+
+function hint(kind: Signal['kind'], line: number | null, detail: string): Signal[] {
+  return [{ kind, severity: 'hint', line, detail }];
+}
+
+function dayOf(seconds: number): string {
+  return new Date(seconds * 1000).toISOString().slice(0, 10);
+}

@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { InputError } from '../../../config/input-error.ts';
+import { CATEGORIES, type Category, subtypesOf } from '../../../workflows/hygiene/categories.ts';
+import type { GitHost } from '../../workspace/git.ts';
+import { codeSpanReader } from './code-spans.ts';
+import { indexCopies } from './copies.ts';
+import { readCorpus } from './corpus.ts';
+import { signalsOf } from './detectors.ts';
+import { matcherOf } from './exemptions.ts';
+import { readHistory } from './history.ts';
+import { readInbound } from './inbound.ts';
+import { SIGN_OF, type Signal, signalSchema } from './signal.ts';
+import { mapInTurns } from './turns.ts';
+
+export interface ScanRequest {
+  /** A real path. */
+  root: string;
+  scope: string | null;
+  category: Category | null;
+  ignore: readonly string[];
+}
+
+export const scanFactsSchema = z.object({
+  scanned_at: z.iso.datetime(),
+  scope: z.string().nullable(),
+  category: z.enum(CATEGORIES).nullable(),
+  files_scanned: z.int(),
+  skipped: z.array(z.object({ path: z.string(), reason: z.string() })),
+});
+
+export const shortlistSchema = z.array(z.object({ path: z.string(), signals: z.array(signalSchema) }));
+
+export const scanSchema = z.object({
+  version: z.literal(1),
+  facts: scanFactsSchema,
+  shortlist: shortlistSchema,
+  /** Of each shortlisted doc, as it was scanned. */
+  hashes: z.record(z.string(), z.string()),
+});
+
+export type Scan = z.infer<typeof scanSchema>;
+export type Shortlist = Scan['shortlist'];
+
+/** A scope narrows what is reported. Links and copies are still followed through the whole repo. */
+export async function scanDocs(request: ScanRequest, host: GitHost, signal: AbortSignal): Promise<Scan> {
+  const { root, scope, category } = request;
+  const corpus = await readCorpus(root, request.ignore);
+  const inScope = matcherOf([scope ?? '**']);
+  const docs = [...corpus.judged.values()].filter(({ file }) => inScope(corpus.pathOf(file)));
+  const skipped = corpus.skipped.filter(({ path }) => inScope(path));
+  if (scope !== null && docs.length + skipped.length === 0) {
+    throw new InputError(`--scope ${scope} matches no doc in ${root}. Give a glob such as 'docs/**'.`);
+  }
+
+  const history = await readHistory(host, corpus.files.top, signal);
+  const survey = {
+    corpus,
+    history,
+    inbound: await readInbound(corpus),
+    codeSpans: codeSpanReader(corpus, history),
+    copies: indexCopies(corpus),
+  };
+  const wanted = subtypesOf(category);
+  const isWanted = ({ kind }: Signal): boolean => SIGN_OF[kind].some((subtype) => wanted.includes(subtype));
+  const scanned = await mapInTurns(docs, (doc) => ({
+    path: corpus.pathOf(doc.file),
+    sha256: doc.sha256,
+    signals: inOrder(signalsOf(doc, survey).filter(isWanted)),
+  }));
+  const found = scanned.filter(({ signals }) => signals.length > 0);
+  return {
+    version: 1,
+    facts: { scanned_at: new Date().toISOString(), scope, category, files_scanned: docs.length, skipped },
+    shortlist: found.map(({ path, signals }) => ({ path, signals })),
+    hashes: Object.fromEntries(found.map(({ path, sha256 }) => [path, sha256])),
+  };
+}
+
+/** By line, and each once: a definition that many links use is one fault. */
+function inOrder(signals: readonly Signal[]): Signal[] {
+  const distinct = new Map(signals.map((signal) => [`${signal.line} ${signal.detail}`, signal]));
+  return [...distinct.values()].toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0));
+}
