@@ -98,6 +98,8 @@ const git = z.strictObject({
     .default('pawl/'),
 });
 
+const hygiene = z.strictObject({ ignore: names, archive: names, remindAfter: duration.prefault('14d') });
+
 const repo = z.preprocess(
   (entry) => (typeof entry === 'string' ? { repo: entry } : entry),
   z.strictObject({
@@ -135,12 +137,14 @@ export const configSchema = z.strictObject({
   waits: waits.prefault({}),
   git: git.prefault({}),
   plans: plans.prefault({}),
+  hygiene: hygiene.prefault({}),
   repos: listOf(repo)
     .default([])
     .superRefine(distinct((entry) => entry.repo)),
 });
 
 export type Settings = z.output<typeof configSchema>;
+export type HygieneSettings = Settings['hygiene'];
 export type RepoSettings = Settings['repos'][number];
 
 function distinct<T>(nameOf: (item: T) => string): (items: T[], context: z.RefinementCtx) => void {
