@@ -6,7 +6,7 @@ import { type Proposal, proposalSchema, type Refusal } from '../edits/proposal.t
 import { type Accepted, review } from '../edits/review.ts';
 import type { Corpus } from '../scan/corpus.ts';
 import { linesOf } from '../scan/doc.ts';
-import type { Scan } from '../scan/scan.ts';
+import type { Scan } from '../scan/result.ts';
 import { mapInTurns } from '../scan/turns.ts';
 import type { Entry, Report } from './schema.ts';
 import { affectedText, estimateTokens } from './tokens.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { exactEditSchema, proposalSchema } from '../edits/proposal.ts';
-import { scanFactsSchema, shortlistSchema } from '../scan/scan.ts';
+import { scanFactsSchema, shortlistSchema } from '../scan/result.ts';
 
 const hash = z.string().regex(/^[0-9a-f]{64}$/);
 const count = z.int().nonnegative();
@@ -31,6 +31,9 @@ export const reportSchema = z.object({
   entries: z.array(entrySchema),
   rejected: z.array(z.object({ path: z.string().nullable(), reason: z.string(), proposal: z.unknown() })),
 });
+
+/** A report on its scratch path. */
+export const scratchReportSchema = z.object({ version: z.literal(1), report: reportSchema });
 
 export type Report = z.infer<typeof reportSchema>;
 export type Entry = Report['entries'][number];

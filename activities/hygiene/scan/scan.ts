@@ -1,15 +1,18 @@
-import { z } from 'zod';
+import { relative } from 'node:path';
 import { InputError } from '../../../config/input-error.ts';
-import { CATEGORIES, type Category, subtypesOf } from '../../../workflows/hygiene/categories.ts';
+import { type Category, subtypesOf } from '../../../workflows/hygiene/categories.ts';
 import type { GitHost } from '../../workspace/git.ts';
 import { codeSpanReader } from './code-spans.ts';
 import { indexCopies } from './copies.ts';
 import { readCorpus } from './corpus.ts';
 import { signalsOf } from './detectors.ts';
+import { isMarkdown } from './doc.ts';
 import { matcherOf } from './exemptions.ts';
+import { listFiles } from './files.ts';
 import { readHistory } from './history.ts';
 import { readInbound } from './inbound.ts';
-import { SIGN_OF, type Signal, signalSchema } from './signal.ts';
+import type { Scan } from './result.ts';
+import { SIGN_OF, type Signal } from './signal.ts';
 import { mapInTurns } from './turns.ts';
 
 export interface ScanRequest {
@@ -20,27 +23,6 @@ export interface ScanRequest {
   ignore: readonly string[];
 }
 
-export const scanFactsSchema = z.object({
-  scanned_at: z.iso.datetime(),
-  scope: z.string().nullable(),
-  category: z.enum(CATEGORIES).nullable(),
-  files_scanned: z.int(),
-  skipped: z.array(z.object({ path: z.string(), reason: z.string() })),
-});
-
-export const shortlistSchema = z.array(z.object({ path: z.string(), signals: z.array(signalSchema) }));
-
-export const scanSchema = z.object({
-  version: z.literal(1),
-  facts: scanFactsSchema,
-  shortlist: shortlistSchema,
-  /** Of each shortlisted doc, as it was scanned. */
-  hashes: z.record(z.string(), z.string()),
-});
-
-export type Scan = z.infer<typeof scanSchema>;
-export type Shortlist = Scan['shortlist'];
-
 /** A scope narrows what is reported. Links and copies are still followed through the whole repo. */
 export async function scanDocs(request: ScanRequest, host: GitHost, signal: AbortSignal): Promise<Scan> {
   const { root, scope, category } = request;
@@ -48,9 +30,6 @@ export async function scanDocs(request: ScanRequest, host: GitHost, signal: Abor
   const inScope = matcherOf([scope ?? '**']);
   const docs = [...corpus.judged.values()].filter(({ file }) => inScope(corpus.pathOf(file)));
   const skipped = corpus.skipped.filter(({ path }) => inScope(path));
-  if (scope !== null && docs.length + skipped.length === 0) {
-    throw new InputError(`--scope ${scope} matches no doc in ${root}. Give a glob such as 'docs/**'.`);
-  }
 
   const history = await readHistory(host, corpus.files.top, signal);
   const survey = {
@@ -74,6 +53,14 @@ export async function scanDocs(request: ScanRequest, host: GitHost, signal: Abor
     shortlist: found.map(({ path, signals }) => ({ path, signals })),
     hashes: Object.fromEntries(found.map(({ path, sha256 }) => [path, sha256])),
   };
+}
+
+/** A slip in a glob would otherwise pass for a healthy repo. */
+export function requireScopeMatch(root: string, scope: string | null): void {
+  if (scope === null) return;
+  const inScope = matcherOf([scope]);
+  if (listFiles(root).regular.some((file) => isMarkdown(file) && inScope(relative(root, file)))) return;
+  throw new InputError(`--scope ${scope} matches no doc in ${root}. Give a glob from there, such as 'docs/**'.`);
 }
 
 /** By line, and each once: a definition that many links use is one fault. */

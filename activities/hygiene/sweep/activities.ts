@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { cancellationSignal } from '@temporalio/activity';
+import { z } from 'zod';
+import { requireGitHubToken } from '../../../config/credentials.ts';
+import type { HygieneActivities } from '../../../workflows/hygiene/activities.ts';
+import { permanent, transient } from '../../failures.ts';
+import { createGitHubApi, type GitHubApi } from '../../github/api.ts';
+import { ensurePullRequest, listedPullSchema } from '../../github/pull-requests.ts';
+import { createRepoSources } from '../../github/repo-source.ts';
+import { isWithin, trace } from '../../process/real-path.ts';
+import type { RunContext } from '../../runs/context.ts';
+import { changes } from '../../workspace/changes.ts';
+import { commitAll } from '../../workspace/commit.ts';
+import { push } from '../../workspace/push.ts';
+import { outcomeSchema } from '../edits/outcome.ts';
+import { readScratch } from '../scratch.ts';
+import { catchUp, chooseBranch } from './branch.ts';
+import { commitMessage, pullRequestBody, TITLE } from './wording.ts';
+
+type SweepActivities = Pick<HygieneActivities, 'ensureSweepBranch' | 'ensureSweepPullRequest'>;
+
+const PULL = '/repos/{owner}/{repo}/pulls/{pull_number}';
+
+export function createSweepActivities({ config, host, redactor }: RunContext): SweepActivities {
+  const connect = (): GitHubApi => createGitHubApi({ apiUrl: config.github.apiUrl, token: requireGitHubToken(config) });
+  // The settings are templates over an issue, and a sweep has none.
+  const fixed = (template: string, usual: string): string => (template.includes('{{') ? usual : template);
+  const author = {
+    name: fixed(config.git.author.name, 'Pawl'),
+    email: fixed(config.git.author.email, 'pawl@noreply.invalid'),
+  };
+
+  return {
+    async ensureSweepBranch(runId, order) {
+      const [api, signal] = [connect(), cancellationSignal()];
+      const branch = await chooseBranch(api, config, order);
+      const source = await createRepoSources(api)(order.repo);
+      // A sweep can work out all of its edits again, so nothing that an unfinished one left is worth keeping.
+      await host.workspaces.remove(runId);
+      const request = { id: runId, source, baseBranch: branch.baseBranch, branch: branch.name };
+      const workspace = await host.workspaces.ensure(request, signal);
+      await catchUp(workspace, source, author, signal);
+      const root = trace(join(workspace.path, order.folder)).real;
+      if (!existsSync(root) || !isWithin(root, trace(workspace.path).real)) {
+        throw permanent(`\`${branch.baseBranch}\` of ${order.repo} has no folder ${order.folder}. Push it first.`);
+      }
+      return { branch, root };
+    },
+
+    async ensureSweepPullRequest({ runId }, branch) {
+      const [api, signal] = [connect(), cancellationSignal()];
+      const { repo, name } = branch;
+      const workspace = await host.workspaces.open(runId);
+      if (workspace === null) throw permanent("The sweep's workspace is gone. Run the command again.");
+      const outcome = await readScratch(config.dataDir, runId, 'outcome', outcomeSchema);
+      await commitAll(workspace, { message: commitMessage(outcome), author });
+      const changed = await changes(workspace);
+      if (changed.commits === 0) return null;
+
+      const source = await createRepoSources(api)(repo);
+      const pushed = await push(workspace, source, changed.head, signal);
+      if (pushed.outcome === 'holds_secret') throw permanent(`The sweep's edits hold ${pushed.secret}, so they were not pushed.`);
+      if (pushed.outcome === 'remote_ahead') {
+        await catchUp(workspace, source, author, signal);
+        throw transient(`Someone pushed to \`${name}\` during the sweep. Their commits are taken in.`);
+      }
+      const body = redactor.redact(pullRequestBody(changed, outcome));
+      const wanted = { branch: name, head: changed.head, title: TITLE, body };
+      const { number, url, state } = await ensurePullRequest(api, branch, wanted);
+      if (state === 'open') await ensureBody(api, repo, number, body);
+      return { number, url, state };
+    },
+  };
+}
+
+async function ensureBody(api: GitHubApi, repo: string, number: number, body: string): Promise<void> {
+  const pull = await api.send(repo, `GET ${PULL}`, { pull_number: number }, listedPullSchema);
+  if (pull.body !== body) await api.send(repo, `PATCH ${PULL}`, { pull_number: number, body }, z.unknown());
+}

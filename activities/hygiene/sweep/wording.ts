@@ -1,0 +1,33 @@
+import type { Changes } from '../../../workflows/shared/workspace.ts';
+import { bullets, code, paragraphs } from '../../markdown/quote.ts';
+import type { Outcome, OutcomeItem } from '../edits/outcome.ts';
+import { oneLine, section } from '../report/wording.ts';
+
+export const TITLE = 'Clean up stale and bloated docs';
+/** GitHub refuses a body of more than 65,536 characters. */
+const MAX_LISTED = 50;
+const MAX_REASON = 300;
+
+export function commitMessage({ applied, already_applied }: Outcome): string {
+  const made = [...applied, ...already_applied].map(({ place, kind }) => `${place}: ${kind}`);
+  return paragraphs(TITLE, bullets(made));
+}
+
+/** The same state gives the same words, so a sweep that finds nothing new writes nothing. */
+export function pullRequestBody({ files, fileCount }: Changes, { needs_approval: waiting }: Outcome): string {
+  const changed = files.map(({ path, change }) => `${code(path)}: ${change}`);
+  // In code, a model's words cannot mention a person or close an issue.
+  const describe = ({ id, place, kind, reason }: OutcomeItem): string =>
+    `${code(id)} ${code(place)}, ${kind}: ${code(oneLine(reason).slice(0, MAX_REASON))}`;
+  return paragraphs(
+    'Each `pawl hygiene sweep --pr` brings this pull request and its description up to date. Its commits list the edits.',
+    section('Changed', listed(changed, fileCount)),
+    section('Waiting for approval', listed(waiting.map(describe), waiting.length)),
+    waiting.length > 0 && 'To add one of these, run the sweep with `--approve ID`.',
+  );
+}
+
+function listed(items: readonly string[], total: number): string {
+  const shown = items.slice(0, MAX_LISTED);
+  return bullets(total > shown.length ? [...shown, `and ${total - shown.length} more`] : shown);
+}
