@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { packageRoot } from '../config/package-root.ts';
+import { addHygieneCommands } from './commands/hygiene.ts';
 import { addIssueCommands } from './commands/issues.ts';
 import { addLifecycleCommands } from './commands/lifecycle.ts';
 import { addPlanCommands } from './commands/plan.ts';
@@ -25,6 +26,7 @@ export function createProgram(): Command {
   addIssueCommands(program);
   addPlanCommands(program);
   addProdifyCommands(program);
+  addHygieneCommands(program);
   addLifecycleCommands(program);
   return program;
 }

@@ -32,3 +32,10 @@ export function requireIssueSetup(config: Config): Credentials {
     githubWebhookSecret: secret('GITHUB_WEBHOOK_SECRET'),
   };
 }
+
+/** For work that needs GitHub and not Linear. */
+export function requireGitHubToken({ env, envFile }: Config): string {
+  const token = env.GITHUB_TOKEN?.trim();
+  if (token) return token;
+  throw new InputError(`GITHUB_TOKEN is not set. Put it in ${envFile} or in the environment.`);
+}

@@ -1,9 +1,14 @@
+import { createHygieneActivities } from '../activities/hygiene/activities.ts';
 import { createPlanActivities } from '../activities/plan/activities.ts';
 import { createProdifyActivities } from '../activities/prodify/activities.ts';
 import type { RunContext } from '../activities/runs/context.ts';
 
 /** One line for each kind of run. A command's own workers and those of `pawl up` both register them all. */
-const FACTORIES: ((context: RunContext) => object)[] = [createProdifyActivities, createPlanActivities];
+const FACTORIES: ((context: RunContext) => object)[] = [
+  createHygieneActivities,
+  createProdifyActivities,
+  createPlanActivities,
+];
 
 export function createRunActivities(context: RunContext): object {
   return joinActivities(FACTORIES.map((create) => create(context)));

@@ -1,3 +1,4 @@
+export * from './hygiene/workflows.ts';
 export { issueWorkflow } from './issue/workflow.ts';
 export { planWorkflow } from './plan/workflow.ts';
 export { prodifyWorkflow } from './prodify/workflow.ts';

@@ -5,5 +5,9 @@ import { createCleanActivities } from './clean-activities.ts';
 import { createSweepActivities } from './sweep/activities.ts';
 
 export function createHygieneActivities(context: RunContext): HygieneActivities {
-  return { ...createCheckActivities(context), ...createCleanActivities(context), ...createSweepActivities(context) };
+  return {
+    ...createCheckActivities(context),
+    ...createCleanActivities(context),
+    ...createSweepActivities(context),
+  };
 }

@@ -36,7 +36,11 @@ export async function askAgent(
     replySchema,
     prompt: async () => redactor.redact(await renderPrompt(`hygiene/${task}`, await question.view())),
   } as const;
-  const { outcome, summary, threadUsage: usage } = await host.agents.runTurn(request, { signal: cancellationSignal() });
+  const {
+    outcome,
+    summary,
+    threadUsage: usage,
+  } = await host.agents.runTurn(request, { signal: cancellationSignal() });
   if (outcome !== 'replied') return { outcome: 'failed', problem: summary, usage };
   const problem = question.problemWith((await host.agents.replyOf(key)) ?? '');
   return problem === null ? { outcome: 'usable', usage } : { outcome: 'unusable', problem, usage };

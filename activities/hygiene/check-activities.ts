@@ -25,7 +25,10 @@ const MAX_QUOTED_CHARACTERS = 20_000;
 const MAX_QUOTED_SIGNALS = 50;
 const MAX_FAULTS = 10;
 
-type CheckActivities = Pick<HygieneActivities, 'scanDocs' | 'classifyDocs' | 'finalizeDocReport' | 'validateDocReport' | 'publishDocReport'>;
+type CheckActivities = Pick<
+  HygieneActivities,
+  'scanDocs' | 'classifyDocs' | 'finalizeDocReport' | 'validateDocReport' | 'publishDocReport'
+>;
 
 export function createCheckActivities(context: RunContext): CheckActivities {
   const { config, redactor } = context;
@@ -33,10 +36,16 @@ export function createCheckActivities(context: RunContext): CheckActivities {
 
   return {
     async scanDocs({ runId, root }, order) {
-      const scan = await scanDocs({ root, ...order, ignore: hygiene.ignore }, { env, redactor }, cancellationSignal());
+      const scan = await scanDocs(
+        { root, ...order, ignore: hygiene.ignore },
+        { env, redactor },
+        cancellationSignal(),
+      );
       const shortlisted = scan.shortlist.length;
       if (shortlisted > MAX_SHORTLIST) {
-        throw permanent(`${shortlisted} docs are on the shortlist, and the limit is ${MAX_SHORTLIST}. Use --scope.`);
+        throw permanent(
+          `${shortlisted} docs are on the shortlist, and the limit is ${MAX_SHORTLIST}. Use --scope.`,
+        );
       }
       await writeStored(scratchPath(dataDir, runId, 'scan'), scan);
       return { docs: scan.facts.files_scanned, shortlisted, batches: Math.ceil(shortlisted / BATCH_SIZE) };
@@ -53,7 +62,8 @@ export function createCheckActivities(context: RunContext): CheckActivities {
           const subtypes = subtypesOf(facts.category).join(', ');
           return { subtypes, complaint, docs: docs.map((doc) => quoted(site.root, doc)) };
         },
-        problemWith: (reply) => (proposalsIn(reply) ? null : 'Its reply is not JSON of the form {"proposals": [...]}.'),
+        problemWith: (reply) =>
+          proposalsIn(reply) ? null : 'Its reply is not JSON of the form {"proposals": [...]}.',
       }),
 
     async finalizeDocReport({ runId, root }, turnKeys) {
@@ -63,16 +73,25 @@ export function createCheckActivities(context: RunContext): CheckActivities {
       const proposals = new Map<string, unknown>();
       for (const key of turnKeys) {
         // Two batches may well make the same proposal about a paragraph that they share.
-        for (const proposal of proposalsIn(await replyOf(dataDir, key)) ?? []) proposals.set(JSON.stringify(proposal), proposal);
+        for (const proposal of proposalsIn(await replyOf(dataDir, key)) ?? [])
+          proposals.set(JSON.stringify(proposal), proposal);
       }
-      const report = await finalize(await readCorpus(root, hygiene.ignore), scan, [...proposals.values()], hygiene.archive);
+      const report = await finalize(
+        await readCorpus(root, hygiene.ignore),
+        scan,
+        [...proposals.values()],
+        hygiene.archive,
+      );
       await writeStored(scratchPath(dataDir, runId, 'report'), { version: 1, report });
     },
 
     async validateDocReport({ runId, root }) {
       const { faultsOf } = await import('./report/validate.ts');
       const { report } = await readScratch(dataDir, runId, 'report', scratchReportSchema);
-      return (await faultsOf(report, await readCorpus(root, hygiene.ignore), hygiene.archive)).slice(0, MAX_FAULTS);
+      return (await faultsOf(report, await readCorpus(root, hygiene.ignore), hygiene.archive)).slice(
+        0,
+        MAX_FAULTS,
+      );
     },
 
     async publishDocReport({ runId, root }) {

@@ -29,10 +29,16 @@ export function createCleanActivities(context: RunContext): CleanActivities {
         async view() {
           const plan = await planClean(site.root, hygiene);
           const rewrite = plan.open.find(({ entry }) => entry.id === id);
-          if (rewrite === undefined) throw permanent(`The doc of entry ${id} has just changed. Run the command again.`);
+          if (rewrite === undefined)
+            throw permanent(`The doc of entry ${id} has just changed. Run the command again.`);
           const { path, entry, edit } = rewrite;
           const alongside = chosenIn(plan, approved).filter((other) => other.path === path);
-          return { path, reason: entry.reason, instruction: edit.text, text: textAfter(plan, rewrite, alongside) };
+          return {
+            path,
+            reason: entry.reason,
+            instruction: edit.text,
+            text: textAfter(plan, rewrite, alongside),
+          };
         },
         problemWith: (reply) => (draftIn(reply).trim() === '' ? 'Its reply is empty.' : null),
       }),
@@ -40,7 +46,8 @@ export function createCleanActivities(context: RunContext): CleanActivities {
     applyDocEdits: ({ runId, root }, { approved, drafts: turnKeys }, undrafted) =>
       withFolderLock(root, cancellationSignal(), async () => {
         const drafts = new Map<string, string>();
-        for (const [id, key] of Object.entries(turnKeys)) drafts.set(id, draftIn(await replyOf(dataDir, key)));
+        for (const [id, key] of Object.entries(turnKeys))
+          drafts.set(id, draftIn(await replyOf(dataDir, key)));
         const outcome = await applyPlan(await planClean(root, hygiene), { approved, drafts, undrafted });
         await writeStored(scratchPath(dataDir, runId, 'outcome'), outcome);
         return outcomeHeadline(outcome);

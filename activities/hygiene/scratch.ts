@@ -11,7 +11,12 @@ export function scratchPath(dataDir: string, runId: string, name: Name): string 
   return join(runFolder(dataDir, runId), `${name}.json`);
 }
 
-export async function readScratch<T>(dataDir: string, runId: string, name: Name, schema: z.ZodType<T>): Promise<T> {
+export async function readScratch<T>(
+  dataDir: string,
+  runId: string,
+  name: Name,
+  schema: z.ZodType<T>,
+): Promise<T> {
   const path = scratchPath(dataDir, runId, name);
   const value = await readStored(path, schema);
   if (value === null) throw permanent(`${path} was deleted while the run needed it. Run the command again.`);

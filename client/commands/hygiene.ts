@@ -13,12 +13,17 @@ export function addHygieneCommands(program: Command): void {
     .allowExcessArguments()
     .action(async (_options: object, command: Command) => {
       const [unknown] = command.args;
-      if (unknown !== undefined) command.error(`error: unknown command '${unknown}'\n\n${command.helpInformation()}`);
+      if (unknown !== undefined)
+        command.error(`error: unknown command '${unknown}'\n\n${command.helpInformation()}`);
       process.stdout.write(`${command.helpInformation()}\n`);
       await (await import('../hygiene/status.ts')).status(await runConfigOf(command), '.', {});
     });
   const subcommand = (name: string, description: string): Command =>
-    hygiene.command(name).description(description).allowExcessArguments(false).argument('[path]', 'the folder', '.');
+    hygiene
+      .command(name)
+      .description(description)
+      .allowExcessArguments(false)
+      .argument('[path]', 'the folder', '.');
 
   addRunOptions(narrowing(subcommand('check', 'scan, have an agent judge the shortlist, and write a report')))
     .option('--scan-only', 'stop after the scan, with no agent and no server; exit 1 on a broken reference')
@@ -41,12 +46,10 @@ export function addHygieneCommands(program: Command): void {
   addRunOptions(approving(narrowing(subcommand('sweep', 'check, and then clean'))))
     .option('--pr', "leave the folder alone, and keep one pull request on its repo's origin up to date")
     .addOption(
-      new Option('--every <duration>', 'have `pawl up` sweep on a schedule, such as 7d; `off` ends it').conflicts([
-        'approve',
-        'agent',
-        'agentCommand',
-        'model',
-      ]),
+      new Option(
+        '--every <duration>',
+        'have `pawl up` sweep on a schedule, such as 7d; `off` ends it',
+      ).conflicts(['approve', 'agent', 'agentCommand', 'model']),
     )
     .action(async (path: string, options: SweepOptions, command: Command) => {
       await (await import('../hygiene/sweep.ts')).sweep(await runConfigOf(command), path, options);
@@ -60,6 +63,9 @@ function narrowing(command: Command): Command {
 }
 
 function approving(command: Command): Command {
-  const collect = (ids: string, earlier: string[] = []): string[] => [...earlier, ...ids.split(/[,\s]+/).filter(Boolean)];
+  const collect = (ids: string, earlier: string[] = []): string[] => [
+    ...earlier,
+    ...ids.split(/[,\s]+/).filter(Boolean),
+  ];
   return command.option('--approve <id>', 'apply this confirm entry too; may be repeated', collect);
 }

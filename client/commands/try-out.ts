@@ -8,6 +8,7 @@ const DEMOS = {
   issue: async () => (await import('../demo/demo.ts')).demo,
   plan: async () => (await import('../demo/plan.ts')).demo,
   prodify: async () => (await import('../demo/prodify.ts')).demo,
+  hygiene: async () => (await import('../demo/hygiene.ts')).demo,
 } satisfies Record<string, () => Promise<Demo>>;
 
 export function addTryOutCommands(program: Command): void {

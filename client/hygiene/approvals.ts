@@ -22,14 +22,21 @@ export async function askForApprovals(config: Config, plan: CleanPlan): Promise<
   const isRewrite = ({ edit }: OpenEntry): number => Number(edit.kind === 'rewrite');
   for (const open of waiting.toSorted((a, b) => isRewrite(a) - isRewrite(b))) {
     const { entry, edit } = open;
-    progress(`\n${pc.bold(plain(`${entry.id} ${edit.kind} ${placeOf(entry)}`))}\n${plain(oneLine(entry.reason))}`);
+    progress(
+      `\n${pc.bold(plain(`${entry.id} ${edit.kind} ${placeOf(entry)}`))}\n${plain(oneLine(entry.reason))}`,
+    );
     if (isRewrite(open)) await askAboutRewrite(config, plan, open, order);
     else if (await approves(changesFor(plan, [open]).map(diffOf))) order.approved.push(entry.id);
   }
   return order;
 }
 
-async function askAboutRewrite(config: Config, plan: CleanPlan, open: OpenEntry, order: CleanOrder): Promise<void> {
+async function askAboutRewrite(
+  config: Config,
+  plan: CleanPlan,
+  open: OpenEntry,
+  order: CleanOrder,
+): Promise<void> {
   const { id } = open.entry;
   if (!(await ask(`${plain(oneLine(open.edit.text))}\nHave the agent draft it?`))) return;
   const { result } = await runHygiene<Draft>(config, plan.root, 'Draft', id, order.approved);

@@ -36,7 +36,12 @@ export function requireCheckable(root: string, { scope }: CheckOrder): void {
   requireScopeMatch(root, scope);
 }
 
-async function scanOnly({ hygiene, env }: Config, root: string, order: CheckOrder, json: boolean): Promise<void> {
+async function scanOnly(
+  { hygiene, env }: Config,
+  root: string,
+  order: CheckOrder,
+  json: boolean,
+): Promise<void> {
   requireScopeMatch(root, order.scope);
   const request = { root, ...order, ignore: hygiene.ignore };
   const scan = await scanDocs(request, { env, redactor: createRedactor([]) }, uninterrupted());

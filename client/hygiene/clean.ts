@@ -1,4 +1,9 @@
-import { chosenIn, type CleanPlan, planClean, requireKnownIds } from '../../activities/hygiene/edits/clean-plan.ts';
+import {
+  chosenIn,
+  type CleanPlan,
+  planClean,
+  requireKnownIds,
+} from '../../activities/hygiene/edits/clean-plan.ts';
 import { changesFor, diffOf } from '../../activities/hygiene/edits/file-changes.ts';
 import { type Outcome, outcomeOf, outcomeSchema } from '../../activities/hygiene/edits/outcome.ts';
 import { readScratch } from '../../activities/hygiene/scratch.ts';

@@ -14,6 +14,14 @@ export async function runHygiene<R>(
   const { executeRun } = await import('../runs/execute.ts');
   const runId = runIdFor('hygiene', root, [name, args]);
   const workflow = `hygiene${name}Workflow`;
-  const request = { config, runId, folder: root, workflow, args, onEvent: printEvent, signal: interruption() };
+  const request = {
+    config,
+    runId,
+    folder: root,
+    workflow,
+    args,
+    onEvent: printEvent,
+    signal: interruption(),
+  };
   return { runId, result: await executeRun<R>(request) };
 }

@@ -70,5 +70,7 @@ function scheduleIdOf(folder: string): string {
 function intervalOf(text: string): number {
   const interval = /^[\d.]+ *[a-z]+$/i.test(text) ? ms(text as ms.StringValue) : Number.NaN;
   if (interval >= SHORTEST && interval <= LONGEST) return Math.round(interval);
-  throw new InputError(`--every ${text} must be a duration with a unit, from 1s to 1y, such as 7d; or \`off\`.`);
+  throw new InputError(
+    `--every ${text} must be a duration with a unit, from 1s to 1y, such as 7d; or \`off\`.`,
+  );
 }

@@ -49,7 +49,8 @@ async function pullRequestOrder(config: Config, root: string): Promise<PullReque
   const git = gitInRepo({ env: config.env, redactor: createRedactor([]) }, top, uninterrupted());
   const origin = await git?.attempt(['config', '--get', 'remote.origin.url']);
   const repo = parseRepoName(origin?.stdout ?? '');
-  if (repo === null) throw new InputError(`--pr needs a clone of a GitHub repo, and ${root} has no such \`origin\`.`);
+  if (repo === null)
+    throw new InputError(`--pr needs a clone of a GitHub repo, and ${root} has no such \`origin\`.`);
   requireGitHubToken(config);
   return { repo, folder: relative(top, root) };
 }

@@ -19,7 +19,8 @@ export function rootOf(path: string): string {
   } catch {
     throw new InputError(`${path} does not exist. Name the folder that holds the docs.`);
   }
-  if (!isFolder) throw new InputError(`${path} is a file. Name its repo's folder, and the file with --scope.`);
+  if (!isFolder)
+    throw new InputError(`${path} is a file. Name its repo's folder, and the file with --scope.`);
   return real;
 }
 

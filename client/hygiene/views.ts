@@ -46,7 +46,9 @@ export function reportView(root: string, report: Report): string {
 
 export function outcomeView(outcome: Outcome, isDryRun = false): string {
   const lines = (label: string, items: OutcomeItem[]): string[] =>
-    items.map(({ id, place, kind, reason }) => `${label} ${plain(`${id} ${kind} ${place}: ${oneLine(reason)}`)}`);
+    items.map(
+      ({ id, place, kind, reason }) => `${label} ${plain(`${id} ${kind} ${place}: ${oneLine(reason)}`)}`,
+    );
   return [
     ...lines(pc.green(isDryRun ? 'would apply' : 'applied'), outcome.applied),
     ...lines(pc.yellow('skipped'), outcome.skipped),

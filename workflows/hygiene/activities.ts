@@ -50,7 +50,10 @@ export type AgentAnswer = { usage: Usage } & (
 
 export interface HygieneActivities {
   scanDocs(site: Site, order: CheckOrder): Promise<{ docs: number; shortlisted: number; batches: number }>;
-  classifyDocs(site: Site, turn: { key: string; batch: number; complaint: string | null }): Promise<AgentAnswer>;
+  classifyDocs(
+    site: Site,
+    turn: { key: string; batch: number; complaint: string | null },
+  ): Promise<AgentAnswer>;
   /** Writes the report to a scratch path. */
   finalizeDocReport(site: Site, turnKeys: string[]): Promise<void>;
   /** The first of the scratch report's faults. */

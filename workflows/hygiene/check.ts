@@ -42,7 +42,9 @@ async function classify(run: Run, site: Site, batch: number): Promise<string> {
   let complaint: string | null = null;
   for (let ask = 1; ; ask++) {
     const key = `${runKey()}:classify:${batch + 1}:${ask}`;
-    const answer: AgentAnswer = await run.step(`Classify batch ${batch + 1}`, 'agents').classifyDocs(site, { key, batch, complaint });
+    const answer: AgentAnswer = await run
+      .step(`Classify batch ${batch + 1}`, 'agents')
+      .classifyDocs(site, { key, batch, complaint });
     run.spent(answer.usage);
     if (answer.outcome === 'usable') return key;
     if (answer.outcome === 'failed' || ask === MAX_ASKS) {

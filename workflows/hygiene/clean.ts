@@ -9,7 +9,8 @@ export async function clean(run: Run, site: Site, order: CleanOrder): Promise<st
   const { approved } = order;
   const drafts = { ...order.drafts };
   const undrafted: Record<string, string> = {};
-  const rewrites = approved.length === 0 ? [] : await run.step('Find the rewrites').findDocRewrites(site, approved);
+  const rewrites =
+    approved.length === 0 ? [] : await run.step('Find the rewrites').findDocRewrites(site, approved);
   await Promise.all(
     rewrites
       .filter((id) => !(id in drafts))

@@ -27,13 +27,15 @@ export async function hygieneSweepWorkflow(
   { scope, category, approved, pullRequest }: SweepOrder,
 ): Promise<SweptPullRequest | null> {
   const run = openRun(input);
-  const checkout = pullRequest && (await run.step('Check out the branch').ensureSweepBranch(input.id, pullRequest));
+  const checkout =
+    pullRequest && (await run.step('Check out the branch').ensureSweepBranch(input.id, pullRequest));
   const site = { runId: input.id, root: checkout?.root ?? input.folder };
 
   run.tell('checked', await check(run, site, { scope, category }));
   const cleaned = await clean(run, site, { approved, drafts: {} });
 
-  const pull = checkout && (await run.step('Update the pull request').ensureSweepPullRequest(site, checkout.branch));
+  const pull =
+    checkout && (await run.step('Update the pull request').ensureSweepPullRequest(site, checkout.branch));
   run.complete(pull ? `${cleaned} ${pull.url}` : cleaned);
   return pull;
 }

@@ -56,7 +56,9 @@ export function requireKnownIds({ open, done, skipped }: CleanPlan, ids: readonl
   const known = new Set([...done, ...[...open, ...skipped].map(({ entry }) => entry)].map(({ id }) => id));
   const unknown = ids.filter((id) => !known.has(id));
   if (unknown.length === 0) return;
-  throw new InputError(`The report has no entry ${unknown.join(', ')}. \`pawl hygiene status\` lists the ids.`);
+  throw new InputError(
+    `The report has no entry ${unknown.join(', ')}. \`pawl hygiene status\` lists the ids.`,
+  );
 }
 
 export function chosenIn({ open }: CleanPlan, approved: readonly string[]): OpenEntry[] {
@@ -89,7 +91,9 @@ async function earlierWork(
   if (!existsSync(join(root, path))) {
     const archived = textAt(archivePathOf(path));
     const isMove = (entry: Entry): boolean => editsOf([entry])[0]?.kind === 'move-to-archive';
-    const applied = entries.filter((entry) => isMove(entry) && archived !== null && sha256(archived) === hashOf(entry));
+    const applied = entries.filter(
+      (entry) => isMove(entry) && archived !== null && sha256(archived) === hashOf(entry),
+    );
     return { applied, original: null };
   }
   const text = textAt(path);
@@ -97,7 +101,10 @@ async function earlierWork(
   if (receipt === null) return { applied: [], original: null };
   const applied = entries.filter(({ id }) => receipt.applied.includes(id));
   // After a rewrite the text no longer follows from the original, and no anchor holds.
-  return { applied, original: spliced(receipt.original, editsOf(applied)) === text ? receipt.original : null };
+  return {
+    applied,
+    original: spliced(receipt.original, editsOf(applied)) === text ? receipt.original : null,
+  };
 }
 
 function editsOf(entries: readonly Entry[]): Edit[] {

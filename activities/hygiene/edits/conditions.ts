@@ -33,7 +33,8 @@ export function checkEdit(corpus: Corpus, doc: Doc, edit: Edit): Checked | Refus
   if (start < 1 || end < start || end > length) {
     return { refused: `Lines ${start}-${end} are out of range: the file has ${length}.` };
   }
-  const checked = kind === 'replace-link' ? checkLinkEdit(corpus, doc, anchor, edit.text) : { edit, linksTo: [] };
+  const checked =
+    kind === 'replace-link' ? checkLinkEdit(corpus, doc, anchor, edit.text) : { edit, linksTo: [] };
   const isIdle = 'edit' in checked && spliced(doc.text, [checked.edit]) === doc.text;
   return isIdle ? { refused: 'It changes nothing.' } : checked;
 }

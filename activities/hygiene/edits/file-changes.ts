@@ -38,7 +38,8 @@ export function changesFor(
 }
 
 export function diffOf({ path, movesTo, before, after }: FileChange): string {
-  if (movesTo !== null) return `diff --git a/${path} b/${movesTo}\nrename from ${path}\nrename to ${movesTo}\n`;
+  if (movesTo !== null)
+    return `diff --git a/${path} b/${movesTo}\nrename from ${path}\nrename to ${movesTo}\n`;
   const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
   return createTwoFilesPatch(`a/${path}`, `b/${path}`, before, after, undefined, undefined, options);
 }

@@ -20,7 +20,11 @@ export const outcomeSchema = z.object({
 export type Outcome = z.infer<typeof outcomeSchema>;
 export type OutcomeItem = Outcome['applied'][number];
 
-export function outcomeOf(plan: CleanPlan, applied: readonly OpenEntry[], failed: CleanPlan['skipped']): Outcome {
+export function outcomeOf(
+  plan: CleanPlan,
+  applied: readonly OpenEntry[],
+  failed: CleanPlan['skipped'],
+): Outcome {
   const settled = new Set([...applied, ...failed].map(({ entry }) => entry));
   return {
     version: 1,

@@ -17,7 +17,12 @@ export function readReceipt(root: string, path: string, text: string): Promise<R
   return readFromStore(receiptPath(root, path, text), receiptSchema);
 }
 
-export async function writeReceipt(root: string, path: string, text: string, receipt: Receipt): Promise<void> {
+export async function writeReceipt(
+  root: string,
+  path: string,
+  text: string,
+  receipt: Receipt,
+): Promise<void> {
   const file = receiptPath(root, path, text);
   await mkdir(dirname(file), { recursive: true });
   await writeFileAtomic(file, JSON.stringify(receipt));

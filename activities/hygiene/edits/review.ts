@@ -6,11 +6,12 @@ import type { Corpus } from '../scan/corpus.ts';
 import type { Doc } from '../scan/doc.ts';
 import { matcherOf } from '../scan/exemptions.ts';
 import { readInbound } from '../scan/inbound.ts';
+import type { Block, LineRange } from '../scan/markdown.ts';
 import { mapInTurns } from '../scan/turns.ts';
 import { type Checked, checkEdit } from './conditions.ts';
 import { safetyTier, type Tier } from './kinds.ts';
 import { type Edit, editOf, type Proposal, type Refusal } from './proposal.ts';
-import { overlap } from './splice.ts';
+import { overlap, spanOf } from './splice.ts';
 
 /** Less than this, a heading or a short command, stands in many places without being a duplicate. */
 const MIN_DUPLICATE_LENGTH = 30;
@@ -58,7 +59,10 @@ export async function review(
     if (edit.kind === 'remove-duplicate' && !hasSurvivor(doc, edit)) {
       return { refused: 'No copy of those lines survives: they must be whole blocks that stay elsewhere.' };
     }
-    const facts = { isInstructionFile: corpus.instructions.has(doc.file), isFreeToArchive: isFreeToArchive(doc) };
+    const facts = {
+      isInstructionFile: corpus.instructions.has(doc.file),
+      isFreeToArchive: isFreeToArchive(doc),
+    };
     return { doc, edit, tier: safetyTier(edit.kind, facts) };
   });
 }
@@ -108,14 +112,18 @@ function survivorCheck(corpus: Corpus, claims: Map<string, Set<Edit>>): (doc: Do
     removals.add(edit);
     const blocks = doc.blocks.filter((block) => overlap(block, anchor));
     const isCopy =
-      blocks.every((block) => block.start_line >= anchor.start_line && block.end_line <= anchor.end_line) &&
-      // Front matter belongs to no block.
-      !(doc.hasFrontMatter && anchor.start_line < (doc.blocks[0]?.start_line ?? 0) - 1) &&
+      isMadeOf(doc, anchor, blocks) &&
       blocks.map(({ text }) => text).join('').length >= MIN_DUPLICATE_LENGTH &&
       blocks.every(({ text }) => copies.get(text)?.some(stays));
     if (!isCopy) removals.delete(edit);
     return isCopy;
   };
+}
+
+/** Whether the lines are these blocks, whole, and blank lines. Front matter, for one, belongs to no block. */
+function isMadeOf({ text }: Doc, range: LineRange, blocks: readonly Block[]): boolean {
+  const ink = (lines: LineRange): string => spanOf(text, lines).replaceAll(/\s/g, '');
+  return ink(range) === blocks.map(ink).join('');
 }
 
 async function archiveCheck(

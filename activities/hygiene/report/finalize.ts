@@ -55,7 +55,9 @@ export function entryOf(corpus: Corpus, { category, reason }: Proposal, accepted
   const change =
     kind === 'rewrite'
       ? { instruction: text, expected_sha256 }
-      : { exact_edit: { kind, ...(anchor && { anchor }), ...(KINDS[kind].text && { text }), expected_sha256 } };
+      : {
+          exact_edit: { kind, ...(anchor && { anchor }), ...(KINDS[kind].text && { text }), expected_sha256 },
+        };
   return {
     id: idOf(path, accepted),
     path,

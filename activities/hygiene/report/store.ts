@@ -34,7 +34,9 @@ export function readReport(root: string): Promise<Report | null> {
 }
 
 export async function readStamps(root: string): Promise<Stamps> {
-  return (await readFromStore(storePath(root, 'state.json'), stampsSchema)) ?? stampsSchema.parse({ version: 1 });
+  return (
+    (await readFromStore(storePath(root, 'state.json'), stampsSchema)) ?? stampsSchema.parse({ version: 1 })
+  );
 }
 
 export async function stamp(root: string, change: Partial<Stamps>): Promise<void> {
@@ -62,7 +64,9 @@ export async function publish(root: string, report: Report): Promise<void> {
   await linkPair(PAIR);
   await stamp(root, { last_check: report.scan.scanned_at });
 
-  const stale = (await readdir(storePath(root))).filter((name) => name.startsWith('edition-') && name !== edition);
+  const stale = (await readdir(storePath(root))).filter(
+    (name) => name.startsWith('edition-') && name !== edition,
+  );
   await Promise.all(stale.map((name) => rm(join(storePath(root), name), { recursive: true, force: true })));
 }
 
@@ -84,7 +88,9 @@ export async function readFromStore<T>(path: string, schema: z.ZodType<T>): Prom
   } catch (error) {
     const [issue] = error instanceof z.ZodError ? error.issues : [];
     const cause = issue ? `${issue.path.join('.')}: ${issue.message}` : 'it is not JSON';
-    throw new InputError(`${path} is damaged, or a newer Pawl wrote it (${cause}). Run \`pawl hygiene check\` again.`);
+    throw new InputError(
+      `${path} is damaged, or a newer Pawl wrote it (${cause}). Run \`pawl hygiene check\` again.`,
+    );
   }
 }
 

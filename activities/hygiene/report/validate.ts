@@ -7,7 +7,11 @@ import { entryOf } from './finalize.ts';
 import { type Entry, hashOf, reportSchema } from './schema.ts';
 
 /** What is wrong with a report, against the docs as they are. Each derived field is worked out again. */
-export async function faultsOf(value: unknown, corpus: Corpus, archive: readonly string[]): Promise<string[]> {
+export async function faultsOf(
+  value: unknown,
+  corpus: Corpus,
+  archive: readonly string[],
+): Promise<string[]> {
   const parsed = reportSchema.safeParse(value);
   if (!parsed.success) return [z.prettifyError(parsed.error)];
   const { entries, shortlist } = parsed.data;

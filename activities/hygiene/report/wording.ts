@@ -72,10 +72,12 @@ function entryText(entry: Entry): string {
 function savingsByFolder(entries: readonly Entry[]): string[] {
   const totals = new Map<string, number>();
   for (const { path, token_estimate } of entries) {
-    for (let folder = path; folder !== dirname(folder); ) {
+    for (let folder = path; folder !== dirname(folder);) {
       folder = dirname(folder);
       totals.set(folder, (totals.get(folder) ?? 0) + token_estimate.weighted_tokens);
     }
   }
-  return [...totals].toSorted(([, a], [, b]) => b - a).map(([folder, total]) => `${code(`${folder}/`)}: ${total}`);
+  return [...totals]
+    .toSorted(([, a], [, b]) => b - a)
+    .map(([folder, total]) => `${code(`${folder}/`)}: ${total}`);
 }

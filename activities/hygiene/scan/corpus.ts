@@ -23,7 +23,7 @@ export interface Corpus {
   skipped: Skipped[];
   /** What agents load on every turn. */
   instructions: ReadonlySet<string>;
-  pathOf(file: string): string;
+  pathOf: (file: string) => string;
 }
 
 /** `originals` stand in for what is on disk, by file. */
@@ -56,7 +56,9 @@ function instructionFiles({ top, regular, symlinks }: Files, docs: Corpus['docs'
   // On macOS an agent that asks for AGENTS.md gets agents.md.
   const isNamed = (file: string): boolean =>
     INSTRUCTIONS.test(basename(file)) ||
-    [join(top, 'agents.md'), join(top, 'claude.md')].some((name) => name.toLowerCase() === file.toLowerCase());
+    [join(top, 'agents.md'), join(top, 'claude.md')].some(
+      (name) => name.toLowerCase() === file.toLowerCase(),
+    );
   const found = new Set([...regular, ...symlinks].filter(isNamed).map((file) => trace(file).real));
   for (const file of found) {
     for (const [, path = ''] of docs.get(file)?.text.matchAll(/(?:^|\s)@(\S+\.md)\b/g) ?? []) {

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import ms from 'ms';
 import type { CodeSpanReader } from './code-spans.ts';
 import type { Copy } from './copies.ts';
 import type { Corpus } from './corpus.ts';
@@ -12,7 +13,8 @@ import type { Signal } from './signal.ts';
 const ENTRY_POINT =
   /^(readme|_?index|_sidebar|summary|skill|contributing|code.of.conduct|security|support|governance|maintainers|\w*_template)([.-].*)?\.\w+$/i;
 /** These change all the time, and seldom in a way that touches a doc. */
-const NOT_CODE = /(^|\/)(\.[^/]*|licen[cs]e[^/]*|package(-lock)?\.json)$|\.(lock|txt|png|jpe?g|gif|svg|webp|pdf)$/i;
+const NOT_CODE =
+  /(^|\/)(\.[^/]*|licen[cs]e[^/]*|package(-lock)?\.json)$|\.(lock|txt|png|jpe?g|gif|svg|webp|pdf)$/i;
 const MIN_REPEATED_PROSE = 80;
 const SIZE_LIMITS = { doc: { lines: 1000, bytes: 40_000 }, instructions: { lines: 300, bytes: 12_000 } };
 
@@ -26,9 +28,15 @@ export interface Survey {
 }
 
 export function signalsOf(doc: Doc, survey: Survey): Signal[] {
-  return [deadLinks, missingCode, changedCode, orphan, repeatedParagraphs, finishedChecklist, oversized].flatMap(
-    (detect) => detect(doc, survey),
-  );
+  return [
+    deadLinks,
+    missingCode,
+    changedCode,
+    orphan,
+    repeatedParagraphs,
+    finishedChecklist,
+    oversized,
+  ].flatMap((detect) => detect(doc, survey));
 }
 
 function deadLinks(doc: Doc, { corpus }: Survey): Signal[] {
@@ -56,7 +64,8 @@ function changedCode(doc: Doc, { corpus, history, codeSpans }: Survey): Signal[]
     if (file === undefined || isMarkdown(file) || NOT_CODE.test(file)) return [];
     const changed = history.get(file) ?? 0;
     if (changed <= written) return [];
-    const detail = `${corpus.pathOf(file)} changed on ${dayOf(changed)}, after this doc did on ${dayOf(written)}`;
+    const later = ms((changed - written) * 1000, { long: true });
+    const detail = `${corpus.pathOf(file)} changed ${later} after this doc last did`;
     return hint('code-changed', line, detail);
   });
 }
@@ -95,8 +104,4 @@ function oversized({ file, text }: Doc, { corpus }: Survey): Signal[] {
 
 function hint(kind: Signal['kind'], line: number | null, detail: string): Signal[] {
   return [{ kind, severity: 'hint', line, detail }];
-}
-
-function dayOf(seconds: number): string {
-  return new Date(seconds * 1000).toISOString().slice(0, 10);
 }

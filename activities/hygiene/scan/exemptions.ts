@@ -4,7 +4,8 @@ export const ARCHIVE_FOLDER = 'archive';
 
 const RECORD =
   /^((un)?licen[cs]es?|copying|notices?|third.party.\w+|change.?log)([-_.].*)?\.\w+$|^(patents|authors|contributors|changes|history|news|releases|release.notes)\.\w+$|[-_.](licen[cs]e|changelog)\.\w+$/i;
-const FOREIGN_FOLDER = /^(\..+|vendor|third.party|(__)?fixtures(__)?|testdata|__snapshots__|licenses|changelogs?)$/i;
+const FOREIGN_FOLDER =
+  /^(\..+|vendor|third.party|(__)?fixtures(__)?|testdata|__snapshots__|licenses|changelogs?)$/i;
 const GENERATED =
   /@generated|\b(auto-?generated|automatically generated|generated (automatically|by|from|with|file)|do not (edit|modify))\b/i;
 /** Tools mark the one section that they own with such a comment, and the rest is a person's. */
@@ -24,7 +25,9 @@ export function exemptPaths(ignored: readonly string[]): (path: string) => boole
 /** Goes by a notice at the top: a comment, or a line that speaks of the file itself. */
 export function isGenerated(text: string): boolean {
   const head = text.slice(0, 600);
-  const notices = head.match(/<!--[^]*?-->|^\W*(@generated|(auto-?)?generated\b|this (file|page|doc\w*) (is|was)).*/gim);
+  const notices = head.match(
+    /<!--[^]*?-->|^\W*(@generated|(auto-?)?generated\b|this (file|page|doc\w*) (is|was)).*/gim,
+  );
   return (notices ?? []).some((notice) => GENERATED.test(notice) && !SECTION_MARK.test(notice));
 }
 

@@ -76,7 +76,9 @@ function ignoreRules(top: string): (path: string, isFolder: boolean) => boolean 
   const cache = new Map<string, Rules>();
   const rulesIn = (folder: string, file: string): Rules => {
     const text = textOrNull(join(folder, file));
-    return text === null ? [] : [{ folder, rules: ignore({ ignorecase: false, allowRelativePaths: true }).add(text) }];
+    return text === null
+      ? []
+      : [{ folder, rules: ignore({ ignorecase: false, allowRelativePaths: true }).add(text) }];
   };
   const rulesFor = (folder: string): Rules => {
     const rules = cache.get(folder) ?? [

@@ -5,8 +5,7 @@ import { foldersUp } from './files.ts';
 
 /** A link is `unknown` where the repo cannot settle it, as with a URL or a generated file. */
 export type Resolution =
-  | { status: 'unknown' | 'dead-link' }
-  | { status: 'resolves' | 'dead-anchor'; file: string };
+  { status: 'unknown' | 'dead-link' } | { status: 'resolves' | 'dead-anchor'; file: string };
 
 const NOT_A_PATH = /^([a-z][a-z\d+.-]*:|\/\/|www\.|[~@])|[{}$<>*]|^$/i;
 /** GitHub's own: the top of the page, the README, a range of lines. */
@@ -24,7 +23,8 @@ export function resolveLink(corpus: Corpus, from: Doc, target: string): Resoluti
     const mayExist = isSiteRoute || files.presenceOf(places[0] ?? '') === 'unknown';
     return { status: mayExist ? 'unknown' : 'dead-link' };
   }
-  const page = file === from.file ? from : (corpus.docs.get(file) ?? corpus.docs.get(join(file, 'README.md')));
+  const page =
+    file === from.file ? from : (corpus.docs.get(file) ?? corpus.docs.get(join(file, 'README.md')));
   const anchor = decoded(fragment)
     .toLowerCase()
     .replace(/^user-content-/, '');

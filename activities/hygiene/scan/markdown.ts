@@ -40,6 +40,8 @@ export interface Outline {
 }
 
 const FRONT_MATTER = /^(---|\+\+\+)[ \t]*\n(?:[^\n]*\n)*?\1[ \t]*(?=\n|$)/;
+/** That bot links each badge to an anchor which it never makes. */
+const CONTRIBUTORS_TABLE = /<!-- ALL-CONTRIBUTORS-LIST:START[^]*?(?:ALL-CONTRIBUTORS-LIST:END -->|$)/;
 const HTML_TAG = /<[a-z][\w-]*\s[^<>]*>/gi;
 const HTML_ATTRIBUTE = /\s(href|src|id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))/gi;
 
@@ -49,10 +51,10 @@ parser.normalizeLink = (url) => url;
 
 export function outlineOf(source: string): Outline {
   const text = source.replace(/^\uFEFF/, '').replaceAll(/\r\n?/g, '\n');
-  const body = text.replace(FRONT_MATTER, blankOut);
+  const body = text.replace(FRONT_MATTER, blankOut).replace(CONTRIBUTORS_TABLE, blankOut);
   const tokens = parser.parse(body, {});
   const outline: Outline = {
-    hasFrontMatter: body !== text,
+    hasFrontMatter: FRONT_MATTER.test(text),
     links: [],
     codeSpans: [],
     anchors: new Set(),
@@ -93,7 +95,8 @@ function readInline(reader: Reader, inline: Token, firstLine: number): void {
       const label = token.meta?.label;
       const target = String(token.attrGet(type === 'image' ? 'src' : 'href') ?? '');
       // CommonMark reads a one-word footnote as a link's definition.
-      if (!String(label).startsWith('^')) outline.links.push({ target, line: definitions.get(label) ?? line });
+      if (!String(label).startsWith('^'))
+        outline.links.push({ target, line: definitions.get(label) ?? line });
     }
     if (type === 'code_inline' && !isInLink) outline.codeSpans.push({ text: content, line, leadIn });
     if (type === 'html_inline') readHtml(reader, content, line);

@@ -22,4 +22,3 @@ export const scanSchema = z.object({
 
 export type Scan = z.infer<typeof scanSchema>;
 export type Shortlist = Scan['shortlist'];
-

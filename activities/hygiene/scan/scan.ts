@@ -60,7 +60,9 @@ export function requireScopeMatch(root: string, scope: string | null): void {
   if (scope === null) return;
   const inScope = matcherOf([scope]);
   if (listFiles(root).regular.some((file) => isMarkdown(file) && inScope(relative(root, file)))) return;
-  throw new InputError(`--scope ${scope} matches no doc in ${root}. Give a glob from there, such as 'docs/**'.`);
+  throw new InputError(
+    `--scope ${scope} matches no doc in ${root}. Give a glob from there, such as 'docs/**'.`,
+  );
 }
 
 /** By line, and each once: a definition that many links use is one fault. */

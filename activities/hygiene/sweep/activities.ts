@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { cancellationSignal } from '@temporalio/activity';
 import { z } from 'zod';
 import { requireGitHubToken } from '../../../config/credentials.ts';
-import type { HygieneActivities } from '../../../workflows/hygiene/activities.ts';
+import { renderTemplate } from '../../../config/template.ts';
+import type { HygieneActivities, SweepBranch } from '../../../workflows/hygiene/activities.ts';
 import { permanent, transient } from '../../failures.ts';
 import { createGitHubApi, type GitHubApi } from '../../github/api.ts';
 import { ensurePullRequest, listedPullSchema } from '../../github/pull-requests.ts';
@@ -12,6 +13,7 @@ import { isWithin, trace } from '../../process/real-path.ts';
 import type { RunContext } from '../../runs/context.ts';
 import { changes } from '../../workspace/changes.ts';
 import { commitAll } from '../../workspace/commit.ts';
+import type { Author } from '../../workspace/history.ts';
 import { push } from '../../workspace/push.ts';
 import { outcomeSchema } from '../edits/outcome.ts';
 import { readScratch } from '../scratch.ts';
@@ -23,12 +25,12 @@ type SweepActivities = Pick<HygieneActivities, 'ensureSweepBranch' | 'ensureSwee
 const PULL = '/repos/{owner}/{repo}/pulls/{pull_number}';
 
 export function createSweepActivities({ config, host, redactor }: RunContext): SweepActivities {
-  const connect = (): GitHubApi => createGitHubApi({ apiUrl: config.github.apiUrl, token: requireGitHubToken(config) });
-  // The settings are templates over an issue, and a sweep has none.
-  const fixed = (template: string, usual: string): string => (template.includes('{{') ? usual : template);
-  const author = {
-    name: fixed(config.git.author.name, 'Pawl'),
-    email: fixed(config.git.author.email, 'pawl@noreply.invalid'),
+  const connect = (): GitHubApi =>
+    createGitHubApi({ apiUrl: config.github.apiUrl, token: requireGitHubToken(config) });
+  const authorOn = ({ repo, name }: SweepBranch): Author => {
+    const view = { key: 'hygiene', title: TITLE, url: '', repo, branch: name };
+    const { author } = config.git;
+    return { name: renderTemplate(author.name, view), email: renderTemplate(author.email, view) };
   };
 
   return {
@@ -40,10 +42,12 @@ export function createSweepActivities({ config, host, redactor }: RunContext): S
       await host.workspaces.remove(runId);
       const request = { id: runId, source, baseBranch: branch.baseBranch, branch: branch.name };
       const workspace = await host.workspaces.ensure(request, signal);
-      await catchUp(workspace, source, author, signal);
+      await catchUp(workspace, source, authorOn(branch), signal);
       const root = trace(join(workspace.path, order.folder)).real;
       if (!existsSync(root) || !isWithin(root, trace(workspace.path).real)) {
-        throw permanent(`\`${branch.baseBranch}\` of ${order.repo} has no folder ${order.folder}. Push it first.`);
+        throw permanent(
+          `\`${branch.baseBranch}\` of ${order.repo} has no folder ${order.folder}. Push it first.`,
+        );
       }
       return { branch, root };
     },
@@ -54,15 +58,16 @@ export function createSweepActivities({ config, host, redactor }: RunContext): S
       const workspace = await host.workspaces.open(runId);
       if (workspace === null) throw permanent("The sweep's workspace is gone. Run the command again.");
       const outcome = await readScratch(config.dataDir, runId, 'outcome', outcomeSchema);
-      await commitAll(workspace, { message: commitMessage(outcome), author });
+      await commitAll(workspace, { message: commitMessage(outcome), author: authorOn(branch) });
       const changed = await changes(workspace);
       if (changed.commits === 0) return null;
 
       const source = await createRepoSources(api)(repo);
       const pushed = await push(workspace, source, changed.head, signal);
-      if (pushed.outcome === 'holds_secret') throw permanent(`The sweep's edits hold ${pushed.secret}, so they were not pushed.`);
+      if (pushed.outcome === 'holds_secret')
+        throw permanent(`The sweep's edits hold ${pushed.secret}, so they were not pushed.`);
       if (pushed.outcome === 'remote_ahead') {
-        await catchUp(workspace, source, author, signal);
+        await catchUp(workspace, source, authorOn(branch), signal);
         throw transient(`Someone pushed to \`${name}\` during the sweep. Their commits are taken in.`);
       }
       const body = redactor.redact(pullRequestBody(changed, outcome));

@@ -16,34 +16,54 @@ import { branchesOf, withWorktree, type Workspace, type Worktree } from '../../w
  * The branch of the folder's open sweep. With none open, a new one is named after the base's commit, so a pull
  * request that a person closed stays closed until the base moves on.
  */
-export async function chooseBranch(api: GitHubApi, config: Config, order: PullRequestOrder): Promise<SweepBranch> {
+export async function chooseBranch(
+  api: GitHubApi,
+  config: Config,
+  order: PullRequestOrder,
+): Promise<SweepBranch> {
   const { repo, folder } = order;
   const baseBranch =
     config.repos.find((known) => known.repo.toLowerCase() === repo.toLowerCase())?.baseBranch ??
-    (await api.send(repo, 'GET /repos/{owner}/{repo}', {}, z.object({ default_branch: z.string() }))).default_branch;
+    (await api.send(repo, 'GET /repos/{owner}/{repo}', {}, z.object({ default_branch: z.string() })))
+      .default_branch;
   const prefix = `${config.git.branchPrefix}hygiene-${sha256(folder).slice(0, 6)}-`;
 
   for await (const { head } of listPullRequests(api, repo, { state: 'open', base: baseBranch })) {
     // A fork's branch may have any name, but it is not in this repo.
-    if (head.ref.startsWith(prefix) && (await tipOf(api, repo, head.ref)) !== null) return { ...order, baseBranch, name: head.ref };
+    if (head.ref.startsWith(prefix) && (await tipOf(api, repo, head.ref)) !== null)
+      return { ...order, baseBranch, name: head.ref };
   }
   const base = await tipOf(api, repo, baseBranch);
-  if (base === null) throw permanent(`${repo} has no branch \`${baseBranch}\`. Set \`baseBranch\` to one that it has.`);
+  if (base === null)
+    throw permanent(`${repo} has no branch \`${baseBranch}\`. Set \`baseBranch\` to one that it has.`);
   return { ...order, baseBranch, name: prefix + base.slice(0, 7) };
 }
 
 async function tipOf(api: GitHubApi, repo: string, branch: string): Promise<string | null> {
   const schema = z.object({ commit: z.object({ sha: z.string() }) });
-  const reply = await api.sendExpecting([404], repo, 'GET /repos/{owner}/{repo}/branches/{branch}', { branch }, schema);
+  const reply = await api.sendExpecting(
+    [404],
+    repo,
+    'GET /repos/{owner}/{repo}/branches/{branch}',
+    { branch },
+    schema,
+  );
   return 'value' in reply ? reply.value.commit.sha : null;
 }
 
 /** Where the base has edited the same lines, its version of the file wins: the check that follows redoes the rest. */
-export async function catchUp(workspace: Workspace, source: RepoSource, author: Author, signal: AbortSignal): Promise<void> {
+export async function catchUp(
+  workspace: Workspace,
+  source: RepoSource,
+  author: Author,
+  signal: AbortSignal,
+): Promise<void> {
   const takeIn = async (): Promise<void> => {
     const result = await sync(workspace, source, { author, takeBase: true }, signal);
     if (result.outcome === 'synced') return;
-    throw permanent(`The sweep conflicts with its own branch in ${result.paths.join(', ')}. Close its pull request.`);
+    throw permanent(
+      `The sweep conflicts with its own branch in ${result.paths.join(', ')}. Close its pull request.`,
+    );
   };
   await takeIn();
   if (await withWorktree(workspace, signal, (tree) => yieldToBase(tree, author))) await takeIn();
@@ -52,13 +72,31 @@ export async function catchUp(workspace: Workspace, source: RepoSource, author: 
 async function yieldToBase(tree: Worktree, author: Author): Promise<boolean> {
   const { git, record } = tree;
   const { base } = await remoteTips(git, record.source, branchesOf(tree));
-  const merged = await git.ask(['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', 'HEAD', base]);
+  const merged = await git.ask([
+    'merge-tree',
+    '--write-tree',
+    '--name-only',
+    '--no-messages',
+    '-z',
+    'HEAD',
+    base,
+  ]);
   const conflicts = splitNul(merged.stdout).slice(1);
   if (conflicts.length === 0) return false;
-  await git.run(['restore', `--source=${base}`, '--staged', '--worktree', '--pathspec-from-file=-', '--pathspec-file-nul'], {
-    input: joinNul(conflicts),
-    env: { GIT_LITERAL_PATHSPECS: '1' },
-  });
+  await git.run(
+    [
+      'restore',
+      `--source=${base}`,
+      '--staged',
+      '--worktree',
+      '--pathspec-from-file=-',
+      '--pathspec-file-nul',
+    ],
+    {
+      input: joinNul(conflicts),
+      env: { GIT_LITERAL_PATHSPECS: '1' },
+    },
+  );
   await commitEdits(tree, { message: "Take the base branch's version of docs that it changed too", author });
   return true;
 }

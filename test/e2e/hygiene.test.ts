@@ -1,0 +1,63 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { agentProposing, DROP_WORDS, FIX_LINK, README } from '../hygiene/agents.ts';
+import { type Cli, openCli } from '../support/run-cli.ts';
+
+let cli: Cli;
+beforeEach(async () => {
+  cli = await openCli();
+  await cli.write('repo/README.md', README);
+  await cli.write('repo/guide.md', '# Guide\n');
+});
+afterEach(() => cli.close());
+
+const hygiene = (...args: string[]) => cli.run(['hygiene', ...args]);
+const readme = () => readFileSync(join(cli.dir, 'repo/README.md'), 'utf8');
+
+test('--scan-only needs no agent and no server, writes nothing, and fails on errors alone', async () => {
+  const broken = await hygiene('check', 'repo', '--scan-only', '--json');
+  expect(broken.code).toBe(1);
+  expect(JSON.parse(broken.stdout)).toEqual({
+    shortlist: [
+      {
+        path: 'README.md',
+        signals: [{ kind: 'dead-link', severity: 'error', line: 3, detail: 'gone.md leads to no file' }],
+      },
+      { path: 'guide.md', signals: [expect.objectContaining({ kind: 'orphan' })] },
+    ],
+  });
+  expect(await hygiene('check', 'repo', '--scan-only', '--scope', 'guide.md')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('0 errors, 1 hint'),
+  });
+  expect(await hygiene('check', 'repo', '--scope', 'dcos/**')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('matches no doc'),
+  });
+  expect(await hygiene()).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/Usage:[^]*never[^]*overdue/),
+  });
+  expect([cli.dataDir, join(cli.dir, 'repo/.dochygiene')].filter(existsSync)).toEqual([]);
+});
+
+test('a check leads to a report, a dry run and a clean', async () => {
+  await cli.useAgent(agentProposing(FIX_LINK, DROP_WORDS));
+  const checked = await hygiene('check', 'repo', '--json');
+  expect(checked.code).toBe(0);
+  const report = JSON.parse(checked.stdout);
+  expect(report.entries.map(({ safety_tier }) => safety_tier)).toEqual(['confirm', 'auto']);
+  expect(JSON.parse((await hygiene('status', 'repo', '--json')).stdout)).toEqual({
+    last_check: report.scan.scanned_at,
+    last_clean: null,
+    overdue: false,
+    report,
+  });
+
+  expect((await hygiene('clean', 'repo', '--dry-run')).stdout).toContain('+See [the guide](guide.md).');
+  expect((await hygiene('clean', 'repo', '--approve', 'nonsense')).code).toBe(2);
+  expect(readme()).toBe(README);
+
+  expect((await hygiene('clean', 'repo', '--approve', report.entries[0].id)).code).toBe(0);
+  expect(readme()).toBe('# Shop\n\nSee [the guide](guide.md).\n');
+});

@@ -1,0 +1,151 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { withFolderLock } from '../../activities/hygiene/folder-lock.ts';
+import { launchPawl } from '../../client/demo/pawl-process.ts';
+import { startSandbox } from '../../sandbox/index.ts';
+import { playPerson } from '../../sandbox/person.ts';
+import { agentProposing, DROP_WORDS, FIX_LINK, README } from '../hygiene/agents.ts';
+import { propose } from '../hygiene/repo.ts';
+import { type Cli, openCli, until } from '../support/run-cli.ts';
+
+let cli: Cli;
+beforeEach(async () => {
+  cli = await openCli();
+  await cli.write('repo/README.md', README);
+  await cli.write('repo/guide.md', '# Guide\n');
+});
+afterEach(() => cli.close());
+
+const hygiene = (...args: string[]) => cli.run(['hygiene', ...args]);
+const read = (path: string) => readFileSync(join(cli.dir, 'repo', path), 'utf8');
+const stored = () => ['report.json', 'report.md', 'state.json'].map((name) => read(`.dochygiene/${name}`));
+async function json(...args: string[]) {
+  const { code, stdout, stderr } = await hygiene(...args, '--json');
+  if (code !== 0) throw new Error(stderr);
+  return JSON.parse(stdout);
+}
+
+test('an unusable reply, or a crash between validate and write, leaves the earlier pair', async () => {
+  await cli.useAgent(agentProposing(FIX_LINK));
+  await json('check', 'repo');
+  const earlier = stored();
+
+  await cli.useAgent('console.log("I would rather not.")');
+  expect(await hygiene('check', 'repo')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('not JSON'),
+  });
+  expect(stored()).toEqual(earlier);
+
+  await cli.useAgent(agentProposing(FIX_LINK, DROP_WORDS));
+  // While another writer holds the folder, the check can get no further than its validation.
+  await withFolderLock(join(cli.dir, 'repo'), new AbortController().signal, async () => {
+    const check = cli.spawn(['hygiene', 'check', 'repo']);
+    await check.printed('The new report is valid.');
+    await check.kill();
+  });
+  expect(stored()).toEqual(earlier);
+
+  await cli.useAgent('process.exit(1)');
+  expect((await json('check', 'repo')).entries).toHaveLength(2);
+  expect(JSON.parse(stored()[0]!).entries).toHaveLength(2);
+});
+
+test('an empty shortlist calls no model, and batches run side by side', async () => {
+  const meeting = join(cli.root, 'agent');
+  const agent = `
+    import { readdirSync, writeFileSync } from 'node:fs';
+    writeFileSync(${JSON.stringify(meeting)} + '/here-' + process.env.PAWL_THREAD_ID, '');
+    while (readdirSync(${JSON.stringify(meeting)}).length < 4) await new Promise((go) => setTimeout(go, 20));
+    ${agentProposing(FIX_LINK)}`;
+  await cli.useAgent(agent, { agent: { isolation: 'off' } });
+  expect(await json('check', 'repo', '--category', 'bloat')).toMatchObject({ shortlist: [], entries: [] });
+  expect(readdirSync(meeting)).toEqual(['agent.mjs']);
+
+  for (let n = 0; n < 20; n++) await cli.write(`repo/lost-${n}.md`, '# Lost\n');
+  expect(await json('check', 'repo')).toMatchObject({
+    shortlist: { length: 22 },
+    entries: { length: 1 },
+    rejected: [],
+  });
+});
+
+test('a sweep makes the auto entries, and an approved rewrite builds on them', async () => {
+  await cli.useAgent(agentProposing(FIX_LINK, propose('README.md', 'rewrite', null, 'Update it.')));
+  const {
+    applied,
+    needs_approval: [rewrite],
+  } = await json('sweep', 'repo');
+  expect(applied).toMatchObject([{ kind: 'replace-link' }]);
+  await json('clean', 'repo', '--approve', rewrite.id);
+  expect(read('README.md')).toBe('# Shop\n\nSee [the guide](guide.md).\n\nNEW words.\n');
+});
+
+describe('with GitHub', () => {
+  const closing: (() => Promise<unknown>)[] = [];
+  afterEach(async () => {
+    for (const close of closing.splice(0).toReversed()) await close();
+  });
+
+  async function shop() {
+    const script = await cli.write('../agent/agent.mjs', agentProposing(FIX_LINK, DROP_WORDS));
+    const agent = { provider: 'command', command: [process.execPath, script] };
+    const sandbox = await startSandbox({ dir: join(cli.root, 'sandbox'), agent });
+    closing.push(() => sandbox.close());
+    const person = playPerson(sandbox.info);
+    await person.git.push('main', { 'README.md': README, 'guide.md': '# Guide\n' });
+    const env = { PATH: process.env.PATH, HOME: cli.root, PAWL_TEMPORAL_CLI: process.env.PAWL_TEMPORAL_CLI };
+    await execa('git', ['clone', sandbox.info.github.cloneUrl, 'shop'], {
+      cwd: cli.dir,
+      env,
+      extendEnv: false,
+    });
+    const up = await launchPawl({ configPath: sandbox.configPath, url: sandbox.pawlUrl, env, onLine() {} });
+    closing.push(() => up.stop());
+    const sweep = (...args: string[]) =>
+      json('sweep', 'shop', '--pr', '--config', sandbox.configPath, ...args);
+    return { person, sweep };
+  }
+
+  test('one pull request is kept up to date, through a conflict, and the folder is left alone', async () => {
+    const { person, sweep } = await shop();
+    const first = await sweep();
+    const [pull] = await person.github.pulls();
+    const branch = pull!.head.ref;
+    expect(await person.git.readFile(branch, 'README.md')).toBe(README.replace('gone', 'guide'));
+    expect(pull!.body).toContain(first.needs_approval[0].id);
+
+    await person.git.push('main', { 'README.md': README.replace('See', 'Read') });
+    await person.git.push(branch, { 'theirs.txt': 'Kept.' });
+    await sweep('--approve', first.needs_approval[0].id);
+    expect(await person.git.readFile(branch, 'README.md')).toBe('# Shop\n\nRead [the guide](guide.md).\n');
+    expect(await person.git.readFile(branch, 'theirs.txt')).toBe('Kept.');
+    expect(await person.github.pulls()).toMatchObject([
+      { state: 'open', body: expect.not.stringContaining('Waiting') },
+    ]);
+
+    await person.github.mergePull(pull!.number);
+    expect((await sweep()).pull_request).toBeNull();
+    expect(readFileSync(join(cli.dir, 'shop/README.md'), 'utf8')).toBe(README);
+  });
+
+  test('--every is a schedule that `pawl up` carries out', async () => {
+    const { person, sweep } = await shop();
+    const { schedule } = await sweep('--every', '30d');
+    await until('the pull request', async () => (await person.github.pulls()).length === 1);
+
+    await person.git.push('main', { 'news.txt': 'New.' });
+    expect(await sweep('--every', '2s')).toEqual({ schedule, every_ms: 2000 });
+    const branch = (await person.github.pulls())[0]!.head.ref;
+    await until('the next sweep', async () => (await person.git.readFile(branch, 'news.txt')) !== null);
+    expect(await sweep('--every', 'off')).toEqual({ schedule, removed: true });
+    expect(await person.github.pulls()).toHaveLength(1);
+  });
+});
+
+test('the demo runs', async () => {
+  const { code, stdout } = await cli.run(['demo', 'hygiene', '--json']);
+  expect(code).toBe(0);
+  expect(JSON.parse(stdout).report).toMatchObject({ entries: { length: 4 }, rejected: { length: 1 } });
+});
