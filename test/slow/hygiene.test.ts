@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { jest } from '@jest/globals';
 import { execa } from 'execa';
 import { withFolderLock } from '../../activities/hygiene/folder-lock.ts';
 import { launchPawl } from '../../client/demo/pawl-process.ts';
@@ -8,6 +9,9 @@ import { playPerson } from '../../sandbox/person.ts';
 import { agentProposing, DROP_WORDS, FIX_LINK, README } from '../hygiene/agents.ts';
 import { propose } from '../hygiene/repo.ts';
 import { type Cli, openCli, until } from '../support/run-cli.ts';
+
+// Each test runs several commands, and each of those starts a server.
+jest.setTimeout(300_000);
 
 let cli: Cli;
 beforeEach(async () => {
