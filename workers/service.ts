@@ -10,7 +10,9 @@ import { requireIssueSetup } from '../config/credentials.ts';
 import { InputError } from '../config/input-error.ts';
 import { type Config, temporalTarget } from '../config/load.ts';
 import { lockDataDir } from './data-lock.ts';
+import { checkRepos } from './check-repos.ts';
 import { createLogger, type Logger } from './logger.ts';
+import { keepReconciling } from './reconcile-keeper.ts';
 import { connectClient } from './temporal/connection.ts';
 import { shareEmbeddedTemporal } from './temporal/shared-server.ts';
 import { listen } from './webhooks/listener.ts';
@@ -59,6 +61,7 @@ async function start(
   if (listener) started.undo.push(() => listener.close());
 
   const services = await reachServices(config, log, signal);
+  if (role !== 'serve') await checkRepos(services);
   const address = target.address ?? (await embed(config, target.namespace, log, started));
   const client = await connectClient({ address, namespace: target.namespace }, config.env);
   started.undo.push(() => client.connection.close());
@@ -70,6 +73,7 @@ async function start(
     started.undo.push(() => workers.stop());
     watch(started, workers.running);
     await awaitFirstPass(services, client, log, signal);
+    started.undo.push(keepReconciling(client, config.dataDir, log));
   }
   listener?.open(services, client);
   log.info(readiness(config, listener?.url ?? null));

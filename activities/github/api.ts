@@ -114,7 +114,7 @@ function failureOf(call: string, error: unknown): Error {
   if (refused.status === 401)
     return permanent(`GitHub does not accept GITHUB_TOKEN (${message}). Replace the token.`);
   const rights = [403, 404].includes(refused.status)
-    ? " Check the repo's name, and that GITHUB_TOKEN may write its contents and pull requests and read its checks and statuses."
+    ? " Check the repo's name, and that GITHUB_TOKEN may write its contents and pull requests and read its checks and statuses. A classic token with the `repo` scope can."
     : '';
   return permanent(`GitHub refused ${call}: ${message}.${rights}`);
 }

@@ -67,7 +67,36 @@ export async function listChecks(api: GitHubApi, repo: string, ref: string): Pro
       run: null,
     });
   }
-  return checks;
+  return withoutSuperseded(checks, (runId) => workflowOf(api, repo, runId));
+}
+
+/**
+ * GitHub lists a job once for each time that its workflow was triggered on the commit, so a cancelled or a since
+ * mended run stays in the list. Two workflows may share a job's name, and then both count.
+ */
+export async function withoutSuperseded(
+  checks: Check[],
+  workflowOf: (runId: number) => Promise<string>,
+): Promise<Check[]> {
+  const latest = new Map<string, Check>();
+  for (const check of checks.toSorted((a, b) => (a.run?.id ?? 0) - (b.run?.id ?? 0))) {
+    const runId = check.run?.workflowRunId;
+    const hasTwin = checks.some((other) => other.name === check.name && other.run?.workflowRunId !== runId);
+    latest.set(runId && hasTwin ? `${await workflowOf(runId)} ${check.name}` : check.id, check);
+  }
+  return [...latest.values()];
+}
+
+async function workflowOf(api: GitHubApi, repo: string, runId: number): Promise<string> {
+  const run = z.object({ workflow_id: z.number(), event: z.string() });
+  const reply = await api.sendExpecting(
+    [403, 404],
+    repo,
+    'GET /repos/{owner}/{repo}/actions/runs/{run_id}',
+    { run_id: runId },
+    run,
+  );
+  return 'value' in reply ? `${reply.value.workflow_id} ${reply.value.event}` : `run ${runId}`;
 }
 
 /** Where `only` names any checks, the others do not count, and one of them that has not reported is pending. */

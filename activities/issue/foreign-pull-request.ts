@@ -1,12 +1,13 @@
 import { parseRepoName } from '../../config/repo-name.ts';
-import type { GitHubApi } from '../github/api.ts';
 import { isPullRequestOpen, type ListedPull, listPullRequests } from '../github/pull-requests.ts';
+import type { Services } from './context.ts';
+import { STATUS_NOTE } from './wording/comments.ts';
 
 const CLOSING_WORDS = String.raw`(?:clos|fix|resolv|complet|implement)(?:e|es|ed|ing|s)?`;
 
 /** The URL of an open pull request for the issue: one that Linear has attached, or one that names its key. */
 export async function findForeignPullRequest(
-  api: GitHubApi,
+  { github: api, config }: Services,
   { key, repo, linked }: { key: string; repo: string | null; linked: string[] },
 ): Promise<string | null> {
   for (const url of linked) {
@@ -15,7 +16,11 @@ export async function findForeignPullRequest(
   }
   if (repo === null) return null;
   for await (const pull of listPullRequests(api, repo, { state: 'open' })) {
-    if (isFor(key, pull)) return pull.html_url;
+    // Pawl's pull request for another issue may have this one's key in its title.
+    const isAnothers =
+      pull.body?.includes(STATUS_NOTE) &&
+      !pull.head.ref.startsWith(`${config.git.branchPrefix}${key.toLowerCase()}-`);
+    if (isFor(key, pull) && !isAnothers) return pull.html_url;
   }
   return null;
 }

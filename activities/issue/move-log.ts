@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { KNOWN_STATUSES } from '../../workflows/issue/status.ts';
-import type { ListedIssue } from '../linear/issues.ts';
+import { type ListedIssue, ownAttachment } from '../linear/issues.ts';
 
 /** About 80 moves. Past that, the oldest go. */
 const MAX_LOG_LENGTH = 24_000;
@@ -24,9 +24,9 @@ const logSchema = z.object({ version: z.literal(1), moves: z.array(moveSchema) }
 export type LoggedMove = z.output<typeof moveSchema>;
 
 /** Pawl's moves, oldest first. They are stored beside the record and not in it, so they never pass through Temporal. */
-export function readMoveLog({ records: [attachment] }: Pick<ListedIssue, 'records'>): LoggedMove[] {
+export function readMoveLog(issue: Pick<ListedIssue, 'id' | 'records'>): LoggedMove[] {
   try {
-    return logSchema.parse(JSON.parse(z.string().parse(attachment?.metadata.pawl_moves))).moves;
+    return logSchema.parse(JSON.parse(z.string().parse(ownAttachment(issue)?.metadata.pawl_moves))).moves;
   } catch {
     // Only the audit reads it, and no work should stop for its sake.
     return [];
@@ -34,7 +34,7 @@ export function readMoveLog({ records: [attachment] }: Pick<ListedIssue, 'record
 }
 
 /** A stay ends once, so a move that is tried again replaces its earlier entry. */
-export function encodeMoveLog(issue: Pick<ListedIssue, 'records'>, move?: LoggedMove): string {
+export function encodeMoveLog(issue: Pick<ListedIssue, 'id' | 'records'>, move?: LoggedMove): string {
   const moves = [...readMoveLog(issue).filter(({ span }) => span !== move?.span), ...(move ? [move] : [])];
   while (JSON.stringify(moves).length > MAX_LOG_LENGTH) moves.shift();
   return JSON.stringify({ version: 1, moves });

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { branch } from '../../config/values.ts';
 import type { IssueRecord } from '../../workflows/issue/record.ts';
 import { KNOWN_STATUSES } from '../../workflows/issue/status.ts';
-import type { AttachmentInput, LinearIssue, ListedIssue } from '../linear/issues.ts';
+import { type AttachmentInput, type LinearIssue, type ListedIssue, ownAttachment } from '../linear/issues.ts';
 import { RECORD_URL_SUFFIX } from '../linear/operations.ts';
 import { lineageFields, REPLACEMENT_REASONS } from './lineage-fields.ts';
 import { encodeMoveLog, type LoggedMove } from './move-log.ts';
@@ -57,10 +57,8 @@ const recordSchema: z.ZodType<IssueRecord> = z.object({
   moves: z.array(z.object({ to: status, attempt: count })),
 });
 
-export function readRecord({
-  records: [attachment],
-}: Pick<ListedIssue, 'records'>): IssueRecord | 'unreadable' | null {
-  const stored = attachment?.metadata.pawl_record;
+export function readRecord(issue: Pick<ListedIssue, 'id' | 'records'>): IssueRecord | 'unreadable' | null {
+  const stored = ownAttachment(issue)?.metadata.pawl_record;
   if (stored === undefined) return null;
   try {
     return recordSchema.parse(JSON.parse(z.string().parse(stored)));
@@ -79,11 +77,12 @@ export function recordAttachment(
   return {
     issueId: issue.id,
     // Linear upserts on the URL, and an issue's own URL changes with its title and team.
-    url: issue.records[0]?.url ?? `${issue.url}${RECORD_URL_SUFFIX}`,
+    url: ownAttachment(issue)?.url ?? `${issue.url}${RECORD_URL_SUFFIX}`,
     title: 'Pawl',
     subtitle: [work, `attempt ${record.attempt}`].filter(Boolean).join(', '),
     metadata: {
       ...lineageFields(record.builder),
+      pawl_issue: issue.id,
       pawl_record: JSON.stringify(recordSchema.parse(record)),
       pawl_moves: encodeMoveLog(issue, move),
     },

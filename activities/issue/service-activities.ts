@@ -20,7 +20,7 @@ export function createServiceActivities(context: IssueContext): ServiceActivitie
     ensureRecord: (request) => ensureRecord(context, request),
     ensureComment: (request) =>
       post(context, request, (audience) => commentFor(request.issue, request.notice, audience)),
-    findForeignPullRequest: (request) => findForeignPullRequest(github, request),
+    findForeignPullRequest: (request) => findForeignPullRequest(context, request),
     readPullRequest: async ({ repo, number }) => readPullRequest(github, repoSettings(config, repo), number),
     ensurePullRequest: async ({ site, delivery }) =>
       ensurePullRequest(github, repoSettings(config, site.repo), {

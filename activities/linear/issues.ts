@@ -76,6 +76,14 @@ const moveReply = z.object({ issueUpdate: issueReply });
 const saveReply = z.object({ attachmentCreate: z.object({ success: z.literal(true) }) });
 const relationsReply = z.object({ issue: z.object({ inverseRelations: relations }) });
 
+/** Linear can move an attachment to another issue, and its record must not pass for that issue's. */
+export function ownAttachment({
+  id,
+  records,
+}: Pick<ListedIssue, 'id' | 'records'>): ListedIssue['records'][number] | undefined {
+  return records.find(({ metadata }) => metadata.pawl_issue === id);
+}
+
 export function isClosedType(stateType: string): boolean {
   return ['completed', 'canceled', 'duplicate'].includes(stateType);
 }

@@ -6,7 +6,7 @@
 /** Ends the URL of the attachment that holds an issue's record. */
 export const RECORD_URL_SUFFIX = '#pawl';
 
-const RECORD = `records: attachments(first: 2, filter: { url: { endsWith: "${RECORD_URL_SUFFIX}" } }) { nodes { url metadata } }`;
+const RECORD = `records: attachments(first: 5, filter: { url: { endsWith: "${RECORD_URL_SUFFIX}" } }) { nodes { url metadata } }`;
 const RELATIONS = `nodes { type issue { identifier state { type } } } pageInfo { hasNextPage endCursor }`;
 
 const SPANS = `nodes { id stateId startedAt state { name } } pageInfo { hasNextPage endCursor }`;

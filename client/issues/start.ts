@@ -92,7 +92,7 @@ async function foresee(context: IssueContext, key: string, takeOver: boolean): P
   const situation = { issue, record, pullRequest, trail: issue.trail };
   const foreignPullRequest =
     record === null && isOffered(situation, true)
-      ? await findForeignPullRequest(github, {
+      ? await findForeignPullRequest(context, {
           key: issue.key,
           repo: issue.repo.name,
           linked: issue.linkedPullRequests,

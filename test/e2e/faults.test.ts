@@ -1,5 +1,5 @@
-import { gate } from '../support/puppet/puppeteer.ts';
-import { ownFile } from './team-issue.ts';
+import { forEver, gate } from '../support/puppet/puppeteer.ts';
+import { ownFile, PLAYS } from './team-issue.ts';
 import { sharedTeam } from './team.ts';
 
 const team = sharedTeam();
@@ -85,6 +85,48 @@ test.concurrent('an outage of either service is waited out', async () => {
     3,
     ['Ready for review'],
   ]);
+});
+
+test.concurrent(
+  'an issue that is canceled while GitHub is down gets no push and no pull request afterwards',
+  async () => {
+    const issue = await team.issue();
+    const outage = await team.control.inject({
+      kind: 'server_error',
+      service: 'github',
+      operation: 'git push',
+      subject: issue.key,
+      times: 999,
+    });
+    await issue.move('Ready for Build');
+    await outage.hit();
+    await issue.move('Canceled');
+    await issue.until('to end', async () => (await issue.described())?.status.name === 'COMPLETED');
+    await outage.release();
+    expect(
+      (await team.person.git.branches()).filter((name) => name.includes(`${issue.key.toLowerCase()}-`)),
+    ).toEqual([]);
+  },
+);
+
+test.concurrent('Blocked stops the agent while a read of the pull request is stuck', async () => {
+  const build = (turn) => (turn.index === 0 ? PLAYS.build!(turn) : forEver);
+  const issue = await team.issueInReview({ agent: { build } });
+  await issue.move('Ready for Build');
+  const turn = await issue.turn('build', 1);
+  const operation = 'GET /repos/{owner}/{repo}/pulls/{pull_number}';
+  const outage = await team.control.inject({
+    kind: 'server_error',
+    service: 'github',
+    operation,
+    subject: issue.key,
+    times: 999,
+  });
+  await team.person.linear.update(issue.id, { priority: 2 });
+  await outage.hit();
+  await issue.move('Blocked');
+  await issue.waitsFor('blocked');
+  expect(turn.alive).toBe(false);
 });
 
 test.concurrent('a permanent error is not retried, and blocks the issue with its cause', async () => {

@@ -93,6 +93,14 @@ test.concurrent('`pawl start` hands over an issue that a person dragged to Build
   expect(await issue.statuses()).toEqual(['Backlog', 'Building', 'PR Open', 'PM Review']);
 });
 
+test.concurrent("Pawl's own pull request for another issue is not someone else's", async () => {
+  const named = await team.issue();
+  const other = await team.issueInReview({ title: `Groundwork for ${named.key}` });
+  expect((await other.pull()).body).toContain(`Ignore ${other.key}, Ignore ${named.key}`);
+  await named.move('Ready for Build');
+  await named.reaches('PM Review');
+});
+
 test.concurrent("an issue with someone else's open pull request is left alone", async () => {
   const issue = await team.issue();
   const branch = `${issue.key.toLowerCase()}-my-own-way`;

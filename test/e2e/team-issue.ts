@@ -116,7 +116,7 @@ export class TeamIssue {
 
   async moveLog() {
     const records = (await this.person.linear.attachments(this.id)).filter(({ title }) => title === 'Pawl');
-    return readMoveLog({ records });
+    return readMoveLog({ id: this.id, records });
   }
 
   async workflow() {

@@ -69,6 +69,22 @@ test('a setup that a crash cut short runs again, and SIGTERM in mid-turn loses n
   expect((await issue.pull()).changed_files).toBe(2);
 });
 
+test('a reconcile workflow that someone ended is started again', async () => {
+  await start({ settings: { webhooks: { drop: true } } });
+  await (await team.temporal()).workflow.getHandle('reconcile').terminate();
+  await team.reconciled();
+  const issue = await team.issueInReview();
+  expect(await issue.pulls()).toHaveLength(1);
+});
+
+test('start-up refuses a repo or a base branch that the token does not reach', async () => {
+  await start({ start: false, config: (config) => config.repos.push({ repo: 'acme/typo' }) });
+  expect(await team.cli('up')).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/pawl.yaml:\d+:\d+: .*no branch main in acme\/typo/),
+  });
+});
+
 test('start-up refuses a missing status, a second Pawl and a port in use, and reads a config as Windows saves it', async () => {
   await start({ start: false, config: (config) => (config.linear.statuses = { pmReview: 'Review' }) });
   const missing = await team.cli('up');

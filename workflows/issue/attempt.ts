@@ -3,14 +3,18 @@ import { branchName } from './branch-name.ts';
 import { ISSUE_LIFECYCLE } from './lifecycle.ts';
 import { type IssueRecord, newRecord } from './record.ts';
 import type { Claimed, Situation } from './situation.ts';
-import { isBeforePullRequest, isRevision, type Status } from './status.ts';
+import { isBeforePullRequest, isEntry, isRevision, type Status } from './status.ts';
 
 /** The situation as it is if Pawl works on the issue now: with a record, and in a new attempt where one is due. */
 export function takeUp(situation: Situation): Claimed {
   const { issue, record } = situation;
   if (record === null)
     return withBranch({ ...situation, record: newRecord(issue.policy.installation, issue.status) });
-  if (!wasSentBackIn(record.status, issue.status)) return { ...situation, record };
+  if (!wasSentBackIn(record.status, issue.status)) {
+    // Whoever read the plan may have corrected the repo.
+    const mayChangeRepo = isEntry(issue.status) && record.pullRequest === null;
+    return mayChangeRepo ? withBranch({ ...situation, record }) : { ...situation, record };
+  }
 
   const next: IssueRecord = {
     ...record,
@@ -24,7 +28,14 @@ export function takeUp(situation: Situation): Claimed {
     blockedBy: null,
   };
   const claimed = { ...situation, record: next };
-  return isBeforePullRequest(issue.status) ? withBranch(claimed) : claimed;
+  // Merged by hand while it was blocked: the move asks for the close, not for the same work again.
+  const isUnreported =
+    record.status === 'blocked' && situation.pullRequest?.state === 'merged' && !wasDone(situation);
+  return isBeforePullRequest(issue.status) && !isUnreported ? withBranch(claimed) : claimed;
+}
+
+function wasDone({ trail }: Situation): boolean {
+  return trail.findLast(({ status }) => status === 'blocked' || status === 'merged')?.status === 'merged';
 }
 
 function wasSentBackIn(left: Status, found: Status): boolean {

@@ -23,12 +23,15 @@ import { type IssueRecord, KEPT_MOVES } from './record.ts';
 import type { Claimed } from './situation.ts';
 import { isActive, type KnownStatus, type Status } from './status.ts';
 
+const UNREAD_MS = 200;
+
 /** An issue as a phase works on it. Its methods throw `Overtaken` once a person has taken it elsewhere. */
 export class Issue {
   readonly observer: Observer;
   readonly #reason: string;
   /** Where the phase believes the issue to be. */
   #status: Status;
+  #isMoving = false;
 
   constructor(observer: Observer, reason: string) {
     this.observer = observer;
@@ -110,7 +113,14 @@ export class Issue {
     const record = { ...this.record, status: to, moves };
     const evidence = { ...verdict.evidence, ...ruled };
     const request = { issueId: id, from: { status, span }, to, record, evidence };
-    const { moved, issue } = await this.services(`Move to ${to}`).ensureMove(request);
+    this.#isMoving = true;
+    const { moved, issue } = await this.services(`Move to ${to}`)
+      .ensureMove(request)
+      .catch((error: unknown) => {
+        this.#isMoving = false;
+        throw error;
+      });
+    this.#isMoving = false;
     if (moved) Object.assign(this.observer.memory, { record, turnsInPlace: 0 });
     this.observer.see(issue);
     if (!moved) throw new Overtaken();
@@ -127,7 +137,7 @@ export class Issue {
 
   /** Reads Linear and GitHub again, and gives way if the issue or its pull request was moved on. */
   async confirm(): Promise<void> {
-    await this.observer.look();
+    await this.observer.lookBeforeActing();
     this.#assertStillOurs();
   }
 
@@ -136,6 +146,27 @@ export class Issue {
     const result = await supervise(work, () => this.#watch());
     await this.confirm();
     return result;
+  }
+
+  /**
+   * Throws once a person has moved the issue, whatever the phase is doing. A call to GitHub may be retried for
+   * hours, and must not land after the issue was canceled.
+   */
+  async guard(): Promise<never> {
+    const { observer } = this;
+    for (let checked = -1; ;) {
+      const hasUnreadNews = (): boolean =>
+        !this.#isMoving && observer.issueHints !== checked && observer.hasIssueNews;
+      await condition(hasUnreadNews);
+      // A phase that is not stuck reads the news by itself.
+      if (await condition(() => !hasUnreadNews(), UNREAD_MS)) continue;
+      checked = observer.issueHints;
+      const expected = this.#status;
+      const found = await unlessUnreadable(() => observer.peek());
+      const wasOwnMove = this.#isMoving || this.#status !== expected;
+      if (wasOwnMove) checked = -1;
+      else if (found !== undefined && found?.status !== expected) throw new Overtaken();
+    }
   }
 
   /** Runs an activity on the host that has the workspace. */
@@ -164,14 +195,7 @@ export class Issue {
   async #watch(): Promise<never> {
     for (;;) {
       await condition(() => this.observer.hasNews);
-      try {
-        await this.confirm();
-      } catch (error) {
-        if (!(error instanceof ActivityFailure) || CancellationScope.current().consideredCancelled)
-          throw error;
-        // A read that fails is no reason to end an agent's turn.
-        log.warn('Could not read the issue while its work ran', { cause: explain(error) });
-      }
+      await unlessUnreadable(() => this.confirm());
     }
   }
 
@@ -180,5 +204,16 @@ export class Issue {
     const ours = issue.status === this.#status && issue.inScope && record.owner === issue.policy.installation;
     const ended = pullRequest !== null && pullRequest.state !== 'open';
     if (!ours || ended) throw new Overtaken();
+  }
+}
+
+/** A read that fails is no reason to end an agent's turn. */
+async function unlessUnreadable<T>(read: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await read();
+  } catch (error) {
+    if (!(error instanceof ActivityFailure) || CancellationScope.current().consideredCancelled) throw error;
+    log.warn('Could not read the issue while its work ran', { cause: explain(error) });
+    return undefined;
   }
 }

@@ -23,6 +23,8 @@ export class Observer {
   /** What an issue at rest is woken by, besides news of the issue and its pull request. */
   listensFor: 'checks' | 'feedback' | null = null;
   #hints: Hint[] = [];
+  /** Counts hints about the issue itself, so that a watcher can tell a new one. */
+  issueHints = 0;
   #stale = true;
   #checksChanged = false;
   #commented = false;
@@ -42,6 +44,11 @@ export class Observer {
     return this.#hints.some((hint) => this.#stale || isNews(hint, this));
   }
 
+  /** There is news of the issue itself that no read has taken up. */
+  get hasIssueNews(): boolean {
+    return this.#hints.some((hint) => hint.about !== 'pullRequest' && isNews(hint, this));
+  }
+
   /** There is word of something that a held issue, a review or a revision may be waiting for. */
   get hasEvidenceNews(): boolean {
     if (this.listensFor === 'feedback' && this.#commented) return true;
@@ -59,6 +66,7 @@ export class Observer {
       this.memory.trail = extendTrail(this.memory.trail, [hint.entered]);
     // A move that was read already may only now get its mover's name, which a role waits for.
     if (hint.about === 'issue' && hint.entered?.actor && this.memory.hold) this.#checksChanged = true;
+    if (hint.about === 'issue' || hint.about === 'anything') this.issueHints += 1;
     if (hint.about === 'checks') this.#checksChanged = true;
     else if (hint.about === 'feedback') this.#commented = true;
     else this.#hints = addHint(this.#hints, hint);
@@ -77,10 +85,29 @@ export class Observer {
   async look(): Promise<void> {
     this.#hints = [];
     this.#stale = true;
-    const planCommentId = this.memory.record?.plan?.commentId ?? null;
-    this.see(await this.services('Read the issue').readIssue({ issueId: this.#issueId, planCommentId }));
+    this.see(await this.peek());
     if (this.issue && isActive(this.issue.status)) await this.lookAtPullRequest();
     this.#stale = false;
+  }
+
+  /** Reads the issue last, so that its status is fresh however long GitHub took. */
+  async lookBeforeActing(): Promise<void> {
+    this.#stale = true;
+    this.#hints = this.#hints.filter(({ about }) => about !== 'pullRequest');
+    try {
+      await this.lookAtPullRequest();
+    } finally {
+      // Until here they stay unread, so that a stop is heard while GitHub keeps this read waiting.
+      this.#hints = this.#hints.filter(({ about }) => about === 'pullRequest');
+    }
+    this.see(await this.peek());
+    this.#stale = false;
+  }
+
+  /** Reads the issue, and leaves the picture as it was. */
+  peek(): Promise<IssueFacts | null> {
+    const planCommentId = this.memory.record?.plan?.commentId ?? null;
+    return this.services('Read the issue').readIssue({ issueId: this.#issueId, planCommentId });
   }
 
   async lookAtPullRequest(): Promise<void> {

@@ -20,7 +20,11 @@ export async function perform(issue: Issue, work: Work): Promise<void> {
   const { observer } = issue;
   try {
     await supervise(
-      () => runOrBlock(issue, work),
+      () =>
+        supervise(
+          () => runOrBlock(issue, work),
+          () => issue.guard(),
+        ),
       async () => {
         await condition(() => observer.memory.order === 'stop');
         throw new Overtaken();

@@ -44,7 +44,7 @@ export type Work =
 
 export type Decision =
   | Work
-  | { do: 'wait'; reason: WaitReason; lookAgainIn?: number | null }
+  | { do: 'wait'; reason: WaitReason; lookAgainIn?: number | null; url?: string }
   | { do: 'wait'; reason: 'held'; to: KnownStatus; shortfall: Shortfall }
   | { do: 'leave'; reason: 'done' | 'not_ours' | 'other_installation' };
 
@@ -69,7 +69,8 @@ export function route(
     return { do: 'leave', reason: 'other_installation' };
   if (record === null && !isOffered(situation, byHand)) return { do: 'leave', reason: 'not_ours' };
   if (!issue.inScope) return { do: 'wait', reason: 'out_of_scope' };
-  if (record === null && foreignPullRequest !== null) return { do: 'wait', reason: 'foreign_pull_request' };
+  if (record === null && foreignPullRequest !== null)
+    return { do: 'wait', reason: 'foreign_pull_request', url: foreignPullRequest };
   if (stopped) return { do: 'wait', reason: 'stopped' };
   return routeClaimed(takeUp(situation));
 }

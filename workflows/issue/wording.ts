@@ -31,7 +31,7 @@ export function describeDecision(decision: Decision, situation: Situation): stri
     case 'leave':
       return decision.reason === 'held'
         ? describeHold(decision.shortfall)
-        : describeRest(decision.reason, situation);
+        : describeRest(decision.reason, situation, 'url' in decision ? decision.url : undefined);
   }
 }
 
@@ -50,6 +50,7 @@ function describeHold({ unmet, roles }: Shortfall): string {
 function describeRest(
   reason: Exclude<Extract<Decision, { do: 'wait' | 'leave' }>['reason'], 'held'>,
   { issue, record }: Situation,
+  url?: string,
 ): string {
   const start = `\`pawl start ${issue.key}`;
   const cause = record?.blockedBy ? ` (${record.blockedBy}; see the last comment)` : '';
@@ -62,7 +63,7 @@ function describeRest(
     set_aside: `Waiting for a person to move it from ${issue.statusName} to a ready status. The work is kept.`,
     stopped: `Stopped. Waiting for ${start}\` or a person's move.`,
     out_of_scope: 'Waiting: the issue is outside the labels and projects that `linear.only` names.',
-    foreign_pull_request: "Leaving it alone: it has someone else's open pull request.",
+    foreign_pull_request: `Leaving it alone: it has someone else's open pull request, ${url}. Once that is closed, run ${start}\`.`,
     no_pull_request: 'Waiting for a person to move it to a ready status: there is no pull request yet.',
     already_merged:
       'Its pull request is merged. Waiting for a person to move it to a ready status for more work.',

@@ -15,6 +15,8 @@ export interface Audience {
   planApproval: boolean;
 }
 
+export const STATUS_NOTE = "(Pawl keeps the issue's status)";
+
 type Of<Kind> = Extract<Notice, { kind: Kind }>;
 
 export function commentFor({ key }: IssueRef, notice: Notice, audience: Audience): string {
@@ -55,11 +57,13 @@ export function planComment(
   );
 }
 
-export function pullRequestBody({ key, url }: IssueRef, { summary, validation }: Delivery): string {
+export function pullRequestBody({ key, title, url }: IssueRef, { summary, validation }: Delivery): string {
   return paragraphs(
     `For [${key}](${url}).`,
-    // Linear's own GitHub integration obeys this line. Without it, both would move the issue.
-    `Ignore ${key} (Pawl keeps the issue's status).`,
+    // Linear's own GitHub integration obeys this line. Without it, both would move the issue, and any that its title names.
+    [...new Set([key, ...(title.match(/\b[A-Z][A-Z0-9]*-\d+\b/g) ?? [])])]
+      .map((named) => `Ignore ${named}`)
+      .join(', ') + ` ${STATUS_NOTE}.`,
     '## Validation',
     validationList(validation),
     "## The Builder's summary",

@@ -1,3 +1,4 @@
+import { withoutSuperseded } from '../../../activities/github/checks.ts';
 import { isFor } from '../../../activities/issue/foreign-pull-request.ts';
 import { lackingSections } from '../../../activities/issue/plan-sections.ts';
 import { readRecord, recordAttachment } from '../../../activities/issue/record-codec.ts';
@@ -91,14 +92,21 @@ test('a record comes back whole, under the URL that it was first stored with', (
   const { record } = handedOff([]);
   const stored = recordAttachment({ id: 'id', url: 'https://linear.app/old', records: [] }, record);
   const again = recordAttachment({ id: 'id', url: 'https://linear.app/renamed', records: [stored] }, record);
-  expect([readRecord({ records: [again] }), again.url]).toEqual([record, 'https://linear.app/old#pawl']);
+  expect([readRecord({ id: 'id', records: [again] }), again.url]).toEqual([
+    record,
+    'https://linear.app/old#pawl',
+  ]);
+  expect(readRecord({ id: 'the issue that it was moved to', records: [again] })).toBeNull();
 });
 
 test.each([{ version: 2 }, { branch: '--force' }, { attempt: 'one' }])(
   'a record with %j is not trusted',
   (change) => {
-    const metadata = { pawl_record: JSON.stringify({ ...handedOff([]).record, ...change }) };
-    expect(readRecord({ records: [{ url: '', metadata }] })).toBe('unreadable');
+    const metadata = {
+      pawl_issue: 'id',
+      pawl_record: JSON.stringify({ ...handedOff([]).record, ...change }),
+    };
+    expect(readRecord({ id: 'id', records: [{ url: '', metadata }] })).toBe('unreadable');
   },
 );
 
@@ -107,4 +115,18 @@ test('backticks in a name or in output cannot end its quote', () => {
     '`` a`b c ``',
     '````\n```\n# not a heading\n````',
   ]);
+});
+
+test("a job's earlier run does not count once its workflow has run again, but another workflow's job of that name does", async () => {
+  const job = (id: number, workflowRunId: number) => ({
+    id: `run:${id}`,
+    name: 'test',
+    run: { id, workflowRunId },
+  });
+  const workflows = { 10: 'ci', 20: 'ci', 30: 'nightly' };
+  const kept = await withoutSuperseded(
+    [job(2, 20), job(1, 10), job(3, 30)] as never,
+    async (run) => workflows[run],
+  );
+  expect(kept.map(({ id }) => id)).toEqual(['run:2', 'run:3']);
 });

@@ -99,6 +99,24 @@ test('outside its own statuses Pawl writes nothing, whatever GitHub says', () =>
   );
 });
 
+test('a repo that is corrected after the plan is the one that is built', () => {
+  const planned = {
+    ...handedOff(['readyForBuild'], { status: 'planning', pullRequest: null }),
+    pullRequest: null,
+  };
+  planned.issue.repo = { name: 'acme/other' };
+  expect(takeUp(planned).record).toMatchObject({ attempt: 1, repo: 'acme/other' });
+});
+
+test('a pull request that was merged by hand in Blocked is closed out, unless the issue was done and reopened', () => {
+  const after = (moves: Status[]) =>
+    route({ ...handedOff(moves, { status: 'blocked' }), pullRequest: pullRequest({ state: 'merged' }) }).do;
+  expect([after(['blocked', 'readyForBuild']), after(['blocked', 'merged', 'readyForBuild'])]).toEqual([
+    'close',
+    'build',
+  ]);
+});
+
 test.each([
   ['blocked', 'readyForBuild', 2],
   ['blocked', 'readyToMerge', 2],
