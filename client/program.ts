@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { packageRoot } from '../config/package-root.ts';
+import { addBrakeCommands } from './commands/brake.ts';
 import { addHygieneCommands } from './commands/hygiene.ts';
 import { addIssueCommands } from './commands/issues.ts';
 import { addLifecycleCommands } from './commands/lifecycle.ts';
@@ -24,6 +25,7 @@ export function createProgram(): Command {
   addTryOutCommands(program);
   addServiceCommands(program);
   addIssueCommands(program);
+  addBrakeCommands(program);
   addPlanCommands(program);
   addProdifyCommands(program);
   addHygieneCommands(program);

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { paragraphs } from '../activities/markdown/quote.ts';
 import { InputError } from '../config/input-error.ts';
 import type { Config } from '../config/load.ts';
+import { describeBrake, describeToday, brakeJson, readBrake } from './brake.ts';
 import { interruption } from './interruption.ts';
 import { isKey } from './issues/key.ts';
 import { listIssues, requireIssue } from './issues/reports.ts';
@@ -32,8 +34,10 @@ export async function status(
 
 async function closeUp(config: Config, name: string): Promise<View> {
   if (isKey(name)) {
-    const issue = await withTemporal(config, (temporal) => requireIssue(temporal, name));
-    return { value: issue, text: issueDetails(issue) };
+    const [issue, brake] = await withTemporal(config, (temporal) =>
+      Promise.all([requireIssue(temporal, name), readBrake(temporal)]),
+    );
+    return { value: issue, text: paragraphs(describeBrake(brake), issueDetails(issue)) };
   }
   const run = await requireRun(config, name);
   return { value: run, text: runDetails(run) };
@@ -45,14 +49,18 @@ async function overview(config: Config): Promise<View> {
   const runs = await listRuns(config);
   const hasTeams = config.linear.teams.length > 0;
   if (server === null && hasTeams && runs.length === 0) throw new Error(notRunning(config));
-  const issues = server ? await withTemporal(config, listIssues) : hasTeams ? null : [];
+  const [issues, brake] = server
+    ? await withTemporal(config, (temporal) => Promise.all([listIssues(temporal), readBrake(temporal)]))
+    : [hasTeams ? null : [], null];
   const ui = server?.linkTo('')?.replace(/\/$/, '');
   const parts = [
+    brake && describeBrake(brake),
     issues === null ? notRunning(config) : (hasTeams || issues.length > 0) && issueTable(issues),
     runs.length > 0 ? runTable(runs) : !hasTeams && `There are no runs in ${config.dataDir}.`,
+    brake && describeToday(brake),
     ui && `Web UI: ${ui}`,
   ];
-  return { value: { issues, runs }, text: parts.filter(Boolean).join('\n\n') };
+  return { value: { issues, runs, ...brakeJson(brake) }, text: parts.filter(Boolean).join('\n\n') };
 }
 
 async function keepShowing(look: () => Promise<View>): Promise<void> {

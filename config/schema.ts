@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { KNOWN_STATUSES } from '../workflows/issue/status.ts';
 import { DEFAULT_WAITS } from '../workflows/shared/waits.ts';
 import { agentSchema } from './agent.ts';
+import { budgetSchema } from './budget.ts';
 import { checkRules, rolesSchema, rulesSchema } from './lifecycle/rules.ts';
 import { normalName } from './names.ts';
 import * as value from './values.ts';
@@ -36,6 +37,7 @@ const linear = z.strictObject({
     .prefault({}),
   only: z.strictObject({ labels: names, projects: names }).prefault({}),
   apiUrl: value.httpUrl.default('https://api.linear.app/graphql'),
+  uploadsUrl: value.httpUrl.default('https://uploads.linear.app'),
 });
 
 const lifecycle = z
@@ -52,7 +54,6 @@ const lifecycle = z
 const limits = z.strictObject({
   fixAttempts: wholeNumber(0, 20).default(3),
   reviewRounds: wholeNumber(0, 20).default(2),
-  automaticRevisions: wholeNumber(0, 1000).default(5),
   commandConcurrency: wholeNumber(1, 256).default(2),
 });
 
@@ -68,6 +69,7 @@ const waits = z.strictObject({
   heartbeat: duration.default(DEFAULT_WAITS.heartbeat),
   host: duration.default(DEFAULT_WAITS.host),
   turn: duration.default(DEFAULT_WAITS.turn),
+  progress: duration.prefault('2m'),
   stall: duration.prefault('10m'),
   command: duration.default(DEFAULT_WAITS.command),
 });
@@ -134,6 +136,7 @@ export const configSchema = z.strictObject({
   feedback: z.strictObject({ allow: names }).prefault({}),
   legacy: z.strictObject({ authors: names }).prefault({}),
   limits: limits.prefault({}),
+  budget: budgetSchema.prefault({}),
   waits: waits.prefault({}),
   git: git.prefault({}),
   plans: plans.prefault({}),

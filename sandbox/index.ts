@@ -17,6 +17,7 @@ import { followPullRequest } from './linear/git-integration.ts';
 import { seedWorkspace } from './linear/seed.ts';
 import { linearHandler } from './linear/server.ts';
 import { Store } from './linear/store.ts';
+import { Uploads } from './linear/uploads.ts';
 import { pawlConfig } from './pawl-config.ts';
 
 export type { SandboxInfo } from './info.ts';
@@ -53,8 +54,8 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
   const faults = new Faults();
   const gate = new Gate(faults);
   const webhooks = new Webhooks(settings, keys, stop.signal);
-  const [linear, github, control] = await Promise.all([listen(), listen(), listen()]);
-  const endings = [() => linear.close(), () => github.close(), () => control.close()];
+  const [linear, storage, github, control] = await Promise.all([listen(), listen(), listen(), listen()]);
+  const endings = [() => linear.close(), () => storage.close(), () => github.close(), () => control.close()];
   const close = async (): Promise<void> => {
     stop.abort();
     faults.clear('discard');
@@ -82,7 +83,9 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     );
     const { cloneUrl } = await hub.addRepo(SHOP_REPO, SHOP_FILES);
 
-    linear.serve(linearHandler(store, accounts, gate));
+    const uploads = new Uploads(storage.url);
+    linear.serve(linearHandler(store, accounts, gate, uploads));
+    storage.serve(uploads.handler(accounts, gate));
     github.serve(githubHandler(hub, gate));
     control.serve(
       controlHandler({
@@ -100,7 +103,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     );
     const info: SandboxInfo = {
       version: 1,
-      linear: { url: linearUrl, humanToken: keys.linear.person, teamId: team.id },
+      linear: { url: linearUrl, uploadsUrl: storage.url, humanToken: keys.linear.person, teamId: team.id },
       github: { url: github.url, humanToken: keys.github.person, repo: SHOP_REPO, cloneUrl },
       controlUrl: control.url,
     };

@@ -9,7 +9,7 @@ export function pawlConfig(info: SandboxInfo, serverPort: number, agent: object 
     dataDir: '.pawl',
     temporal: { port: 0, uiPort: 0 },
     server: { host: '127.0.0.1', port: serverPort },
-    linear: { teams: ['ENG'], apiUrl: info.linear.url },
+    linear: { teams: ['ENG'], apiUrl: info.linear.url, uploadsUrl: info.linear.uploadsUrl },
     github: { apiUrl: info.github.url },
     agent,
     waits: { reconcile: '2s', checksPoll: '1s', checksGrace: '3s', feedback: '1s', retry: '200ms' },

@@ -36,13 +36,14 @@ function redactValue(value: unknown, redactor: Redactor): unknown {
 
 function redactFailure(error: unknown, redactor: Redactor): ApplicationFailure {
   const known = error instanceof InputError ? permanent(error.message) : ApplicationFailure.fromError(error);
-  const { type, nonRetryable, nextRetryDelay, details } = known;
+  const { type, nonRetryable, nextRetryDelay, details, category } = known;
   const failure = ApplicationFailure.create({
     message: redactor.redact(messageOf(error)),
     type: type ?? undefined,
     nonRetryable: nonRetryable ?? undefined,
     nextRetryDelay: nextRetryDelay ?? undefined,
     details: details ?? undefined,
+    category: category ?? undefined,
   });
   failure.stack = redactor.redact(known.stack ?? '');
   return failure;

@@ -1,4 +1,6 @@
 import type { Client } from '@temporalio/client';
+import { joinBrake } from '../activities/budget/brake.ts';
+import { meterHost } from '../activities/budget/meter.ts';
 import { openHost } from '../activities/host.ts';
 import type { Services } from '../activities/issue/context.ts';
 import { createServiceActivities } from '../activities/issue/service-activities.ts';
@@ -26,6 +28,7 @@ export async function startIssueWorkers(
   if (host.isolation.warning !== null) log.warn(host.isolation.warning);
   await ensureSearchAttributes(client, Object.values(SEARCH));
   const context = { ...services, installation: await joinInstallation(client, config.dataDir) };
+  const brake = await joinBrake(client, { ceiling: config.budget.daily, guest: false });
   return startWorkers({
     config,
     temporal: { address, namespace: client.options.namespace },
@@ -33,13 +36,16 @@ export async function startIssueWorkers(
     redactor,
     main: {
       queue: SHARED_QUEUE,
-      activities: { ...createServiceActivities(context), ...createReconcileActivities(context, client) },
+      activities: {
+        ...createServiceActivities(context, brake),
+        ...createReconcileActivities(context, client),
+      },
     },
     host: {
       id: host.id,
       activities: joinActivities([
-        createWorkspaceActivities(context, host),
-        createRunActivities({ config, redactor, host }),
+        createWorkspaceActivities(context, meterHost(host, 'issue', config, brake)),
+        createRunActivities({ config, redactor, host: meterHost(host, 'run', config, brake) }),
       ]),
     },
   });

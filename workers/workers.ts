@@ -10,6 +10,7 @@ import {
 import { messageOf } from '../activities/failures.ts';
 import type { Redactor } from '../activities/secrets/redactor.ts';
 import type { Config } from '../config/load.ts';
+import { BRAKE_QUEUE } from '../workflows/brake/messages.ts';
 import type { HostActivities } from '../workflows/shared/host.ts';
 import { hostQueue, type Lane } from '../workflows/shared/queues.ts';
 import { HEARTBEAT_MS, wrapActivities } from './activity-wrapper.ts';
@@ -39,6 +40,7 @@ export interface Workers {
 /** A parked workflow is rebuilt from its history when it wakes, so only the busy ones need memory. */
 const CACHED_WORKFLOWS = 200;
 const QUICK_SLOTS = 64;
+const BRAKE_SLOTS = 4;
 
 export async function startWorkers({
   config,
@@ -77,6 +79,15 @@ export async function startWorkers({
       stickyQueueScheduleToStartTimeout: '1s',
       sinks: runSinks({ config, redactor }),
       ...main.options,
+    }),
+    Worker.create({
+      ...common,
+      taskQueue: BRAKE_QUEUE,
+      workflowBundle: { codePath: workflowBundlePath },
+      maxCachedWorkflows: BRAKE_SLOTS,
+      maxConcurrentWorkflowTaskExecutions: BRAKE_SLOTS,
+      maxConcurrentWorkflowTaskPolls: BRAKE_SLOTS,
+      stickyQueueScheduleToStartTimeout: '1s',
     }),
     lane('quick', QUICK_SLOTS),
     lane('agents', config.agent.concurrency),

@@ -2,19 +2,33 @@ import type { TurnOrder } from '../../workflows/issue/activities.ts';
 import { startOf } from '../agents/excerpt.ts';
 import type { Discussion } from '../linear/comments.ts';
 import { type IssueContext, repoSettings } from './context.ts';
-import { isHeard } from './points.ts';
+import { isHeard, linearPoints } from './points.ts';
+import { isProgress } from './progress.ts';
 
 const MAX_TEXT_LENGTH = 60_000;
 const MAX_COMMENTS_LENGTH = 100_000;
 
-/** What every prompt about an issue is told. It is read just before the turn, so people's edits count. */
+/** What every prompt about an issue is told. */
+interface Brief extends Discussion {
+  plan: string | null;
+  /** How many comments did not fit. */
+  omitted: number;
+  repo: string;
+  baseBranch: string;
+  validate: string[];
+  mayChangeCi: boolean;
+}
+
+/** It is read just before the turn, so people's edits count. */
 export function briefOf(
   context: IssueContext,
   { site, planCommentId }: TurnOrder,
   { key, title, description, parent, comments }: Discussion,
-): object {
+): Brief {
   const { baseBranch, validate, allowCiChanges } = repoSettings(context.config, site.repo);
-  const others = comments.filter((comment) => comment.id !== planCommentId && isHeard(context, comment));
+  const others = comments.filter(
+    (comment) => comment.id !== planCommentId && isHeard(context, comment) && !isProgress(comment),
+  );
   const shown = latestThatFit(others);
   return {
     key,
@@ -29,6 +43,18 @@ export function briefOf(
     validate,
     mayChangeCi: allowCiChanges,
   };
+}
+
+/** The texts from Linear that a prompt holds, those that matter most first. */
+export function textsOf(
+  context: IssueContext,
+  { description, plan, comments, parent }: Brief,
+  discussion: Discussion,
+  feedback: readonly string[],
+): string[] {
+  const points = linearPoints(context, discussion).filter(({ id }) => feedback.includes(id));
+  const latest = comments.toReversed().map(({ body }) => body);
+  return [...points.map(({ body }) => body), description, plan ?? '', ...latest, parent?.description ?? ''];
 }
 
 function latestThatFit(comments: Discussion['comments']): Discussion['comments'] {

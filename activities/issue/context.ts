@@ -6,6 +6,7 @@ import { permanent } from '../failures.ts';
 import { createGitHubApi, type GitHubApi } from '../github/api.ts';
 import { createLinearApi, type LinearApi } from '../linear/api.ts';
 import { type Directory, readDirectory } from '../linear/directory.ts';
+import { createLinearUploads, type LinearUploads } from '../linear/uploads.ts';
 import { knownSecrets } from '../secrets/known-secrets.ts';
 import { createRedactor, type Redactor } from '../secrets/redactor.ts';
 
@@ -14,6 +15,7 @@ export interface Services {
   config: Config;
   redactor: Redactor;
   linear: LinearApi;
+  uploads: LinearUploads;
   github: GitHubApi;
   directory: Directory;
 }
@@ -29,6 +31,7 @@ export async function connectServices(config: Config): Promise<Services> {
     config,
     redactor: createRedactor(knownSecrets(config)),
     linear,
+    uploads: createLinearUploads({ uploadsUrl: config.linear.uploadsUrl, apiKey: linearApiKey }),
     github: createGitHubApi({ apiUrl: config.github.apiUrl, token: githubToken }),
     directory: await readDirectory(linear, config),
   };

@@ -1,3 +1,4 @@
+import { budgetFor } from '../../config/budget.ts';
 import { rulesOf } from '../../config/lifecycle/rules.ts';
 import { shareName } from '../../config/names.ts';
 import type { Actor, IssueFacts, IssuePolicy, StatusEntry } from '../../workflows/issue/facts.ts';
@@ -132,7 +133,7 @@ function policyOf({ config, installation }: IssueContext): IssuePolicy {
     fixAttempts: config.limits.fixAttempts,
     agentReview: config.lifecycle.agentReview,
     reviewRounds: config.limits.reviewRounds,
-    automaticRevisions: config.limits.automaticRevisions,
+    budget: budgetFor('issue', config.budget),
     reposWithSetup: config.repos
       .filter(({ setup }) => setup.length > 0)
       .map(({ repo }) => repo.toLowerCase()),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { branch } from '../../config/values.ts';
 import type { IssueRecord } from '../../workflows/issue/record.ts';
 import { KNOWN_STATUSES } from '../../workflows/issue/status.ts';
+import { ledgerSchema } from '../budget/ledger-schema.ts';
 import { type AttachmentInput, type LinearIssue, type ListedIssue, ownAttachment } from '../linear/issues.ts';
 import { RECORD_URL_SUFFIX } from '../linear/operations.ts';
 import { lineageFields, REPLACEMENT_REASONS } from './lineage-fields.ts';
@@ -43,15 +44,11 @@ const recordSchema: z.ZodType<IssueRecord> = z.object({
   }),
   reviewRounds: count,
   revisions: count,
-  automaticRevisions: count,
   revision: z.object({ ids, handled, checks: ids }).nullable(),
   handled,
   checks: z.object({ sha, rerunAt: figure, seen: ids, toMend: ids }).nullable(),
   fixes: count,
-  spend: z.record(
-    z.string(),
-    z.object({ costUsd: figure, inputTokens: figure, outputTokens: figure, turns: count }),
-  ),
+  ledger: ledgerSchema,
   blockedBy: z.string().nullable(),
   stoppedIn: z.string().nullable(),
   moves: z.array(z.object({ to: status, attempt: count })),

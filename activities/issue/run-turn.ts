@@ -1,12 +1,12 @@
-import { cancellationSignal } from '@temporalio/activity';
+import { activityInfo, cancellationSignal } from '@temporalio/activity';
 import { chooseAgent, type Role } from '../../config/agent.ts';
 import type { TurnOrder } from '../../workflows/issue/activities.ts';
-import type { TurnResult } from '../../workflows/shared/agent-turn.ts';
+import type { MeteredResult } from '../../workflows/shared/ledger.ts';
 import { renderPrompt } from '../agents/prompts.ts';
 import { isRemote } from '../agents/provider.ts';
 import type { TurnRequest } from '../agents/turn.ts';
+import type { MeteredHost } from '../budget/meter.ts';
 import { permanent } from '../failures.ts';
-import type { Host } from '../host.ts';
 import { type Discussion, readDiscussion } from '../linear/comments.ts';
 import { stableUuid } from '../storage/stable-id.ts';
 import { changes } from '../workspace/changes.ts';
@@ -14,23 +14,34 @@ import { discardChanges } from '../workspace/edits.ts';
 import { push } from '../workspace/push.ts';
 import { sync } from '../workspace/sync.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { briefOf } from './brief.ts';
+import { briefOf, textsOf } from './brief.ts';
 import { type IssueContext, repoSettings } from './context.ts';
+import { withProgress } from './progress.ts';
 import type { Sites } from './sites.ts';
 import { commitDetails } from './templates.ts';
+import { gatherUploads, uploadsFolder } from './uploads.ts';
+
+/** After this many tries, a turn goes on without an upload that Linear fails to send. */
+const PATIENT_TRIES = 3;
 
 export interface TurnKind extends Pick<TurnRequest, 'adopt' | 'replySchema'> {
   /** Names the prompt too. */
   task: string;
   role: Role;
+  /** The ids of the feedback that the prompt quotes. */
+  feedback?: readonly string[];
   /** What the prompt is told beyond the brief. */
   view(discussion: Discussion, workspace: Workspace): Promise<object>;
 }
 
-export type RunTurn = (order: TurnOrder, kind: TurnKind) => Promise<TurnResult>;
+export type RunTurn = (order: TurnOrder, kind: TurnKind) => Promise<MeteredResult>;
 
 /** Every agent turn of an issue passes through here. */
-export function createRunTurn(context: IssueContext, { agents, commands }: Host, sites: Sites): RunTurn {
+export function createRunTurn(
+  context: IssueContext,
+  { meter, commands }: MeteredHost,
+  sites: Sites,
+): RunTurn {
   const { config, linear, redactor } = context;
 
   /** A cloud agent sees only what is on GitHub, so it is given the branch before anything has validated it. */
@@ -62,6 +73,8 @@ export function createRunTurn(context: IssueContext, { agents, commands }: Host,
     await commands.endStray(workspace);
     if (remote && kind.role !== 'planner') await share(order, workspace);
 
+    const signal = cancellationSignal();
+    const folder = remote ? null : uploadsFolder(config.dataDir, site.issue.id);
     const request: TurnRequest = {
       ...chosen,
       key: order.key,
@@ -75,6 +88,7 @@ export function createRunTurn(context: IssueContext, { agents, commands }: Host,
       access: writes ? 'write' : 'read',
       passEnv: [...config.agent.env, ...env],
       caches,
+      readable: folder === null ? [] : [folder],
       replySchema: kind.replySchema,
       remote: {
         repoUrl: (await sites.source(site)).url,
@@ -84,16 +98,23 @@ export function createRunTurn(context: IssueContext, { agents, commands }: Host,
       },
       async prompt() {
         const discussion = await readDiscussion(linear, site.issue.id);
+        const brief = briefOf(context, order, discussion);
+        const texts = textsOf(context, brief, discussion, kind.feedback ?? []);
+        const patient = activityInfo().attempt <= PATIENT_TRIES;
         const view = {
-          ...briefOf(context, order, discussion),
+          ...brief,
+          uploads: await gatherUploads(context.uploads, { texts, folder, patient, signal }),
           remote,
           ...(await kind.view(discussion, workspace)),
         };
         return redactor.redact(await renderPrompt(kind.task, view));
       },
     };
+    const run = (asked: TurnRequest): Promise<MeteredResult> =>
+      meter.runTurn(asked, { signal, known: order.ledger });
     try {
-      const turn = await agents.runTurn(request, { signal: cancellationSignal() });
+      const place = { issue: site.issue, span: order.span };
+      const turn = await (writes ? withProgress(context, place, request, run) : run(request));
       if (remote && writes) await collect(order, workspace);
       return turn;
     } finally {

@@ -1,8 +1,8 @@
 import type { WorkspaceActivities } from '../../workflows/issue/activities.ts';
 import { startOf } from '../agents/excerpt.ts';
+import type { MeteredHost } from '../budget/meter.ts';
 import { permanent } from '../failures.ts';
 import { ensurePullComment } from '../github/reviews.ts';
-import type { Host } from '../host.ts';
 import { readDiscussion } from '../linear/comments.ts';
 import { diffOf } from '../workspace/diff.ts';
 import { builderView, numberedPoints } from './builder-view.ts';
@@ -24,7 +24,7 @@ export type TurnActivities = Pick<
 const MAX_PLAN_LENGTH = MAX_BODY_LENGTH - 1000;
 const MAX_DIFF_LENGTH = 200_000;
 
-export function createTurnActivities(context: IssueContext, host: Host, sites: Sites): TurnActivities {
+export function createTurnActivities(context: IssueContext, host: MeteredHost, sites: Sites): TurnActivities {
   const runTurn = createRunTurn(context, host, sites);
 
   async function wholeReply(turnKey: string | null): Promise<string> {
@@ -58,6 +58,7 @@ export function createTurnActivities(context: IssueContext, host: Host, sites: S
         task: order.task.kind,
         role: 'builder',
         adopt: provider !== null && agentId !== null ? { provider, agentId } : undefined,
+        feedback: order.task.kind === 'revise' ? order.task.feedback : [],
         view: (discussion) => builderView(context, host.commands, order, discussion),
       });
     },

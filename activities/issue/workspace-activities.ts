@@ -1,7 +1,8 @@
+import { rm } from 'node:fs/promises';
 import { cancellationSignal } from '@temporalio/activity';
 import type { Inspection, Site, WorkspaceActivities } from '../../workflows/issue/activities.ts';
+import type { MeteredHost } from '../budget/meter.ts';
 import { findWeakenedTests } from '../guard/weakened-tests.ts';
-import type { Host } from '../host.ts';
 import { changes } from '../workspace/changes.ts';
 import { commitAll, foldUnpushed } from '../workspace/commit.ts';
 import { unpushedFilesIn } from '../workspace/diff.ts';
@@ -14,11 +15,12 @@ import { type IssueContext, repoSettings } from './context.ts';
 import { createSites } from './sites.ts';
 import { commitDetails } from './templates.ts';
 import { createTurnActivities } from './turn-activities.ts';
+import { uploadsFolder } from './uploads.ts';
 
 /** What is in these runs with the repo's secrets as soon as it is pushed. */
 const CI_FOLDERS = ['.github/workflows', '.github/actions'];
 
-export function createWorkspaceActivities(context: IssueContext, host: Host): WorkspaceActivities {
+export function createWorkspaceActivities(context: IssueContext, host: MeteredHost): WorkspaceActivities {
   const { config } = context;
   const sites = createSites(context, host);
   const detailsFor = (site: Site): CommitDetails => commitDetails(config, site);
@@ -80,7 +82,10 @@ export function createWorkspaceActivities(context: IssueContext, host: Host): Wo
     ensurePushed: async ({ site, commit }) =>
       push(await sites.open(site), await sites.source(site), commit, cancellationSignal()),
 
+    readLedger: () => host.meter.readLedger(),
+
     async releaseWorkspace({ site }) {
+      await rm(uploadsFolder(config.dataDir, site.issue.id), { recursive: true, force: true });
       const workspace = await host.workspaces.open(site.issue.id);
       if (workspace && (await isAllPushed(await sites.quiet(workspace))))
         await host.workspaces.remove(workspace.id);

@@ -73,6 +73,15 @@ export async function ensureLinearComment(
   return { id, at: found?.comment.createdAt ?? new Date(api.now()).toISOString() };
 }
 
+/** False if there is no comment with this key. */
+export async function editLinearComment(
+  api: LinearApi,
+  { key, body }: { key: string; body: string },
+): Promise<boolean> {
+  const id = commentIdFor(key);
+  return (await api.sendUnless('not_found', 'EditComment', { id, body }, z.object({}))) !== null;
+}
+
 export async function readDiscussion(api: LinearApi, id: string): Promise<Discussion> {
   const read = async (after: string | null): Promise<z.output<typeof discussionReply>['issue']> =>
     (await api.send('Discussion', { id, after }, discussionReply)).issue;

@@ -132,6 +132,10 @@ export const OPERATIONS = {
     commentCreate(input: $input) { comment { id createdAt } }
   }`,
 
+  EditComment: `mutation EditComment($id: String!, $body: String!) {
+    commentUpdate(id: $id, input: { body: $body }) { success }
+  }`,
+
   ReadComment: `query ReadComment($id: String!) { comment(id: $id) { id createdAt } }`,
 
   CreateIssue: `mutation CreateIssue($input: IssueCreateInput!) { issueCreate(input: $input) { success } }`,

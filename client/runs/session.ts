@@ -1,4 +1,6 @@
 import type { Client } from '@temporalio/client';
+import { joinBrake } from '../../activities/budget/brake.ts';
+import { meterHost } from '../../activities/budget/meter.ts';
 import { openHost } from '../../activities/host.ts';
 import { knownSecrets } from '../../activities/secrets/known-secrets.ts';
 import { createRedactor } from '../../activities/secrets/redactor.ts';
@@ -51,7 +53,9 @@ export async function withSession<T>(setup: SessionSetup, use: (session: Session
     const temporal = { address: target.address ?? (await embed()), namespace: target.namespace };
     const client = await connectClient(temporal, config.env);
     undo.push(() => client.connection.close());
-    const workers = await startRunWorkers({ ...setup, context: { config, redactor, host }, temporal });
+    const brake = await joinBrake(client, { ceiling: config.budget.daily, guest: target.address !== null });
+    const context = { config, redactor, host: meterHost(host, 'run', config, brake) };
+    const workers = await startRunWorkers({ ...setup, context, temporal });
     undo.push(() => workers.stop());
     ends.push(workers.running.then(() => 'The workers ended.'));
     const died = Promise.race(ends).then((cause) => {

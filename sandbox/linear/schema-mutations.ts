@@ -18,6 +18,7 @@ export const MUTATIONS = `
     commentDelete(id: String!): DeletePayload!
     attachmentCreate(input: AttachmentCreateInput!): AttachmentPayload!
     attachmentDelete(id: String!): DeletePayload!
+    fileUpload(contentType: String!, filename: String!, size: Int!): UploadPayload!
     issueLabelCreate(input: IssueLabelCreateInput!): IssueLabelPayload!
     projectCreate(input: ProjectCreateInput!): ProjectPayload!
     projectUpdate(id: String!, input: ProjectUpdateInput!): ProjectPayload!
@@ -51,6 +52,11 @@ export const MUTATIONS = `
   type IssueRelationPayload { ${RESULT} issueRelation: IssueRelation! }
   type CommentPayload { ${RESULT} comment: Comment! }
   type AttachmentPayload { ${RESULT} attachment: Attachment! }
+  type UploadPayload { ${RESULT} uploadFile: UploadFile }
+  type UploadFile {
+    assetUrl: String! uploadUrl: String! contentType: String! filename: String! size: Int! headers: [UploadFileHeader!]!
+  }
+  type UploadFileHeader { key: String! value: String! }
   type IssueLabelPayload { ${RESULT} issueLabel: IssueLabel! }
   type ProjectPayload { ${RESULT} project: Project }
   type WorkflowStatePayload { ${RESULT} workflowState: WorkflowState! }

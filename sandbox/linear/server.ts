@@ -14,6 +14,7 @@ import { SCHEMA } from './schema.ts';
 import type { Accounts } from './seed.ts';
 import type { Store } from './store.ts';
 import { teamMutations } from './team-mutations.ts';
+import type { Uploads } from './uploads.ts';
 import { fieldOf, Views, type View } from './views.ts';
 
 const HOURLY_REQUESTS = 2_500;
@@ -40,7 +41,7 @@ const REFUSALS: Refusals = {
   permanentError: () => json(200, { data: null, errors: [forbidden('You do not have access to do this.')] }),
 };
 
-export function linearHandler(store: Store, accounts: Accounts, gate: Gate): Handler {
+export function linearHandler(store: Store, accounts: Accounts, gate: Gate, uploads: Uploads): Handler {
   const schema = buildSchema(SCHEMA);
   const allowances = new Map(store.users.where().map((user) => [user, new Allowance(HOURLY_REQUESTS)]));
 
@@ -58,7 +59,7 @@ export function linearHandler(store: Store, accounts: Accounts, gate: Gate): Han
 
     const operation = readOperation(schema, request);
     const perform = async (): Promise<Reply> => {
-      const reply = await run({ schema, store, viewer: account.user }, operation, request);
+      const reply = await run({ schema, store, uploads, viewer: account.user }, operation, request);
       const allowance = allowances.get(account.user);
       if (allowance) Object.assign(reply.headers, limitHeaders(allowance.spend(1), allowance.resetAt));
       return reply;
@@ -68,7 +69,7 @@ export function linearHandler(store: Store, accounts: Accounts, gate: Gate): Han
 }
 
 async function run(
-  { schema, store, viewer }: { schema: GraphQLSchema; store: Store; viewer: User },
+  { schema, store, uploads, viewer }: { schema: GraphQLSchema; store: Store; uploads: Uploads; viewer: User },
   operation: Operation,
   { variables, operationName }: z.infer<typeof Body>,
 ): Promise<Reply> {
@@ -88,7 +89,12 @@ async function run(
     variableValues: variables,
     operationName,
     rootValue: operation.write
-      ? { ...issueMutations(session), ...commentMutations(session), ...teamMutations(session) }
+      ? {
+          ...issueMutations(session),
+          ...commentMutations(session),
+          ...teamMutations(session),
+          ...uploads.mutations(session),
+        }
       : queries(session),
     fieldResolver: resolveField,
   });

@@ -127,6 +127,21 @@ export class PersonInLinear {
     await this.graphql('mutation ($id: String!) { commentDelete(id: $id) { success } }', { id });
   }
 
+  /** Returns the URL that links to the file. */
+  async upload(filename: string, contentType: string, bytes: Buffer): Promise<string> {
+    const { fileUpload } = await this.graphql<{
+      fileUpload: { uploadFile: Record<'uploadUrl' | 'assetUrl', string> };
+    }>(
+      `mutation ($filename: String!, $contentType: String!, $size: Int!) {
+        fileUpload(filename: $filename, contentType: $contentType, size: $size) { uploadFile { uploadUrl assetUrl } }
+      }`,
+      { filename, contentType, size: bytes.length },
+    );
+    const response = await fetch(fileUpload.uploadFile.uploadUrl, { method: 'PUT', body: bytes });
+    if (!response.ok) throw new Error(`Linear refused the person's file: ${await response.text()}`);
+    return fileUpload.uploadFile.assetUrl;
+  }
+
   attachments(issue: string): Promise<Attachment[]> {
     return this.#all(issue, 'attachments', 'id url title subtitle metadata');
   }

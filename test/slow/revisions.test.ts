@@ -10,7 +10,7 @@ describe('by polling alone, with a cap of two automatic revisions', () => {
       env: { LINEAR_WEBHOOK_SECRET: '', GITHUB_WEBHOOK_SECRET: '', DEPLOY_TOKEN: 'planted-token-93ac51' },
       settings: { webhooks: { drop: true } },
       config(config) {
-        config.limits.automaticRevisions = 2;
+        config.budget = { automaticRevisions: 2 };
         config.feedback = { allow: ['lint[bot]'] };
         config.waits.reconcile = '1s';
         config.repos[0].teams = ['ENG'];

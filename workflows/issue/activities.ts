@@ -1,5 +1,6 @@
 import type { Fields } from '../lifecycle/predicate.ts';
-import type { TurnResult, Usage } from '../shared/agent-turn.ts';
+import type { Usage } from '../shared/agent-turn.ts';
+import type { Ledger, MeteredResult } from '../shared/ledger.ts';
 import type { Weakening } from '../shared/guard.ts';
 import type { CommandsResult } from '../shared/validation.ts';
 import type { Changes, PushResult } from '../shared/workspace.ts';
@@ -81,6 +82,9 @@ export interface TurnOrder {
   labels: string[];
   planCommentId: string | null;
   pullRequest: IssueRecord['pullRequest'];
+  ledger: Ledger;
+  /** The stay in a status that the turn belongs to. */
+  span: string;
 }
 
 export type BuilderTask = { kind: 'build' } | { kind: 'revise'; feedback: string[]; checks: string[] };
@@ -145,7 +149,7 @@ export interface WorkspaceActivities {
     startFrom: string | null;
     takeBase: boolean;
   }): Promise<{ changes: Changes } | { conflicts: string[] }>;
-  runPlanner(order: TurnOrder & { lacking: string[] }): Promise<TurnResult & { lacking: string[] }>;
+  runPlanner(order: TurnOrder & { lacking: string[] }): Promise<MeteredResult & { lacking: string[] }>;
   /** Runs on the host because the plan is the whole reply, which only the host's journal has. */
   ensurePlanComment(request: {
     issue: IssueRef;
@@ -155,7 +159,7 @@ export interface WorkspaceActivities {
     usage: Usage;
     replaces: boolean;
   }): Promise<Comment>;
-  runBuilder(order: BuilderOrder): Promise<TurnResult>;
+  runBuilder(order: BuilderOrder): Promise<MeteredResult>;
   ensureRevisionSummary(request: {
     site: Site;
     key: string;
@@ -166,7 +170,9 @@ export interface WorkspaceActivities {
   /** `findings` is null when the reply does not fit its schema. */
   runReviewer(
     order: TurnOrder & { base: string; head: string },
-  ): Promise<TurnResult & { findings: Finding[] | null }>;
+  ): Promise<MeteredResult & { findings: Finding[] | null }>;
+  /** The host's copy, which also has the turns that gave no result. */
+  readLedger(): Promise<Ledger>;
   commitWork(request: { site: Site }): Promise<Inspection>;
   runSetup(request: { site: Site; key: string }): Promise<CommandsResult>;
   runValidation(request: { site: Site; key: string }): Promise<CommandsResult>;

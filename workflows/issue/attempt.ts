@@ -1,5 +1,6 @@
 import { goesForward } from '../lifecycle/lifecycle.ts';
 import { branchName } from './branch-name.ts';
+import { ledgerOnReturn } from './grant.ts';
 import { ISSUE_LIFECYCLE } from './lifecycle.ts';
 import { type IssueRecord, newRecord } from './record.ts';
 import type { Claimed, Situation } from './situation.ts';
@@ -22,7 +23,7 @@ export function takeUp(situation: Situation): Claimed {
     status: issue.status,
     fixes: 0,
     reviewRounds: 0,
-    automaticRevisions: 0,
+    ledger: ledgerOnReturn({ ...situation, record }),
     revision: null,
     mergingSince: null,
     blockedBy: null,

@@ -1,3 +1,4 @@
+import type { Cap } from '../shared/ledger.ts';
 import type { CommandFailure } from '../shared/validation.ts';
 import type { RepoChoice } from './facts.ts';
 
@@ -24,6 +25,7 @@ export type Blocker =
       reason: 'agent_asks' | 'agent_failed' | 'agent_timed_out' | 'agent_stalled' | 'merge_refused' | 'error';
       detail: string;
     }
+  | { reason: 'over_budget'; cap: Cap }
   | { reason: 'repo_unknown'; repo: RepoChoice }
   | { reason: 'branch_conflict'; paths: string[] }
   | { reason: 'checks_timed_out'; checks: string[] }
@@ -36,6 +38,5 @@ export type Blocker =
         | 'merge_conflict'
         | 'branch_protected'
         | 'nothing_to_merge'
-        | 'too_many_revisions'
         | 'no_progress';
     };

@@ -1,3 +1,4 @@
+import type { Amounts } from '../shared/ledger.ts';
 import type { Waits } from '../shared/waits.ts';
 import type { IssueRecord } from './record.ts';
 import type { Rule } from './rules.ts';
@@ -26,7 +27,7 @@ export interface IssuePolicy {
   fixAttempts: number;
   agentReview: boolean;
   reviewRounds: number;
-  automaticRevisions: number;
+  budget: Amounts;
   /** In lower case. */
   reposWithSetup: string[];
   rules: Rule[];

@@ -1,4 +1,6 @@
 import { ActivityFailure, CancellationScope, condition, log, proxyActivities } from '@temporalio/workflow';
+import { describeRestraint, type Restraint } from '../brake/state.ts';
+import { whenReleased } from '../brake/wait.ts';
 import { checkMove } from '../lifecycle/lifecycle.ts';
 import type { Fields } from '../lifecycle/predicate.ts';
 import { explain } from '../shared/failures.ts';
@@ -85,6 +87,10 @@ export class Issue {
 
   show(detail: string): void {
     display(this.situation, this.#reason, detail);
+  }
+
+  showRestraint(restraint: Restraint): void {
+    display(this.situation, restraint.reason, describeRestraint(restraint));
   }
 
   services(summary: string): ServiceActivities {
@@ -179,10 +185,15 @@ export class Issue {
     const { priority, policy } = this.facts;
     const host = this.record.host ?? (await pickHost(policy.waits));
     this.note({ host });
-    if (lane !== 'quick') this.show(`${summary}.`);
     // Key 1 is for work that holds others up. Linear's 0 means no priority, which goes last.
     const job = { lane, summary, priority: urgent ? 1 : 1 + (priority === 0 ? 5 : priority) };
-    return onHost(host, policy.waits, job, (options) => call(proxyActivities<WorkspaceActivities>(options)));
+    const ask = (): Promise<T> => {
+      if (lane !== 'quick') this.show(`${summary}.`);
+      return onHost(host, policy.waits, job, (options) =>
+        call(proxyActivities<WorkspaceActivities>(options)),
+      );
+    };
+    return whenReleased(ask, (restraint) => this.showRestraint(restraint));
   }
 
   /** Where a person's move stands in for Pawl's, the record has no move to travel with. */

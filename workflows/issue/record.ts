@@ -1,4 +1,5 @@
-import { totalUsage, type Usage } from '../shared/agent-turn.ts';
+import type { Usage } from '../shared/agent-turn.ts';
+import { emptyLedger, type Ledger, usageOf } from '../shared/ledger.ts';
 import type { CheckHistory, Handled, Revision } from './feedback.ts';
 import { type Builder, NO_BUILDER } from './lineage.ts';
 import type { Status } from './status.ts';
@@ -46,14 +47,11 @@ export interface IssueRecord {
   reviewRounds: number;
   /** How many have begun. */
   revisions: number;
-  /** Those of this attempt that no person's move asked for. */
-  automaticRevisions: number;
   /** The one under way. */
   revision: Revision | null;
   handled: Handled;
   checks: CheckHistory | null;
-  /** By thread. A thread reports its total, so a turn that is replayed is not counted twice. */
-  spend: Record<string, Usage>;
+  ledger: Ledger;
   /** Why the issue is in Blocked, if Pawl put it there. */
   blockedBy: string | null;
   /** The stay in a status during which `pawl cancel` stopped the work. */
@@ -85,11 +83,10 @@ export function newRecord(owner: string, status: Status): IssueRecord {
     fixes: 0,
     reviewRounds: 0,
     revisions: 0,
-    automaticRevisions: 0,
     revision: null,
     handled: { before: null, builtAt: null, ids: [] },
     checks: null,
-    spend: {},
+    ledger: emptyLedger(),
     blockedBy: null,
     stoppedIn: null,
     moves: [],
@@ -97,5 +94,5 @@ export function newRecord(owner: string, status: Status): IssueRecord {
 }
 
 export function spendOf(record: IssueRecord): Usage {
-  return totalUsage(Object.values(record.spend));
+  return usageOf(record.ledger);
 }

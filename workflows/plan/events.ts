@@ -11,6 +11,7 @@ type Step =
   | { type: 'verification_started'; task: string; attempt: number }
   | { type: 'verification_completed'; task: string; attempt: number; passed: boolean }
   | { type: 'task_ended'; task: string; status: TaskStatus }
-  | { type: 'issue_filed'; key: string };
+  | { type: 'issue_filed'; key: string }
+  | { type: 'held' };
 
 export type PlanEvent = Step & RunEvent;

@@ -5,6 +5,7 @@ export const FAILURE = {
   permanent: 'Permanent',
   transient: 'Transient',
   hostGone: 'HostGone',
+  braked: 'Braked',
 } as const;
 
 /** What went wrong in an activity, in words for a person. */

@@ -6,6 +6,8 @@ import {
   upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
+import { describeRestraint } from '../brake/state.ts';
+import { whenReleased } from '../brake/wait.ts';
 import { baseOptions, startToClose } from './activity-options.ts';
 import { escapeMarkdown } from './markdown.ts';
 import { hostQueue, type Lane } from './queues.ts';
@@ -35,11 +37,12 @@ const MAX_TRIES: Record<Lane, number> = { quick: 12, commands: 12, agents: 60 };
  * deadline. The pause between tries stays short, since a person waits for a run that goes on.
  */
 export function runActivities<A extends object>(
-  { host, waits }: RunInput,
+  run: RunInput,
   lane: Lane,
   summary: string,
 ): ReturnType<typeof proxyActivities<A>> {
-  return proxyActivities<A>({
+  const { host, waits } = run;
+  const activities = proxyActivities<A>({
     ...baseOptions(waits, summary),
     taskQueue: hostQueue(host ?? runKey(), lane),
     startToCloseTimeout: startToClose(waits, lane),
@@ -48,6 +51,20 @@ export function runActivities<A extends object>(
       maximumInterval: waits.retry * 5,
       maximumAttempts: MAX_TRIES[lane],
     },
+  });
+  return lane === 'agents' ? obeyingBrake(run, activities) : activities;
+}
+
+/** A turn that the brake turns away waits, and is then asked for again. */
+function obeyingBrake<A extends object>(run: RunInput, activities: A): A {
+  return new Proxy(activities, {
+    get:
+      (target, name) =>
+      (...args: unknown[]) =>
+        whenReleased(
+          () => (Reflect.get(target, name) as (...given: unknown[]) => Promise<unknown>)(...args),
+          (restraint) => emit(run, { type: 'held', text: describeRestraint(restraint) }),
+        ),
   });
 }
 

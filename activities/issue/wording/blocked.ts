@@ -2,6 +2,7 @@ import type { Blocker } from '../../../workflows/issue/blocker.ts';
 import type { IssueRecord } from '../../../workflows/issue/record.ts';
 import type { KnownStatus, Status } from '../../../workflows/issue/status.ts';
 import type { CommandFailure } from '../../../workflows/shared/validation.ts';
+import { describeCap } from '../../budget/wording.ts';
 import { blockQuote, bullets, code, codeBlock, paragraphs } from '../../markdown/quote.ts';
 import { describeOutcome, findingList, short } from './evidence.ts';
 
@@ -103,10 +104,10 @@ function explain(key: string, blocker: Blocker, record: IssueRecord, name: Statu
         ),
         `Comment on what to do about them, then ${retry}.`,
       );
-    case 'too_many_revisions':
+    case 'over_budget':
       return say(
-        `The pull request has had ${record.automaticRevisions} revisions that no person's move asked for, which is the cap.`,
-        `To allow more, move the issue to ${name('needsRevision')}.`,
+        describeCap(blocker.cap, record.ledger),
+        `To grant the same budget again, ${retry}. Only a person's move does.`,
       );
     case 'agent_stalled':
       return say(

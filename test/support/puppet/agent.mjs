@@ -10,11 +10,12 @@ const send = (message) => socket.write(`${JSON.stringify(message)}\n`);
 send({ prompt: readFileSync(0, 'utf8'), env: process.env });
 
 for await (const line of createInterface({ input: socket })) {
-  const { files, shell, reply, exit } = JSON.parse(line);
+  const { files, say, shell, reply, exit } = JSON.parse(line);
   for (const [path, text] of Object.entries(files ?? {})) {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text);
   }
+  if (say) process.stderr.write(`${say}\n`);
   if (reply !== undefined) {
     process.exitCode = exit ?? 0;
     (exit ? process.stderr : process.stdout).write(reply);

@@ -17,6 +17,8 @@ export interface Turn {
   /** Other agents of this subject that were alive when this one began. */
   rivals: number;
   write(files: Record<string, string>): Promise<void>;
+  /** A line on standard error. */
+  say(line: string): Promise<void>;
   shell(command: string): Promise<{ code: number; output: string }>;
 }
 
@@ -58,6 +60,7 @@ export async function startPuppeteer(playFor: (subject: string, task: string) =>
         return !socket.readableEnded && !socket.destroyed;
       },
       write: (files) => ask({ files }),
+      say: (say) => ask({ say }),
       shell: (shell) => ask({ shell }),
     };
     turns.push(turn);

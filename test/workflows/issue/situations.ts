@@ -40,7 +40,7 @@ export function facts(status: Status, changes: Partial<IssueFacts> = {}): IssueF
       fixAttempts: 3,
       agentReview: false,
       reviewRounds: 2,
-      automaticRevisions: 5,
+      budget: { usd: 50, tokens: 1e8, turns: 50, automaticRevisions: 5, time: 1e7 },
       reposWithSetup: [],
       rules: [],
       waits: { ...DEFAULT_WAITS, checks: 1000, checksPoll: 10, checksGrace: 10, feedback: 10 },

@@ -1,4 +1,4 @@
-import type { TurnResult } from '../../shared/agent-turn.ts';
+import type { MeteredResult } from '../../shared/ledger.ts';
 import type { Briefing, BuilderTask } from '../activities.ts';
 import type { Issue } from '../issue.ts';
 import { afterTurn, replacementFor } from '../lineage.ts';
@@ -30,7 +30,7 @@ export async function askBuilder(issue: Issue, request: BuilderTurn): Promise<Ac
   return { summary: turn.summary, turnKey: turn.key };
 }
 
-async function runTurn(issue: Issue, request: BuilderTurn): Promise<TurnResult & { key: string }> {
+async function runTurn(issue: Issue, request: BuilderTurn): Promise<MeteredResult & { key: string }> {
   const { task, fault = null, hasWork = true } = request;
   const { builder } = issue.record;
   const thread = `builder-${builder.generation}`;

@@ -5,6 +5,7 @@ import { NeedsPerson, Overtaken } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
 import { gateMerge, type MergeGate } from '../merge-gate.ts';
 import type { Approval } from '../record.ts';
+import { unlessPaused } from './paused-merge.ts';
 import { sendToRevision } from './revise.ts';
 
 export async function merge(issue: Issue, approval: Approval): Promise<void> {
@@ -43,7 +44,10 @@ async function tryMerge(issue: Issue, approval: Approval): Promise<boolean> {
   // An approval on GitHub may have been withdrawn while the checks ran.
   await issue.requireRules('merging');
   const request = { repo: issue.site.repo, number, sha: approval.sha };
-  const result = await issue.services(`Merge ${approval.sha.slice(0, 7)}`).ensureMerged(request);
+  const result = await unlessPaused(
+    issue,
+    issue.services(`Merge ${approval.sha.slice(0, 7)}`).ensureMerged(request),
+  );
   if (result.outcome === 'refused') throw new NeedsPerson({ reason: 'merge_refused', detail: result.detail });
   if (result.outcome === 'look_again' && isPastDeadline(issue)) {
     throw new NeedsPerson({

@@ -1,3 +1,4 @@
+import { capReached } from '../../shared/ledger.ts';
 import type { ChecksFacts } from '../facts.ts';
 import { checkHistoryOf, type Revision } from '../feedback.ts';
 import { NeedsPerson, Overtaken } from '../interruptions.ts';
@@ -67,10 +68,10 @@ export async function answerChecks(issue: Issue, checks: ChecksFacts): Promise<v
 
 /** A revision that no person's move asked for. */
 export function countAutomaticRevision(issue: Issue): void {
-  const { automaticRevisions } = issue.record;
-  if (automaticRevisions >= issue.facts.policy.automaticRevisions)
-    throw new NeedsPerson({ reason: 'too_many_revisions' });
-  issue.note({ automaticRevisions: automaticRevisions + 1 });
+  const { ledger } = issue.record;
+  const cap = capReached(ledger, issue.facts.policy.budget, ['automaticRevisions']);
+  if (cap !== null) throw new NeedsPerson({ reason: 'over_budget', cap });
+  issue.note({ ledger: { ...ledger, automaticRevisions: ledger.automaticRevisions + 1 } });
 }
 
 async function begin(issue: Issue, revision: Revision): Promise<void> {

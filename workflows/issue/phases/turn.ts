@@ -1,4 +1,6 @@
-import type { TurnResult } from '../../shared/agent-turn.ts';
+import { CancellationScope, log, proxyActivities } from '@temporalio/workflow';
+import { isHostGone, onHost } from '../../shared/host.ts';
+import { joinLedgers, type Ledger, type MeteredResult } from '../../shared/ledger.ts';
 import type { TurnOrder, WorkspaceActivities } from '../activities.ts';
 import { NeedsPerson } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
@@ -15,12 +17,12 @@ export interface Turn {
 }
 
 /** Every agent turn of an issue passes through here. */
-export async function takeTurn<T extends TurnResult>(
+export async function takeTurn<T extends MeteredResult>(
   issue: Issue,
   { key, thread, resume, summary, urgent }: Turn,
   run: (host: WorkspaceActivities, order: TurnOrder) => Promise<T>,
 ): Promise<T> {
-  const { labels, planCommentId } = issue.facts;
+  const { labels, planCommentId, span } = issue.facts;
   const order = {
     site: issue.site,
     key,
@@ -28,17 +30,47 @@ export async function takeTurn<T extends TurnResult>(
     resume,
     labels,
     planCommentId,
+    span,
     pullRequest: issue.record.pullRequest,
+    ledger: issue.record.ledger,
   };
-  const turn = await issue.atSite('agents', summary, (host) => run(host, order), { urgent });
-  if (turn.outcome !== 'thread_lost')
-    issue.note({ spend: { ...issue.record.spend, [thread]: turn.threadUsage } });
-  return turn;
+  try {
+    const turn = await issue.atSite('agents', summary, (host) => run(host, order), { urgent });
+    noteLedger(issue, turn.ledger);
+    return turn;
+  } catch (error) {
+    if (!isHostGone(error)) await CancellationScope.nonCancellable(() => noteUnfinishedTurn(issue));
+    throw error;
+  }
 }
 
-export function requireReply({ outcome, summary }: TurnResult): void {
+export function requireReply({ outcome, summary, cap }: MeteredResult): void {
   if (outcome === 'replied') return;
+  if (cap !== null) throw new NeedsPerson({ reason: 'over_budget', cap });
   const reasons = { blocked: 'agent_asks', timed_out: 'agent_timed_out', stalled: 'agent_stalled' } as const;
   const isNamed = outcome === 'blocked' || outcome === 'timed_out' || outcome === 'stalled';
   throw new NeedsPerson({ reason: isNamed ? reasons[outcome] : 'agent_failed', detail: summary });
+}
+
+function noteLedger(issue: Issue, fromHost: Ledger): void {
+  issue.note({ ledger: joinLedgers(issue.record.ledger, fromHost) });
+}
+
+/** A stop must not wait long for a host that is away. Its copy of the ledger counts at its next turn in any case. */
+async function noteUnfinishedTurn(issue: Issue): Promise<void> {
+  try {
+    const { host } = issue.record;
+    if (host === null) return;
+    const { waits } = issue.facts.policy;
+    const briefly = { ...waits, host: waits.heartbeat, outage: waits.heartbeat };
+    const job = { lane: 'quick', summary: 'Read the spend', priority: 1 } as const;
+    noteLedger(
+      issue,
+      await onHost(host, briefly, job, (options) =>
+        proxyActivities<WorkspaceActivities>(options).readLedger(),
+      ),
+    );
+  } catch {
+    log.warn('Could not read what the unfinished turn has spent');
+  }
 }

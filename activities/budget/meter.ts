@@ -1,0 +1,68 @@
+import { activityInfo } from '@temporalio/activity';
+import { budgetFor, type Spender } from '../../config/budget.ts';
+import type { Config } from '../../config/load.ts';
+import { emptyLedger, joinLedgers, type Ledger, type MeteredResult } from '../../workflows/shared/ledger.ts';
+import { openJournal } from '../agents/journal.ts';
+import type { TurnRequest } from '../agents/turn.ts';
+import type { Host } from '../host.ts';
+import { clock, openAccounts } from './accounts.ts';
+import type { Brake } from './brake.ts';
+import { MeteredTurn, type Metering, TICK_MS } from './metered-turn.ts';
+import { whileTicking } from '../process/ticking.ts';
+
+/** A host whose agents and commands are charged to the workflow whose activity runs them. */
+export interface MeteredHost extends Host {
+  meter: {
+    /** `known` is a copy of the ledger that was kept elsewhere. */
+    runTurn(request: TurnRequest, context: { signal: AbortSignal; known: Ledger }): Promise<MeteredResult>;
+    readLedger(): Promise<Ledger>;
+  };
+}
+
+export function meterHost(host: Host, spender: Spender, config: Config, brake: Brake): MeteredHost {
+  const { agents, commands } = host;
+  const { dataDir } = config;
+  const budget = budgetFor(spender, config.budget);
+  const accounts = openAccounts(dataDir);
+  const update: Metering['update'] = (change) =>
+    accounts.update(activityInfo().workflowExecution?.workflowId ?? '', change);
+  const tools = { hostId: host.id, agents, journal: openJournal(dataDir), brake, budget, update };
+
+  const meter: MeteredHost['meter'] = {
+    async runTurn(request, { signal, known }) {
+      await update((account) => ({ ...account, ledger: joinLedgers(known, account.ledger) }));
+      return new MeteredTurn(tools, request, signal).run();
+    },
+    readLedger: async () => (await update((account) => account)).ledger,
+  };
+
+  async function timed<T>(work: () => Promise<T>): Promise<T> {
+    const from = Date.now();
+    const tick = async (): Promise<void> => {
+      await update((account) => clock(account, { from, to: Date.now() }));
+    };
+    return whileTicking(TICK_MS, tick, work).finally(tick);
+  }
+
+  return {
+    ...host,
+    meter,
+    agents: {
+      ...agents,
+      async runTurn(request, { signal }) {
+        // A run's ledger has a line for each of its many threads, and has no place in Temporal's history.
+        const {
+          ledger: _ledger,
+          cap: _cap,
+          ...turn
+        } = await meter.runTurn(request, { signal, known: emptyLedger() });
+        return turn;
+      },
+    },
+    commands: {
+      ...commands,
+      setup: (...args) => timed(() => commands.setup(...args)),
+      validate: (...args) => timed(() => commands.validate(...args)),
+    },
+  };
+}

@@ -1,0 +1,19 @@
+import type { Command } from 'commander';
+import { configOf, jsonOption } from './options.ts';
+
+const COMMANDS = [
+  { name: 'pause', paused: true, description: 'start no new agent turn or merge, on any host' },
+  { name: 'resume', paused: false, description: 'go on after a pause' },
+];
+
+export function addBrakeCommands(program: Command): void {
+  for (const { name, paused, description } of COMMANDS) {
+    program
+      .command(name)
+      .description(description)
+      .addOption(jsonOption())
+      .action(async (options: { json?: boolean }, command: Command) => {
+        await (await import('../brake.ts')).setPaused(await configOf(command), paused, options);
+      });
+  }
+}

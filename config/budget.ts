@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import type { Amounts } from '../workflows/shared/ledger.ts';
+import { duration, wholeNumber } from './values.ts';
+
+const SCALES: Record<string, number> = { '': 1, k: 1e3, m: 1e6, b: 1e9 };
+const AMOUNT = /^\$?\s*(?<digits>\d{1,3}(?:[,_]\d{3})+|\d+)(?<fraction>\.\d+)?\s*(?<scale>[kmb]?)$/i;
+
+/** People write `$25`, `1,000,000` and `50M`. */
+function amount(example: string): z.ZodType<number> {
+  const error = `must be a number above 0, such as ${example}`;
+  return z.preprocess((value) => {
+    const parts = typeof value === 'string' ? AMOUNT.exec(value.trim())?.groups : undefined;
+    if (parts === undefined) return value;
+    const { digits = '', fraction = '', scale = '' } = parts;
+    return Number(digits.replaceAll(/[,_]/g, '') + fraction) * (SCALES[scale.toLowerCase()] ?? 1);
+  }, z.number(error).positive(error));
+}
+
+const usd = amount('25 or 7.50');
+const tokens = amount('500000 or 50M');
+const turns = wholeNumber(1, 1_000_000);
+
+export const budgetSchema = z.strictObject({
+  usd: usd.default(50),
+  tokens: tokens.default(100e6),
+  turns: turns.optional(),
+  automaticRevisions: wholeNumber(0, 1000).default(5),
+  time: duration.prefault('8h'),
+  daily: z
+    .strictObject({ usd: usd.default(500), tokens: tokens.default(1e9), turns: turns.default(10_000) })
+    .prefault({}),
+});
+
+/** A run takes a turn for each of its many small tasks. */
+const DEFAULT_TURNS = { issue: 50, run: 2000 };
+export type Spender = keyof typeof DEFAULT_TURNS;
+
+export function budgetFor(
+  spender: Spender,
+  { daily: _daily, ...budget }: z.output<typeof budgetSchema>,
+): Amounts {
+  return { ...budget, turns: budget.turns ?? DEFAULT_TURNS[spender] };
+}

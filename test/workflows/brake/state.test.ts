@@ -1,0 +1,27 @@
+import { asOf, type BrakeState, describeRestraint, restraintOn } from '../../../workflows/brake/state.ts';
+
+const AT_CEILING: BrakeState = {
+  pausedAt: null,
+  ceiling: { usd: 100, tokens: 1000, turns: 10 },
+  day: Date.parse('2026-03-01T00:00:00Z'),
+  spent: { usd: 100, tokens: 1, turns: 1 },
+};
+
+test('the daily ceiling holds turns until midnight UTC, and never a merge', () => {
+  const at = (time: string) => restraintOn('turn', asOf(AT_CEILING, Date.parse(time)));
+  expect(describeRestraint(at('2026-03-01T23:59:59Z')!)).toMatch(/budget\.daily\.usd.*2026-03-02 00:00 UTC/);
+  expect(at('2026-03-02T00:00:00Z')).toBeNull();
+  expect(restraintOn('merge', AT_CEILING)).toBeNull();
+});
+
+test('a pause holds turns and merges, and outlasts the day', () => {
+  const state = asOf({ ...AT_CEILING, pausedAt: AT_CEILING.day }, Date.parse('2026-04-01T00:00:00Z'));
+  expect([restraintOn('turn', state)?.reason, restraintOn('merge', state)?.reason]).toEqual([
+    'paused',
+    'paused',
+  ]);
+});
+
+test("a host whose clock is behind does not forget the day's spend", () => {
+  expect(asOf(AT_CEILING, AT_CEILING.day - 1000)).toEqual(AT_CEILING);
+});

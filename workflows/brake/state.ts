@@ -1,0 +1,61 @@
+import type { Amounts } from '../shared/ledger.ts';
+
+export const DAILY_MEASURES = ['usd', 'tokens', 'turns'] as const;
+export type Tally = Pick<Amounts, (typeof DAILY_MEASURES)[number]>;
+
+export const NOTHING: Readonly<Tally> = { usd: 0, tokens: 0, turns: 0 };
+export const DAY_MS = 24 * 60 * 60_000;
+
+/** What holds for every issue and run of an installation. Times are in milliseconds since the epoch. */
+export interface BrakeState {
+  pausedAt: number | null;
+  /** Null until a worker has told it. */
+  ceiling: Tally | null;
+  /** The start of the UTC day that `spent` is for. */
+  day: number;
+  spent: Tally;
+}
+
+/** What the brake can hold back. A merge costs nothing, so only a pause holds it. */
+export type Step = 'turn' | 'merge';
+
+export type Restraint =
+  { reason: 'paused'; since: number } | { reason: 'daily_ceiling'; measure: keyof Tally; until: number };
+
+export function releasedBrake(): BrakeState {
+  return { pausedAt: null, ceiling: null, day: 0, spent: NOTHING };
+}
+
+/** The state as it is at this time: a new day starts from nothing. */
+export function asOf(state: BrakeState, now: number): BrakeState {
+  const day = now - (now % DAY_MS);
+  return day > state.day ? { ...state, day, spent: NOTHING } : state;
+}
+
+export function addTally(a: Tally, b: Tally): Tally {
+  return { usd: a.usd + b.usd, tokens: a.tokens + b.tokens, turns: a.turns + b.turns };
+}
+
+export function leftToday({ ceiling, spent }: BrakeState, measure: keyof Tally): number {
+  return (ceiling?.[measure] ?? Infinity) - spent[measure];
+}
+
+export function restraintOn(step: Step, state: BrakeState): Restraint | null {
+  if (state.pausedAt !== null) return { reason: 'paused', since: state.pausedAt };
+  return step === 'turn' ? ceilingReached(state, DAILY_MEASURES) : null;
+}
+
+export function ceilingReached(state: BrakeState, measures: readonly (keyof Tally)[]): Restraint | null {
+  const measure = measures.find((candidate) => leftToday(state, candidate) <= 0);
+  return measure === undefined ? null : { reason: 'daily_ceiling', measure, until: state.day + DAY_MS };
+}
+
+export function describeRestraint(restraint: Restraint): string {
+  if (restraint.reason === 'paused')
+    return `Paused since ${moment(restraint.since)}. No agent turn or merge starts until \`pawl resume\`.`;
+  return `The daily ceiling \`budget.daily.${restraint.measure}\` is reached. No agent works until ${moment(restraint.until)}, unless it is raised.`;
+}
+
+function moment(time: number): string {
+  return `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+}

@@ -1,0 +1,65 @@
+import {
+  condition,
+  continueAsNew,
+  getExternalWorkflowHandle,
+  setCurrentDetails,
+  setHandler,
+  upsertMemo,
+  workflowInfo,
+} from '@temporalio/workflow';
+import {
+  BRAKE_MEMO,
+  ceilingSignal,
+  pauseSignal,
+  spentSignal,
+  stateQuery,
+  type Waiter,
+  waitSignal,
+} from './messages.ts';
+import { addTally, asOf, DAY_MS, describeRestraint, releasedBrake, restraintOn } from './state.ts';
+
+/** Each process that starts may have to replay this history before its first turn, so it is kept short. */
+const MAX_EVENTS = 500;
+/** The list must fit in a payload. A waiter that is dropped asks again by itself. */
+const MAX_WAITERS = 5000;
+const WAKE_BATCH = 100;
+
+/** An installation's pause and daily ceiling. It wakes the workflows that they held. */
+export async function brakeWorkflow(state = releasedBrake(), waiters: Waiter[] = []): Promise<void> {
+  let changed = false;
+  const change = (changes: Partial<typeof state>): void => {
+    state = { ...state, ...changes };
+    changed = true;
+  };
+  setHandler(stateQuery, () => state);
+  setHandler(pauseSignal, (paused) => change({ pausedAt: paused ? (state.pausedAt ?? Date.now()) : null }));
+  setHandler(ceilingSignal, ({ ceiling, guest }) => change({ ceiling: (guest && state.ceiling) || ceiling }));
+  setHandler(spentSignal, (more) => {
+    const { day, spent } = asOf(state, Date.now());
+    change({ day, spent: addTally(spent, more) });
+  });
+  setHandler(waitSignal, (waiter) => {
+    waiters = [...waiters.filter(({ signal }) => signal !== waiter.signal), waiter].slice(-MAX_WAITERS);
+    changed = true;
+  });
+
+  while (workflowInfo().historyLength < MAX_EVENTS) {
+    changed = false;
+    state = asOf(state, Date.now());
+    upsertMemo({ [BRAKE_MEMO]: state });
+    const restraint = restraintOn('turn', state);
+    setCurrentDetails(restraint ? describeRestraint(restraint) : 'Nothing is held back.');
+
+    const free = waiters.filter(({ step }) => restraintOn(step, state) === null).slice(0, WAKE_BATCH);
+    waiters = waiters.filter((waiter) => !free.includes(waiter));
+    // A waiter may have ended meanwhile.
+    await Promise.allSettled(
+      free.map(({ workflowId, signal }) => getExternalWorkflowHandle(workflowId).signal(signal)),
+    );
+    if (free.length > 0) continue;
+    await (restraint?.reason === 'daily_ceiling'
+      ? condition(() => changed, Math.max(1, state.day + DAY_MS - Date.now()))
+      : condition(() => changed));
+  }
+  await continueAsNew<typeof brakeWorkflow>(state, waiters);
+}
