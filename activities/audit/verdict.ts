@@ -21,6 +21,13 @@ export interface Verdict {
  * and nobody collected them at a person's.
  */
 export function judgeStep(before: Stay, stay: Stay, next: Stay | undefined, policy: AuditPolicy): Verdict {
+  // Pawl takes up a request for a revision from wherever it is made, so it is nobody's fault.
+  if (stay.status === 'needsRevision' && goesForward(ISSUE_LIFECYCLE, 'needsRevision', before.status))
+    return {
+      verdict: 'motion',
+      reason: 'it goes back for a revision',
+      wrongRole: lackedRole(before, stay, policy),
+    };
   const move = { from: before.status, to: stay.status, role: stay.logged ? 'pawl' : 'person' };
   const { motion, expectedRoles } = judgeMove(ISSUE_LIFECYCLE, move, fieldsAt(stay, next, policy));
   const isPawls = expectedRoles?.includes('pawl') === true;

@@ -75,6 +75,18 @@ test("people's moves are judged too", () => {
   ]);
 });
 
+test('a revision is motion that returns, whoever asks and from wherever, and a second one is a circle', () => {
+  const round = 'needsRevision, revising $0, pmReview $0';
+  for (const start of ['pmReview', 'readyToMerge'])
+    expect(audit(`${start}, ${round}`).moves[0]).toMatchObject({
+      verdict: 'motion',
+      reason: 'it goes back for a revision',
+      wrongRole: null,
+    });
+  expect(audit(`pmReview, ${round}`).circling).toBe(false);
+  expect(audit(`pmReview, ${round}, ${round}`).circling).toBe(true);
+});
+
 const withLog = (moves: LoggedMove[]) =>
   moves.reduce(
     (issue, move) => ({ records: [{ url: '', metadata: { pawl_moves: encodeMoveLog(issue, move) } }] }),
