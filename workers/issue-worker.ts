@@ -4,6 +4,7 @@ import { meterHost } from '../activities/budget/meter.ts';
 import { openHost } from '../activities/host.ts';
 import type { Services } from '../activities/issue/context.ts';
 import { createServiceActivities } from '../activities/issue/service-activities.ts';
+import { wakeHeld } from '../activities/issue/wake.ts';
 import { createWorkspaceActivities } from '../activities/issue/workspace-activities.ts';
 import { createReconcileActivities } from '../activities/reconcile/activities.ts';
 import { SEARCH } from '../workflows/issue/report.ts';
@@ -29,6 +30,7 @@ export async function startIssueWorkers(
   await ensureSearchAttributes(client, Object.values(SEARCH));
   const context = { ...services, installation: await joinInstallation(client, config.dataDir) };
   const brake = await joinBrake(client, { ceiling: config.budget.daily, guest: false });
+  await wakeHeld(client);
   return startWorkers({
     config,
     temporal: { address, namespace: client.options.namespace },

@@ -7,7 +7,7 @@ import {
   issueWorkflowId,
   startSignal,
 } from '../../workflows/issue/messages.ts';
-import { SEARCH } from '../../workflows/issue/report.ts';
+import { type IssueReport, REPORT_MEMO, SEARCH } from '../../workflows/issue/report.ts';
 import { SHARED_QUEUE } from '../../workflows/shared/queues.ts';
 
 export interface IssueName {
@@ -58,6 +58,15 @@ export async function tellBranch(
   if (!/^[\w./-]+$/.test(branch)) return;
   const query = `ExecutionStatus = 'Running' AND ${SEARCH.repo} = '${repo}' AND ${SEARCH.branch} = '${branch}'`;
   for await (const { workflowId } of client.workflow.list({ query })) await tell(client, workflowId, hint);
+}
+
+/** The rules change only with a restart, and nothing in Linear or GitHub tells a held issue of that. */
+export async function wakeHeld(client: Client): Promise<void> {
+  const query = `ExecutionStatus = 'Running' AND WorkflowType = '${ISSUE_WORKFLOW}'`;
+  for await (const { workflowId, memo } of client.workflow.list({ query })) {
+    const report = memo?.[REPORT_MEMO] as IssueReport | undefined;
+    if (report?.reason === 'held') await tell(client, workflowId, { about: 'anything' });
+  }
 }
 
 function startOptions({ id, key }: IssueName): WorkflowStartOptions {

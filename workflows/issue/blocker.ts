@@ -29,7 +29,7 @@ export type Blocker =
   | { reason: 'repo_unknown'; repo: RepoChoice }
   | { reason: 'branch_conflict'; paths: string[] }
   | { reason: 'checks_timed_out'; checks: string[] }
-  | { reason: 'evidence_unmet'; unmet: string[] }
+  | { reason: 'evidence_unmet' | 'evidence_timed_out'; unmet: string[] }
   | {
       reason:
         | 'pr_closed'

@@ -5,7 +5,7 @@ import type { Actor } from './facts.ts';
 import { ISSUE_LIFECYCLE } from './lifecycle.ts';
 import { hasRole, type Rule, rulesFor } from './rules.ts';
 import type { Claimed } from './situation.ts';
-import { isActive, isEntry, type Status } from './status.ts';
+import { isActive, isEntry, isRevision, type Status } from './status.ts';
 
 /** What a team's rules ask before one of Pawl's moves. */
 export interface Demands {
@@ -43,6 +43,8 @@ const FROM_MACHINES = ['preview_url', 'checks_passed'];
 export function demandsOn(situation: Claimed, to: Status): Demands {
   const { issue } = situation;
   const applying = (STANDS_ON[to] ?? [to]).flatMap((status) => {
+    // No rule holds Pawl's step back, so none holds the revision that it was for.
+    if (status === 'needsRevision' && isOwnRevision(situation)) return [];
     // Pawl's own move, which is yet to be made, needs no role.
     const { from, movers } =
       status === to && issue.status !== to
@@ -71,11 +73,17 @@ function arrivalIn(
   status: Status,
 ): { from: Status | null; movers: Actor[] | null } {
   const index = trail.findLastIndex((entry) => entry.status === status);
-  const wasLeft = isEntry(status) && trail.slice(index + 1).some((entry) => !isActive(entry.status));
+  const asksRevision = status === 'needsRevision';
+  const wasLeft = trail
+    .slice(index + 1)
+    .some((entry) => (asksRevision ? !isRevision(entry.status) : isEntry(status) && !isActive(entry.status)));
   if (index < 0 || wasLeft) return { from: null, movers: [] };
+  // A revision is asked for by a step back, and each one is asked for anew.
   const origin = trail
     .slice(0, index)
-    .findLast((entry) => goesForward(ISSUE_LIFECYCLE, entry.status, status));
+    .findLast((entry) =>
+      asksRevision ? entry.status !== status : goesForward(ISSUE_LIFECYCLE, entry.status, status),
+    );
   const isOwn =
     isEntry(status) && record.moves.some((move) => move.to === status && move.attempt === record.attempt);
   const movers = [...issue.movers, ...trail].flatMap((entry) =>
@@ -83,6 +91,12 @@ function arrivalIn(
   );
   // An issue may be filed straight into a ready status.
   return { from: origin?.status ?? (isEntry(status) ? 'other' : null), movers: isOwn ? null : movers };
+}
+
+function isOwnRevision({ issue, record }: Claimed): boolean {
+  const hasBegun = issue.status === 'revising' && record.moves.at(-1)?.to === 'revising';
+  const call = record.moves.at(hasBegun ? -2 : -1);
+  return call?.to === 'needsRevision' && call.attempt === record.attempt;
 }
 
 function lackingRole({ role, to }: Rule, movers: Actor[] | null): Demands['roles'] {

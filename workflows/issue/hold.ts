@@ -15,7 +15,7 @@ export async function hold(issue: Issue, work: Work, { to, shortfall }: Held): P
   // Before its first move the issue is not Pawl's, and a person may still take it on.
   if (issue.record.moves.length > 0) await issue.save();
   await issue.comment(`${issue.facts.id}:held:${place}`, { kind: 'held', to, shortfall });
-  memory.hold = { place, to, since: Date.now() };
+  memory.hold = { place, to, since: shortfall.polls ? Date.now() : null };
 }
 
 /** Work that was held is not begun again until the rules are met, or the issue or its commit has changed. */
@@ -25,10 +25,17 @@ export async function unlessHeld(
   decision: Decision,
 ): Promise<Decision> {
   const { memory } = observer;
-  if (memory.hold?.place === placeOf(situation, decision)) {
-    const { to } = memory.hold;
-    const verdict = await observer.checkRules(takeUp(situation), to);
-    if ('shortfall' in verdict) return { do: 'wait', reason: 'held', to, shortfall: verdict.shortfall };
+  const held = memory.hold;
+  if (held?.place === placeOf(situation, decision)) {
+    const verdict = await observer.checkRules(takeUp(situation), held.to);
+    if ('shortfall' in verdict) {
+      const { shortfall } = verdict;
+      // Time spent waiting for a person does not count against a machine.
+      held.since = shortfall.polls ? (held.since ?? Date.now()) : null;
+      if (held.since === null || Date.now() < held.since + situation.issue.policy.waits.checks)
+        return { do: 'wait', reason: 'held', to: held.to, shortfall };
+      return { do: 'block', blocker: { reason: 'evidence_timed_out', unmet: shortfall.unmet } };
+    }
   }
   memory.hold = null;
   return decision;
@@ -36,9 +43,11 @@ export async function unlessHeld(
 
 /** How long until a held issue looks again unasked. The looks thin out, so a preview that never comes costs little. */
 export function nextLook({ memory, issue }: Observer, decision: Decision): number | null {
-  if (!('shortfall' in decision) || !decision.shortfall.polls || !memory.hold || !issue) return null;
+  const since = memory.hold?.since;
+  if (!('shortfall' in decision) || !since || !issue) return null;
   const { checksPoll, checks } = issue.policy.waits;
-  return Math.max(checksPoll, Math.min(checks, Math.round((Date.now() - memory.hold.since) / 10)));
+  const waited = Date.now() - since;
+  return Math.max(checksPoll, Math.min(checks - waited, Math.round(waited / 10)));
 }
 
 function placeOf({ issue, pullRequest }: Situation, decision: Decision): string {

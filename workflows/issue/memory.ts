@@ -17,7 +17,12 @@ export interface IssueMemory {
   /** Nothing is done during this stay in a status: by a person's order, or because not even Blocked could be written. */
   halt: { span: string; error: string | null } | null;
   /** The move that a team's rules hold up, and the work, stay and commit that it was held at. */
-  hold: { to: KnownStatus; place: string; since: number } | null;
+  hold: {
+    to: KnownStatus;
+    place: string;
+    /** When it began to wait for machines alone. Null while it waits for a person. */
+    since: number | null;
+  } | null;
   /** Pieces of work since the issue last moved or the workflow last waited. */
   turnsInPlace: number;
 }

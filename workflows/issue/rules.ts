@@ -22,7 +22,9 @@ export interface Rule {
 
 /** Nothing may keep Pawl from stepping back, from stopping, or from reporting a merge that has happened. */
 export function movesOpenToRules(lifecycle: Lifecycle<Status>): Transition<Status>[] {
-  return lifecycle.transitions.filter(({ from, to }) => to !== 'merged' && goesForward(lifecycle, from, to));
+  return lifecycle.transitions.filter(
+    ({ from, to, role }) => to !== 'merged' && (role === 'person' || goesForward(lifecycle, from, to)),
+  );
 }
 
 /** An issue that came by no built-in move answers to all of the status's rules, so that a drag skips none. */

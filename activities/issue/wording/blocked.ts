@@ -181,6 +181,14 @@ function explain(key: string, blocker: Blocker, record: IssueRecord, name: Statu
         paragraphs('The evidence for the next move is missing:', bullets(blocker.unmet.map(code))),
         `To try again, ${retry}.`,
       );
+    case 'evidence_timed_out':
+      return say(
+        paragraphs(
+          "The team's rules ask for this, and it did not come within `waits.checks`:",
+          bullets(blocker.unmet.map(code)),
+        ),
+        `See to the preview or the checks, then ${retry}.`,
+      );
     case 'no_progress':
       return say(
         'The same work started over several times and got no further.',

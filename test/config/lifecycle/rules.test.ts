@@ -25,6 +25,14 @@ test("the manual's rules are joined to the built-in evidence, and leave the ways
   expect(printPredicate(move('merging', 'pmReview').evidence)).toBe('approved_sha = null');
 });
 
+test("a role on revisions shows on a person's request from review, and not on Pawl's", () => {
+  const source =
+    'lifecycle:\n  roles: { leads: lead@example.com }\n  rules: { from: pmReview, to: needsRevision, role: leads }\n';
+  const { transitions } = lifecycleInForce(load(source));
+  const requests = transitions.filter(({ from, to }) => from === 'pmReview' && to === 'needsRevision');
+  expect(requests.map(({ role }) => role)).toEqual(['leads', 'pawl']);
+});
+
 test('every fact that a rule may name is collected and documented', () => {
   const collected = [...Object.keys(evidenceOf(handedOff([]))), ...GITHUB_FIELDS];
   for (const fact of ISSUE_FACTS.keys()) {

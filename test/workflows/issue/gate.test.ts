@@ -38,6 +38,10 @@ test.each<[Status, Status, string, boolean]>([
     'pmReview, engineeringReview by lead, readyToMerge, blocked, readyToMerge',
     true,
   ],
+  ['needsRevision', 'revising', 'prOpen, pmReview, needsRevision by lead', true],
+  ['needsRevision', 'revising', 'prOpen, pmReview, needsRevision by lead, revising', true],
+  ['needsRevision', 'revising', 'prOpen, needsRevision by lead, pmReview, needsRevision by guest', false],
+  ['needsRevision', 'revising', 'prOpen, needsRevision by lead, pmReview, revising by guest', false],
   ['readyForBuild', 'building', 'other, readyForBuild by lead', true],
   ['readyForBuild', 'building', 'other, readyForBuild by lead, building, blocked, building by guest', false],
   ['readyForBuild', 'readyForPlanning', 'other, readyForBuild by guest', false],
@@ -54,6 +58,17 @@ test("a role does not bind Pawl's own move, but does bind the next attempt", () 
   expect(demandsOn(situation, 'building').roles).toEqual([]);
   situation.record.attempt = 2;
   expect(demandsOn(situation, 'building').roles).toHaveLength(1);
+});
+
+test.each<[string, Status[], boolean]>([
+  ['pmReview, needsRevision', ['pmReview', 'needsRevision'], true],
+  ['pmReview, revising', ['needsRevision', 'revising'], true],
+  ['pmReview, needsRevision by guest', ['needsRevision', 'revising', 'pmReview'], false],
+  ['revising, needsRevision by guest', ['needsRevision', 'revising'], false],
+])('a role spares the revisions that Pawl calls: %s, after its moves %j: %s', (steps, moves, spared) => {
+  const situation = after(steps, needsLead('needsRevision'));
+  situation.record.moves = moves.map((to) => ({ to, attempt: 1 }));
+  expect(demandsOn(situation, 'revising').roles).toHaveLength(spared ? 0 : 1);
 });
 
 test('a rule with `from` spares the other built-in moves, and no drag', () => {

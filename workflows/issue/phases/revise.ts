@@ -1,4 +1,5 @@
 import { capReached } from '../../shared/ledger.ts';
+import type { Delivery } from '../activities.ts';
 import type { ChecksFacts } from '../facts.ts';
 import { checkHistoryOf, type Revision } from '../feedback.ts';
 import { NeedsPerson, Overtaken } from '../interruptions.ts';
@@ -11,13 +12,18 @@ export async function revise(issue: Issue, revision: Revision): Promise<void> {
   await begin(issue, revision);
   const { attempt, moves, revisions } = issue.record;
   const key = issue.key('revise', revisions);
-  const delivery = await deliver(issue, {
-    key,
-    task: { kind: 'revise', feedback: revision.ids, checks: revision.checks },
-    summary: 'The Builder revises',
-    // After Blocked, a mended base may be what the work was waiting for.
-    takeBase: !moves.some((move) => move.to === 'pmReview' && move.attempt === attempt) && attempt > 1,
-  });
+  const delivery =
+    heldDelivery(issue, key) ??
+    (await deliver(issue, {
+      key,
+      task: { kind: 'revise', feedback: revision.ids, checks: revision.checks },
+      summary: 'The Builder revises',
+      // After Blocked, a mended base may be what the work was waiting for.
+      takeBase: !moves.some((move) => move.to === 'pmReview' && move.attempt === attempt) && attempt > 1,
+    }));
+  // The summary is a handoff, which an approval can stand on, so it waits for the rules as a first one does.
+  issue.observer.memory.delivery = delivery;
+  await issue.requireRules('pmReview');
   const request = { site: issue.site, key, delivery, revision, record: issue.record };
   const comment = await issue.atSite('quick', 'Comment: revision', (host) =>
     host.ensureRevisionSummary(request),
@@ -76,6 +82,8 @@ export function countAutomaticRevision(issue: Issue): void {
 
 async function begin(issue: Issue, revision: Revision): Promise<void> {
   if (issue.record.revision !== null) return issue.moveTo('revising');
+  // A hold saves the record, which must not count a revision that has not begun.
+  await issue.requireRules('revising');
   const followsOn =
     issue.facts.status === 'revising' && issue.record.moves.at(-1)?.attempt === issue.record.attempt;
   if ((followsOn && issue.record.status === 'revising') || wasCalledByApp(issue))
@@ -89,6 +97,13 @@ async function begin(issue: Issue, revision: Revision): Promise<void> {
   });
   if (issue.facts.status === 'revising') await issue.save();
   await issue.moveTo('revising');
+}
+
+/** A hold must not cost a second validation or review. */
+function heldDelivery({ observer, situation }: Issue, key: string): Delivery | null {
+  const { delivery } = observer.memory;
+  const isOfThisRound = delivery?.turnKey?.startsWith(`${key}:`) === true;
+  return isOfThisRound && delivery.changes.head === situation.pullRequest?.head ? delivery : null;
 }
 
 function wasCalledByApp({ situation: { issue, record, trail } }: Issue): boolean {
