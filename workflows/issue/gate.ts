@@ -42,7 +42,8 @@ const FROM_MACHINES = ['preview_url', 'checks_passed'];
 
 export function demandsOn(situation: Claimed, to: Status): Demands {
   const { issue } = situation;
-  const applying = (STANDS_ON[to] ?? [to]).flatMap((status) => {
+  const statuses = returnsToReview(situation, to) ? [] : (STANDS_ON[to] ?? [to]);
+  const applying = statuses.flatMap((status) => {
     // No rule holds Pawl's step back, so none holds the revision that it was for.
     if (status === 'needsRevision' && isOwnRevision(situation)) return [];
     // Pawl's own move, which is yet to be made, needs no role.
@@ -91,6 +92,12 @@ function arrivalIn(
   );
   // An issue may be filed straight into a ready status.
   return { from: origin?.status ?? (isEntry(status) ? 'other' : null), movers: isOwn ? null : movers };
+}
+
+/** The commit met the rules when it was handed over, so undoing a move that approved nothing is only a step back. */
+function returnsToReview({ issue, record, pullRequest }: Claimed, to: Status): boolean {
+  const isHandedOver = pullRequest !== null && record.handoffs.at(-1)?.sha === pullRequest.head;
+  return to === 'pmReview' && isHandedOver && goesForward(ISSUE_LIFECYCLE, to, issue.status);
 }
 
 function isOwnRevision({ issue, record }: Claimed): boolean {

@@ -77,9 +77,14 @@ test('a rule with `from` spares the other built-in moves, and no drag', () => {
   expect(demandsOn(after('readyForBuild', rule), 'building').roles).toEqual([]);
   expect(demandsOn(after('other, blocked, readyForBuild', rule), 'building').roles).toHaveLength(1);
   const onPullRequest: Rule = { from: 'building', to: 'prOpen', evidence: flag('checks_passed'), role: null };
-  expect(fieldsOf(demandsOn(after('building, readyToMerge', onPullRequest), 'pmReview').evidence)).toEqual([
-    'checks_passed',
-  ]);
+  const dragged = after('building, readyToMerge', onPullRequest);
+  dragged.record.handoffs = [];
+  expect(fieldsOf(demandsOn(dragged, 'pmReview').evidence)).toEqual(['checks_passed']);
+});
+
+test('no rule holds the way back to review of a commit that was handed over', () => {
+  const rule: Rule = { from: null, to: 'pmReview', evidence: flag('checks_passed'), role: null };
+  expect(fieldsOf(demandsOn(after('prOpen, pmReview, readyToMerge', rule), 'pmReview').evidence)).toEqual([]);
 });
 
 test('a hold polls only while nothing is asked of a person', () => {
