@@ -49,6 +49,7 @@ const progressSchema = z.object({
   attempt: z.int(),
   maxAttempts: z.int(),
   candidate: z.string().nullable(),
+  unfinished: z.string().optional(),
   lastVerdict: z.enum(VERDICTS).nullable(),
   spend: z.object({ costUsd: amount, inputTokens: amount, outputTokens: amount, turns: z.int() }),
 });

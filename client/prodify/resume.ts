@@ -86,7 +86,8 @@ async function amend(
   const settings = amendedSettings(run.settings, step, flags);
 
   let state = was.status === 'blocked' ? unblocked(was) : was;
-  let progress: Progress = run.progress;
+  let progress: Progress =
+    flags.drop || flags.retry ? { ...run.progress, unfinished: undefined } : run.progress;
   if (flags.drop || was.status === 'complete' || (step === null && state.next_task === '05-refactor')) {
     state = betweenSteps(state, snapshotOf({ ...run, settings }).steps ?? []);
     const lastVerdict = progress.head === settings.start ? progress.lastVerdict : 'PASS';

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { findRunningTemporal } from '../../workers/temporal/running.ts';
 import { ownFile } from '../e2e/team-issue.ts';
 import { startTeam, type Team } from '../e2e/team.ts';
 import { bundleSample, openSample } from '../client/runs/sample.ts';
@@ -103,6 +104,30 @@ describe('for runs', () => {
     const { stdout } = await pawl.start(...steps).ended;
     expect(JSON.parse(stdout)).toEqual(['did one', 'did hold', expect.stringContaining('budget of 2 turns')]);
     expect(pawl.calls('shop')).toEqual(['one', 'hold', 'hold']);
+  });
+
+  test("a run with another data folder and config obeys the installation's ceiling and pause", async () => {
+    const team = await startTeam({ config: (config) => (config.budget = { daily: { turns: 1 } }) });
+    try {
+      await pawl.configure({ temporal: { address: (await findRunningTemporal(team.dataDir))!.address } });
+      await team.cli('pause');
+      const run = pawl.start('shop', 'one', 'two');
+      await run.printed('Paused since');
+      // The pause and its waiter must outlast the workflow's continuing as new.
+      const brake = (await team.temporal()).workflow.getHandle('brake');
+      const { runId } = await brake.describe();
+      while ((await brake.describe()).runId === runId)
+        await Promise.all(
+          Array.from({ length: 50 }, () => brake.signal('spent', { usd: 0, tokens: 1, turns: 0 })),
+        );
+      expect(await brake.query('state')).toMatchObject({ pausedAt: expect.any(Number) });
+      await team.cli('resume');
+      await run.printed('`budget.daily.turns` is reached');
+      expect(pawl.calls('shop')).toEqual(['one']);
+      await run.kill();
+    } finally {
+      await team.close();
+    }
   });
 
   test('an agent that reports no usage is stopped in mid-turn at the cap on time', async () => {

@@ -32,7 +32,9 @@ test("a plan of 500 tasks continues as new, and stays within Temporal's limits",
     expect(resultIn(run)).toMatchObject({ status: 'completed', file_count: TASKS, total_size: 3 * TASKS });
 
     const histories = [];
-    for await (const { workflowId, runId } of client.workflow.list())
+    for await (const { workflowId, runId } of client.workflow.list({
+      query: "WorkflowType = 'planWorkflow'",
+    }))
       histories.push(await client.workflow.getHandle(workflowId, runId).describe());
     expect(histories.length).toBeGreaterThan(1);
     for (const { historyLength, historySize } of histories) {

@@ -129,3 +129,22 @@ test(
   },
   PATIENCE,
 );
+
+test(
+  'at its budget a run is blocked with its edits kept, and only `resume` grants more',
+  async () => {
+    const script = `if (task === '05-refactor' && nth === 1) {
+      fs.writeFileSync('src/half.js', '// half done');
+      await new Promise((end) => setTimeout(end, 400_000));
+    }`;
+    const shop = await openShop(cli, { script, config: { budget: { time: '20s' } } });
+    const blocked = { code: 1, status: 'blocked', detail: expect.stringContaining('`budget.time`') };
+    expect(await shop.pawl('run', ...QUICK)).toMatchObject(blocked);
+    expect(await shop.pawl('run', ...QUICK)).toMatchObject(blocked);
+    expect(shop.turns()).toEqual(TASKS.slice(0, 5));
+
+    const { status, branch } = await shop.pawl('resume');
+    expect([status, shop.git('show', `${branch}:src/half.js`)]).toEqual(['completed', '// half done']);
+  },
+  PATIENCE,
+);

@@ -14,6 +14,8 @@ export interface Progress {
   maxAttempts: number;
   /** The commit of the latest attempt. */
   candidate: string | null;
+  /** The edits of an attempt that the budget cut short, which the next one starts from. */
+  unfinished?: string;
   lastVerdict: Verdict['outcome'] | null;
   spend: Usage;
 }

@@ -44,7 +44,7 @@ export async function refactor(cycle: Cycle): Promise<void> {
   const { run, snapshot } = cycle;
   const step = stepToWorkOn(cycle.state, snapshot.steps ?? []);
   if (step === null) return cycle.block('The plan has no step left to do.');
-  const { attempt, maxAttempts, head } = cycle.progress;
+  const { attempt, maxAttempts, head, unfinished } = cycle.progress;
   if (attempt >= maxAttempts) {
     const last = cycle.state.notes.findLast((note) => note.startsWith(`${step} failed`)) ?? '';
     return cycle.block(
@@ -58,15 +58,17 @@ export async function refactor(cycle: Cycle): Promise<void> {
   });
   const setup = await cycle
     .on('commands', 'Install')
-    .resetProdifyWorkspace(run.id, { commit: head, install: true });
+    .resetProdifyWorkspace(run.id, { commit: unfinished ?? head, install: true });
   if (setup?.failure) return cycle.block(`${describeFailure(setup.failure)}\n${setup.failure.excerpt}`);
   const reply = await cycle.ask();
+  const order = { step, number, base: head, key: reply.key };
+  const commit = (): Promise<string> =>
+    cycle.on('quick', 'Commit the attempt').commitProdifyAttempt(run.id, order);
+  if (reply.outcome === 'over_budget') cycle.progress = { ...cycle.progress, unfinished: await commit() };
   const trouble = troubleWith(reply);
   if (trouble !== null) return cycle.block(trouble);
 
-  const order = { step, number, base: head, key: reply.key };
-  const candidate = await cycle.on('quick', 'Commit the attempt').commitProdifyAttempt(run.id, order);
-  cycle.progress = { ...cycle.progress, attempt: number, candidate };
+  cycle.progress = { ...cycle.progress, attempt: number, candidate: await commit(), unfinished: undefined };
   const next = {
     status: 'awaiting_validation',
     last_completed_task: '05-refactor',
