@@ -5,8 +5,11 @@ import type { RunContext } from '../runs/context.ts';
 import { stableUuid } from '../storage/stable-id.ts';
 import { topOf } from './scan/files.ts';
 
+/** The task that each prompt goes by. To an agent, a rewrite is one more document to generate. */
+const TASKS = { classify: 'classify', rewrite: 'generate' } as const;
+
 interface Question {
-  task: 'classify' | 'rewrite';
+  prompt: keyof typeof TASKS;
   key: string;
   view(): Promise<object>;
   replySchema?: object;
@@ -20,12 +23,12 @@ export async function askAgent(
   { runId, root }: Site,
   question: Question,
 ): Promise<AgentAnswer> {
-  const { task, key, replySchema } = question;
+  const { prompt, key, replySchema } = question;
   const request = {
     key,
     threadId: stableUuid(`thread:${key}`),
     resume: false,
-    task,
+    task: TASKS[prompt],
     subject: runId,
     transcriptId: runId,
     workspace: { path: root, gitDirs: [] },
@@ -34,7 +37,7 @@ export async function askAgent(
     passEnv: config.agent.env,
     caches: [],
     replySchema,
-    prompt: async () => redactor.redact(await renderPrompt(`hygiene/${task}`, await question.view())),
+    prompt: async () => redactor.redact(await renderPrompt(`hygiene/${prompt}`, await question.view())),
   } as const;
   const {
     outcome,

@@ -53,7 +53,7 @@ export function createCheckActivities(context: RunContext): CheckActivities {
 
     classifyDocs: (site, { key, batch, complaint }) =>
       askAgent(context, site, {
-        task: 'classify',
+        prompt: 'classify',
         key,
         replySchema: z.toJSONSchema(z.object({ proposals: z.array(proposalSchema) }), { target: 'draft-7' }),
         async view() {

@@ -24,7 +24,7 @@ export function createCleanActivities(context: RunContext): CleanActivities {
 
     draftDocRewrite: (site, { key, id, approved }) =>
       askAgent(context, site, {
-        task: 'rewrite',
+        prompt: 'rewrite',
         key,
         async view() {
           const plan = await planClean(site.root, hygiene);

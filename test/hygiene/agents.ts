@@ -9,7 +9,7 @@ export function agentProposing(...proposals: object[]) {
   return `
     import { readFileSync } from 'node:fs';
     const prompt = readFileSync(0, 'utf8');
-    if (process.env.PAWL_TASK === 'rewrite') console.log(/<document>\\n([^]*)<\\/document>/.exec(prompt)[1].replace('Old', 'NEW'));
+    if (process.env.PAWL_TASK === 'generate') console.log(/<document>\\n([^]*)<\\/document>/.exec(prompt)[1].replace('Old', 'NEW'));
     else if (JSON.parse(readFileSync(process.env.PAWL_REPLY_SCHEMA, 'utf8')).properties.proposals)
       console.log(${JSON.stringify(JSON.stringify({ proposals }))});`;
 }
