@@ -134,6 +134,17 @@ describe('with GitHub', () => {
     expect(readFileSync(join(cli.dir, 'shop/README.md'), 'utf8')).toBe(README);
   });
 
+  test("a conflict with a person's edit on the branch stops the sweep, and the edit stays", async () => {
+    const { person, sweep } = await shop();
+    await sweep();
+    const branch = (await person.github.pulls())[0]!.head.ref;
+    const theirs = `${await person.git.readFile(branch, 'README.md')}\nTheir words.\n`;
+    await person.git.push(branch, { 'README.md': theirs });
+    await person.git.push('main', { 'README.md': README.replace('See', 'Read') });
+    await expect(sweep()).rejects.toThrow(`A person edited README.md on \`${branch}\``);
+    expect(await person.git.readFile(branch, 'README.md')).toBe(theirs);
+  });
+
   test('--every is a schedule that `pawl up` carries out', async () => {
     const { person, sweep } = await shop();
     const { schedule } = await sweep('--every', '30d');

@@ -6,11 +6,14 @@ import type { GitHubApi } from '../../github/api.ts';
 import { listPullRequests } from '../../github/pull-requests.ts';
 import { sha256 } from '../../storage/stable-id.ts';
 import { commitEdits } from '../../workspace/commit.ts';
-import { joinNul, splitNul } from '../../workspace/git.ts';
+import { joinNul, splitNul, textOf } from '../../workspace/git.ts';
 import { type Author, remoteTips } from '../../workspace/history.ts';
 import type { RepoSource } from '../../workspace/remote.ts';
 import { sync } from '../../workspace/sync.ts';
 import { branchesOf, withWorktree, type Workspace, type Worktree } from '../../workspace/workspace.ts';
+import { TITLE } from './wording.ts';
+
+const YIELD_MESSAGE = "Take the base branch's version of docs that it changed too";
 
 /**
  * The branch of the folder's open sweep. With none open, a new one is named after the base's commit, so a pull
@@ -51,7 +54,10 @@ async function tipOf(api: GitHubApi, repo: string, branch: string): Promise<stri
   return 'value' in reply ? reply.value.commit.sha : null;
 }
 
-/** Where the base has edited the same lines, its version of the file wins: the check that follows redoes the rest. */
+/**
+ * Where the base has edited the same lines, its version of the file wins: the check that follows redoes the rest.
+ * Nothing could redo a person's edit, so there the sweep stops.
+ */
 export async function catchUp(
   workspace: Workspace,
   source: RepoSource,
@@ -83,6 +89,14 @@ async function yieldToBase(tree: Worktree, author: Author): Promise<boolean> {
   ]);
   const conflicts = splitNul(merged.stdout).slice(1);
   if (conflicts.length === 0) return false;
+  for (const path of conflicts.map(textOf)) {
+    if (await hasOnlySweeps(tree, base, path, author)) continue;
+    const branches = branchesOf(tree);
+    throw permanent(
+      `A person edited ${path} on \`${branches.own}\`, and it conflicts with \`${branches.base}\`. ` +
+        'The branch is as it was. Resolve the conflict there, or close its pull request.',
+    );
+  }
   await git.run(
     [
       'restore',
@@ -97,6 +111,22 @@ async function yieldToBase(tree: Worktree, author: Author): Promise<boolean> {
       env: { GIT_LITERAL_PATHSPECS: '1' },
     },
   );
-  await commitEdits(tree, { message: "Take the base branch's version of docs that it changed too", author });
+  await commitEdits(tree, { message: YIELD_MESSAGE, author });
   return true;
+}
+
+/** An amended commit keeps its author, so the committer tells. Pawl may commit under a person's name, so the subject does too. */
+async function hasOnlySweeps(
+  { git }: Worktree,
+  base: string,
+  path: string,
+  author: Author,
+): Promise<boolean> {
+  const log = await git.run(['log', '--format=%ce %s', `${base}..HEAD`, '--', path], {
+    env: { GIT_LITERAL_PATHSPECS: '1' },
+  });
+  const own = [TITLE, YIELD_MESSAGE, "Merge branch '"].map((subject) => `${author.email} ${subject}`);
+  return textOf(log)
+    .split('\n')
+    .every((commit) => commit === '' || own.some((start) => commit.startsWith(start)));
 }
