@@ -141,6 +141,12 @@ test('archiving needs a person when code names the doc, or another entry is to l
   ]);
 });
 
+test('archiving needs a person when a symlink leads to the doc', async () => {
+  const repo = repoWith(FILES, { archive: ['.'] });
+  symlinkSync('a.md', repo.at('alias.md'));
+  expect(await verdicts([propose('a.md', 'move-to-archive')], repo)).toEqual(['move-to-archive confirm']);
+});
+
 test('no symlink leads an edit, the archive or the report out of the repo', async () => {
   const repo = repoWith({ ...FILES, '../secret.md': DOC });
   mkdirSync(repo.at('../elsewhere'));

@@ -153,3 +153,16 @@ test('what cannot be read safely is skipped and named', async () => {
     { path: 'wide.md', reason: expect.stringContaining('not UTF-8') },
   ]);
 });
+
+test('a clause that says when does not hide a broken reference', async () => {
+  const repo = repoWith({
+    'README.md': [
+      'To generate the docs, run `npm run docs`.',
+      'If it fails, see `src/gone.ts`.',
+      'To add a page, create `src/page.ts`. If `src/a.ts`, or `src/b.ts` exists, it is read.',
+    ].join('\n\n'),
+    'src/app.ts': '',
+    'package.json': '{}',
+  });
+  expect(await repo.signals()).toEqual(['README.md:1 error missing-script', 'README.md:3 hint missing-path']);
+});

@@ -12,6 +12,8 @@ const SCRIPT = /(?:^|&& |\$ )(?:npm|pnpm) run(?:-script)? (?:(?:-s|--silent) )?(
 /** A sentence that tells of an example, of what is yet to be made, or of what is gone on purpose. */
 const NOT_A_CLAIM =
   /\b(e\.g|example|instance|such as|like|your|if|creates?|add|new|generates?|writes?|defaults?|formerly|previously|removed|deleted|renamed|no longer)\b/i;
+/** In "To add a page, run …" the first clause says when, and the second is a claim all the same. */
+const OCCASION = /^\s*(to|if|when)\b[^,]*,\s*(?=(run|use|see|read|edit|open)\b)/i;
 const PLACEHOLDER = /\b(foo|bar|baz|my|your|example|xxx+|path\/to)(\b|_)|\.\.\./i;
 
 const manifestSchema = z.object({ scripts: z.record(z.string(), z.unknown()).default({}) });
@@ -82,7 +84,9 @@ export function codeSpanReader({ files }: Corpus, history: History): CodeSpanRea
       return placesOf(doc, path).find((place) => /file|folder/.test(files.presenceOf(place)));
     },
     signalsOf: (doc, span) =>
-      NOT_A_CLAIM.test(span.leadIn) ? [] : [...missingPath(doc, span), ...missingScripts(doc, span)],
+      NOT_A_CLAIM.test(span.leadIn.replace(OCCASION, ''))
+        ? []
+        : [...missingPath(doc, span), ...missingScripts(doc, span)],
   };
 }
 

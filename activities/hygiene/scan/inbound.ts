@@ -1,4 +1,5 @@
 import { basename, dirname } from 'node:path';
+import { trace } from '../../process/real-path.ts';
 import type { Corpus } from './corpus.ts';
 import { isMarkdown, readText } from './doc.ts';
 import { resolveLink } from './links.ts';
@@ -16,7 +17,7 @@ export interface Inbound {
 }
 
 export async function readInbound(corpus: Corpus): Promise<Inbound> {
-  const linked = new Set<string>();
+  const linked = new Set(corpus.files.symlinks.filter(isMarkdown).map((link) => trace(link).real));
   await mapInTurns(corpus.docs.values(), (doc) => {
     for (const { target } of doc.links) {
       const resolution = resolveLink(corpus, doc, target);
