@@ -1,4 +1,14 @@
-import { chmodSync, existsSync, renameSync, statSync, symlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import fc from 'fast-check';
 import { spliced } from '../../activities/hygiene/edits/splice.ts';
 import { publish, readReport } from '../../activities/hygiene/report/store.ts';
@@ -138,4 +148,65 @@ test('a write that fails after the first file of the pair leaves the earlier pai
   await expect(readReport(repo.root)).rejects.toThrow('Run `pawl hygiene check` again');
   await repo.check([]);
   expect((await readReport(repo.root))!.entries).toEqual([]);
+});
+
+test('an approval does not pass to an edit that was put under its id', async () => {
+  const repo = repoWith(FILES);
+  const report = await repo.check([propose('a.md', 'delete-range', [7, 7])]);
+  const entry = report.entries[0]!;
+  const entries = [
+    { ...entry, exact_edit: { ...entry.exact_edit, anchor: { start_line: 1, end_line: 7 } } },
+    { ...entry, path: 'b.md' },
+  ];
+  repo.write({ '.dochygiene/report.json': JSON.stringify({ ...report, entries }) });
+  const edited = { reason: expect.stringContaining('edited after the check') };
+  expect(await repo.clean([entry.id])).toMatchObject({ applied: [], skipped: [edited, edited] });
+  expect([repo.read('a.md'), repo.read('b.md')]).toEqual([DOC, DOC]);
+});
+
+test('a copy that an earlier clean removed does not count as surviving', async () => {
+  const repo = repoWith({ ...FILES, 'AGENTS.md': DOC });
+  const id = idToConfirm(
+    await repo.check(['AGENTS.md', 'a.md'].map((path) => propose(path, 'remove-duplicate', [5, 6]))),
+  );
+  expect((await repo.clean()).applied).toMatchObject([{ path: 'a.md' }]);
+  repo.write({ 'b.md': '# Emptied\n' });
+  expect((await repo.clean([id])).skipped).toMatchObject([
+    { id, reason: expect.stringContaining('No copy') },
+  ]);
+  expect(repo.read('AGENTS.md')).toBe(DOC);
+});
+
+test('the pair is plain files, so a copy of the repo can be cleaned', async () => {
+  const [repo, copy] = [repoWith(FILES), repoWith({})];
+  await repo.check([]);
+  await repo.check(AUTO);
+  expect(['json', 'md'].map((type) => lstatSync(repo.at(`.dochygiene/report.${type}`)).isFile())).toEqual([
+    true,
+    true,
+  ]);
+  cpSync(repo.root, copy.root, { recursive: true });
+  await copy.clean();
+  expect([repo.read('a.md'), copy.read('a.md')]).toEqual([DOC, CLEANED]);
+});
+
+test('what a crash left halfway through a write is read as the pair, and tidied by the next', async () => {
+  const repo = repoWith(FILES);
+  const report = await repo.check(AUTO);
+  const inStore = (name: string) => repo.at(`.dochygiene/${name}`);
+  mkdirSync(inStore('edition-1'));
+  renameSync(inStore('report.json'), inStore('edition-1/report.json'));
+  symlinkSync('edition-1', inStore('current'));
+  symlinkSync('current/report.json', inStore('report.json'));
+  symlinkSync('current/report.md', inStore('next'));
+  expect(await readReport(repo.root)).toEqual(report);
+
+  await repo.check([]);
+  expect((await readReport(repo.root))!.entries).toEqual([]);
+  expect(readdirSync(inStore('.')).toSorted()).toEqual([
+    '.gitignore',
+    'report.json',
+    'report.md',
+    'state.json',
+  ]);
 });

@@ -9,10 +9,13 @@ import { readReport } from '../report/store.ts';
 import { readCorpus } from '../scan/corpus.ts';
 import { readText } from '../scan/doc.ts';
 import { archivePathOf } from './conditions.ts';
+import { idOf } from './id.ts';
 import { type Edit, editOf, type Refusal } from './proposal.ts';
 import { readReceipt } from './receipts.ts';
 import { type Accepted, review } from './review.ts';
 import { spliced } from './splice.ts';
+
+const EDITED = 'The entry was edited after the check. Run `pawl hygiene check` again.';
 
 export type OpenEntry = Accepted & { entry: Entry; path: string };
 
@@ -31,15 +34,19 @@ export async function planClean(root: string, settings: HygieneSettings): Promis
   const { entries } = report;
   const done = new Set<Entry>();
   const originals = new Map<string, string>();
+  const made = new Map<string, Edit[]>();
   for (const [path, own] of byPath(entries)) {
     const earlier = await earlierWork(root, path, own);
     for (const entry of earlier.applied) done.add(entry);
-    if (earlier.original !== null) originals.set(join(root, path), earlier.original);
+    if (earlier.original === null) continue;
+    originals.set(join(root, path), earlier.original);
+    made.set(join(root, path), editsOf(earlier.applied));
   }
 
   const corpus = await readCorpus(root, settings.ignore, originals);
   const verdicts = await review(corpus, entries, {
     archive: settings.archive,
+    made,
     expectedHash: (_path, index) => hashOf(entries[index] as Entry),
   });
   const plan: CleanPlan = { root, open: [], done: [...done], skipped: [] };
@@ -47,9 +54,15 @@ export async function planClean(root: string, settings: HygieneSettings): Promis
     const verdict = verdicts[index] as Accepted | Refusal;
     if (done.has(entry)) continue;
     if ('refused' in verdict) plan.skipped.push({ entry, reason: verdict.refused });
+    else if (!fitsItsId(entry, verdict)) plan.skipped.push({ entry, reason: EDITED });
     else plan.open.push({ ...verdict, entry, path: corpus.pathOf(verdict.doc.file) });
   }
   return plan;
+}
+
+/** A person approves an id, so it must still stand for the edit that they saw. */
+function fitsItsId(entry: Entry, { doc }: Accepted): boolean {
+  return editsOf([entry]).some((edit) => idOf(entry.path, doc.text, edit) === entry.id);
 }
 
 export function requireKnownIds({ open, done, skipped }: CleanPlan, ids: readonly string[]): void {
@@ -98,7 +111,9 @@ async function earlierWork(
   }
   const text = textAt(path);
   const receipt = text === null ? null : await readReceipt(root, path, text);
-  if (receipt === null) return { applied: [], original: null };
+  // A crash can leave the receipts of the report before this one.
+  if (receipt === null || !entries.some((entry) => hashOf(entry) === sha256(receipt.original)))
+    return { applied: [], original: null };
   const applied = entries.filter(({ id }) => receipt.applied.includes(id));
   // After a rewrite the text no longer follows from the original, and no anchor holds.
   return {

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { sha256 } from '../../storage/stable-id.ts';
-import { readFromStore, storePath } from '../report/store.ts';
+import { readFromStore, RECEIPTS, storePath } from '../report/store.ts';
 
 const receiptSchema = z.object({ version: z.literal(1), original: z.string(), applied: z.array(z.string()) });
 
@@ -29,5 +29,5 @@ export async function writeReceipt(
 }
 
 function receiptPath(root: string, path: string, text: string): string {
-  return storePath(root, 'current', 'receipts', `${sha256(`${path}\0${text}`)}.json`);
+  return storePath(root, RECEIPTS, `${sha256(`${path}\0${text}`)}.json`);
 }

@@ -25,6 +25,8 @@ export interface Accepted {
 export interface Rules {
   /** The folders whose docs may be archived without asking. */
   archive: readonly string[];
+  /** What an earlier clean has done to each file since the corpus's text of it. */
+  made?: ReadonlyMap<string, readonly Edit[]>;
   /** The hash that the doc must still have, or why the proposal is not wanted. */
   expectedHash(path: string, index: number): string | Refusal;
 }
@@ -51,7 +53,7 @@ export async function review(
     return candidate;
   });
 
-  const hasSurvivor = survivorCheck(corpus, claims);
+  const hasSurvivor = survivorCheck(corpus, rules, claims);
   const isFreeToArchive = await archiveCheck(corpus, rules, candidates);
   return candidates.map((candidate) => {
     if ('refused' in candidate) return candidate;
@@ -97,10 +99,15 @@ function collide(a: Edit, b: Edit): boolean {
 }
 
 /** Ask it about each removal in turn: of two that name each other as the copy, it lets the first through. */
-function survivorCheck(corpus: Corpus, claims: Map<string, Set<Edit>>): (doc: Doc, edit: Edit) => boolean {
+function survivorCheck(
+  corpus: Corpus,
+  { made }: Rules,
+  claims: Map<string, Set<Edit>>,
+): (doc: Doc, edit: Edit) => boolean {
   const copies = indexCopies(corpus);
   const removals = new Set<Edit>();
   const stays = ({ file, block }: Copy): boolean =>
+    !made?.get(file)?.some(({ anchor }) => anchor !== null && overlap(anchor, block)) &&
     [...(claims.get(file) ?? [])].every((edit) => {
       if (edit.kind === 'insert-frontmatter') return true;
       if (edit.kind === 'remove-duplicate' && !removals.has(edit)) return true;

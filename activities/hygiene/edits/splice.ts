@@ -8,6 +8,12 @@ export function spanOf(text: string, { start_line, end_line }: LineRange): strin
     .join('');
 }
 
+/** The text that an edit takes away or replaces. */
+export function affectedText(text: string, { kind, anchor }: Edit): string {
+  if (anchor !== null) return spanOf(text, anchor);
+  return kind === 'insert-frontmatter' ? '' : text;
+}
+
 export function overlap(a: LineRange, b: LineRange): boolean {
   return a.start_line <= b.end_line && b.start_line <= a.end_line;
 }

@@ -1,15 +1,14 @@
 import type { z } from 'zod';
 import { subtypesOf } from '../../../workflows/hygiene/categories.ts';
-import { sha256 } from '../../storage/stable-id.ts';
+import { idOf } from '../edits/id.ts';
 import { KINDS } from '../edits/kinds.ts';
 import { type Proposal, proposalSchema, type Refusal } from '../edits/proposal.ts';
 import { type Accepted, review } from '../edits/review.ts';
 import type { Corpus } from '../scan/corpus.ts';
-import { linesOf } from '../scan/doc.ts';
 import type { Scan } from '../scan/result.ts';
 import { mapInTurns } from '../scan/turns.ts';
 import type { Entry, Report } from './schema.ts';
-import { affectedText, estimateTokens } from './tokens.ts';
+import { estimateTokens } from './tokens.ts';
 
 /** Turns what a model proposed into a report, with no model. Every proposal ends in `entries` or `rejected`. */
 export async function finalize(
@@ -59,7 +58,7 @@ export function entryOf(corpus: Corpus, { category, reason }: Proposal, accepted
           exact_edit: { kind, ...(anchor && { anchor }), ...(KINDS[kind].text && { text }), expected_sha256 },
         };
   return {
-    id: idOf(path, accepted),
+    id: idOf(path, doc.text, edit),
     path,
     category,
     reason,
@@ -69,20 +68,6 @@ export function entryOf(corpus: Corpus, { category, reason }: Proposal, accepted
     token_estimate: estimateTokens(accepted, corpus.instructions.has(doc.file)),
     generated_at: new Date().toISOString(),
   };
-}
-
-/** The same edit of the same text keeps its id, even when lines above it come and go. */
-function idOf(path: string, accepted: Accepted): string {
-  const { doc, edit } = accepted;
-  const span = affectedText(accepted);
-  const occurrence = edit.anchor ? occurrenceOf(doc.text, edit.anchor.start_line) : 0;
-  return sha256(JSON.stringify([path, edit.kind, span, occurrence, edit.text])).slice(0, 12);
-}
-
-/** How many lines above read the same as this one. */
-function occurrenceOf(text: string, line: number): number {
-  const lines = linesOf(text).slice(0, line);
-  return lines.filter((earlier) => earlier === lines.at(-1)).length - 1;
 }
 
 function bySavings({ token_estimate: a }: Entry, { token_estimate: b }: Entry): number {

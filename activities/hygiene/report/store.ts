@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, rename, rm, symlink } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
@@ -11,7 +11,9 @@ import { type Report, reportSchema } from './schema.ts';
 import { reportText } from './wording.ts';
 
 export const STORE_FOLDER = '.dochygiene';
+export const RECEIPTS = 'receipts';
 const PAIR = ['report.json', 'report.md'];
+const SCAFFOLDING = /^(current|next|edition-.*)$/;
 const MAX_BYTES = 256 * 1024 * 1024;
 
 const stampsSchema = z.object({
@@ -45,39 +47,53 @@ export async function stamp(root: string, change: Partial<Stamps>): Promise<void
 }
 
 /**
- * No file system replaces two files at once. So each pair gets a folder of its own, both names lead through
- * the symlink `current`, and one rename turns that. The caller holds the folder's lock.
+ * No file system replaces two files at once. So for a moment both names lead through the symlink `current`, and
+ * one rename turns that from the earlier pair to the new. No other step changes what either name reads as. They
+ * end as plain files, which can be copied and committed. The caller holds the folder's lock.
  */
 export async function publish(root: string, report: Report): Promise<void> {
-  const edition = `edition-${randomUUID()}`;
-  await mkdir(storePath(root, edition), { recursive: true });
+  const pair = { 'report.json': json(report), 'report.md': reportText(report) };
+  const standing = PAIR.filter((name) => existsSync(storePath(root, name)));
+  const earlier = await Promise.all(
+    standing.map(async (name) => [name, await readFile(storePath(root, name))] as const),
+  );
+  await mkdir(storePath(root), { recursive: true });
   await writeFileAtomic(storePath(root, '.gitignore'), '*\n');
-  await writeFileAtomic(storePath(root, edition, 'report.json'), json(report));
-  await writeFileAtomic(storePath(root, edition, 'report.md'), reportText(report));
 
-  const linkPair = async (names: string[]): Promise<void> => {
-    for (const name of names) await link(root, name, join('current', name));
-  };
-  await linkPair(PAIR.filter((name) => !existsSync(storePath(root, name))));
-  await link(root, 'current', edition);
-  // An editor may have saved a plain file in a link's place.
-  await linkPair(PAIR);
+  await link(root, 'current', await writeEdition(root, earlier));
+  for (const name of PAIR) await link(root, name, join('current', name));
+  await link(root, 'current', await writeEdition(root, Object.entries(pair)));
+  for (const [name, text] of Object.entries(pair))
+    await replace(root, name, (next) => writeFileAtomic(next, text));
   await stamp(root, { last_check: report.scan.scanned_at });
 
-  const stale = (await readdir(storePath(root))).filter(
-    (name) => name.startsWith('edition-') && name !== edition,
+  const spent = (await readdir(storePath(root))).filter(
+    (name) => name === RECEIPTS || SCAFFOLDING.test(name),
   );
-  await Promise.all(stale.map((name) => rm(join(storePath(root), name), { recursive: true, force: true })));
+  await Promise.all(spent.map((name) => rm(join(storePath(root), name), { recursive: true, force: true })));
+}
+
+/** Returns the name of the new folder that holds these files. */
+async function writeEdition(root: string, files: (readonly [string, string | Buffer])[]): Promise<string> {
+  const edition = `edition-${randomUUID()}`;
+  await mkdir(storePath(root, edition));
+  for (const [name, content] of files) await writeFileAtomic(storePath(root, edition, name), content);
+  return edition;
 }
 
 async function link(root: string, name: string, target: string): Promise<void> {
-  const [path, next] = [join(storePath(root), name), join(storePath(root), 'next')];
-  if (targetOf(path) === target) return;
-  await rm(next, { force: true });
-  await symlink(target, next);
-  // A copy of the repo that followed symlinks has a real folder here, which no rename replaces.
+  const path = join(storePath(root), name);
+  // A copy of the repo that followed symlinks may have a real folder here, which no rename replaces.
   if (name === 'current' && targetOf(path) === null) await rm(path, { recursive: true, force: true });
-  await rename(next, path);
+  await replace(root, name, (next) => symlink(target, next));
+}
+
+/** Replaces the name itself, and never what it leads to. */
+async function replace(root: string, name: string, make: (path: string) => Promise<void>): Promise<void> {
+  const next = join(storePath(root), 'next');
+  await rm(next, { force: true });
+  await make(next);
+  await rename(next, join(storePath(root), name));
 }
 
 /** People can reach these files, so damage is bad input and not a fault of Pawl's. */

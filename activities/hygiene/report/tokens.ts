@@ -1,6 +1,6 @@
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import type { Accepted } from '../edits/review.ts';
-import { spanOf } from '../edits/splice.ts';
+import { affectedText } from '../edits/splice.ts';
 import type { Entry } from './schema.ts';
 
 /** A rule of thumb for how much more often a file is read when every turn loads it. */
@@ -8,15 +8,9 @@ const EVERY_TURN_WEIGHT = 10;
 /** Byte-pair merging slows down sharply on one unbroken run of characters. */
 const LONG_RUN = /(\S{1000}|\s{1000})/u;
 
-/** The text that an edit takes away or replaces. */
-export function affectedText({ doc, edit }: Accepted): string {
-  if (edit.anchor !== null) return spanOf(doc.text, edit.anchor);
-  return edit.kind === 'insert-frontmatter' ? '' : doc.text;
-}
-
 export function estimateTokens(accepted: Accepted, isInstructionFile: boolean): Entry['token_estimate'] {
   const { kind, text } = accepted.edit;
-  const raw = tokensIn(affectedText(accepted));
+  const raw = tokensIn(affectedText(accepted.doc.text, accepted.edit));
   // What a rewrite saves is not known until it is drafted.
   const left = kind === 'rewrite' ? raw : tokensIn(text === '' || text.endsWith('\n') ? text : `${text}\n`);
   const saved = Math.max(0, raw - left);
