@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { agentProposing, DROP_WORDS, FIX_LINK, README } from '../hygiene/agents.ts';
+import { agentProposing, FIX_LINK, README } from '../hygiene/agents.ts';
 import { type Cli, openCli } from '../support/run-cli.ts';
 
 let cli: Cli;
@@ -41,23 +41,9 @@ test('--scan-only needs no agent and no server, writes nothing, and fails on err
   expect([cli.dataDir, join(cli.dir, 'repo/.dochygiene')].filter(existsSync)).toEqual([]);
 });
 
-test('a check leads to a report, a dry run and a clean', async () => {
-  await cli.useAgent(agentProposing(FIX_LINK, DROP_WORDS));
-  const checked = await hygiene('check', 'repo', '--json');
-  expect(checked.code).toBe(0);
-  const report = JSON.parse(checked.stdout);
-  expect(report.entries.map(({ safety_tier }) => safety_tier)).toEqual(['confirm', 'auto']);
-  expect(JSON.parse((await hygiene('status', 'repo', '--json')).stdout)).toEqual({
-    last_check: report.scan.scanned_at,
-    last_clean: null,
-    overdue: false,
-    report,
-  });
-
+test('a check leads to a report and a dry run', async () => {
+  await cli.useAgent(agentProposing(FIX_LINK));
+  expect((await hygiene('check', 'repo')).code).toBe(0);
   expect((await hygiene('clean', 'repo', '--dry-run')).stdout).toContain('+See [the guide](guide.md).');
-  expect((await hygiene('clean', 'repo', '--approve', 'nonsense')).code).toBe(2);
   expect(readme()).toBe(README);
-
-  expect((await hygiene('clean', 'repo', '--approve', report.entries[0].id)).code).toBe(0);
-  expect(readme()).toBe('# Shop\n\nSee [the guide](guide.md).\n');
 });

@@ -30,6 +30,26 @@ async function json(...args: string[]) {
   return JSON.parse(stdout);
 }
 
+test('a check leads to a status and an approved clean', async () => {
+  await cli.useAgent(agentProposing(FIX_LINK, DROP_WORDS));
+  const checked = await hygiene('check', 'repo', '--json');
+  expect(checked.code).toBe(0);
+  const report = JSON.parse(checked.stdout);
+  expect(report.entries.map(({ safety_tier }) => safety_tier)).toEqual(['confirm', 'auto']);
+  expect(JSON.parse((await hygiene('status', 'repo', '--json')).stdout)).toEqual({
+    last_check: report.scan.scanned_at,
+    last_clean: null,
+    overdue: false,
+    report,
+  });
+
+  expect((await hygiene('clean', 'repo', '--approve', 'nonsense')).code).toBe(2);
+  expect(read('README.md')).toBe(README);
+
+  expect((await hygiene('clean', 'repo', '--approve', report.entries[0].id)).code).toBe(0);
+  expect(read('README.md')).toBe('# Shop\n\nSee [the guide](guide.md).\n');
+});
+
 test('an unusable reply, or a crash between validate and write, leaves the earlier pair', async () => {
   await cli.useAgent(agentProposing(FIX_LINK));
   await json('check', 'repo');
