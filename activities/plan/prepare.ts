@@ -15,7 +15,7 @@ import type { Plan } from './format/schema.ts';
 import { hasCompleted, openPlanStore, type PlanStore } from './store.ts';
 
 export async function preparePlan(context: RunContext, execution: Execution): Promise<Prepared> {
-  const { runId, key, workspace } = execution;
+  const { runId, workspace } = execution;
   const store = openPlanStore(context.config.dataDir, runId);
   const plan = await store.plan();
   const graph = graphOf(plan.tasks);
@@ -24,7 +24,7 @@ export async function preparePlan(context: RunContext, execution: Execution): Pr
   await removeFolder(store.scratch);
   if (await hasCompleted(store, plan)) await store.forgetTasks();
   if (workspace !== null) {
-    const created = await ensureWorkspace(store, plan, key, workspace);
+    const created = await ensureWorkspace(store, plan, execution, workspace);
     const text = `Workspace prepared: ${workspace}${created ? ' (created)' : ''}`;
     tell({ type: 'workspace_prepared', path: workspace, created, text });
   }
@@ -35,11 +35,36 @@ export async function preparePlan(context: RunContext, execution: Execution): Pr
   return { graph, kept };
 }
 
-async function ensureWorkspace(store: PlanStore, plan: Plan, key: string, root: string): Promise<boolean> {
+/** Whether a stopped run's workflow would go on from what is no longer so, and a new one must prepare again. */
+export async function isOutdated(
+  store: PlanStore,
+  plan: Plan,
+  root: string,
+  force: boolean,
+): Promise<boolean> {
+  const start = await store.start();
+  if (start === null) return false;
+  if (start.force !== force) return true;
+  const tasks = [...plan.tasks.keys()];
+  // Any version will do, since a later task may have been stopped just after it put its own in place.
+  const placed = await store.placedBy(tasks);
+  const standing = new Set(placed.filter((file) => isIntact(root, file)).map(({ path }) => path));
+  for (const task of tasks) {
+    if ((await store.resultOf(task))?.artifacts.some(({ path }) => !standing.has(path))) return true;
+  }
+  return false;
+}
+
+async function ensureWorkspace(
+  store: PlanStore,
+  plan: Plan,
+  { key, force }: Execution,
+  root: string,
+): Promise<boolean> {
   let start = await store.start();
   if (start?.key !== key) {
     const present = claimsOf(plan.tasks).flatMap(({ name }) => (existsSync(join(root, name)) ? [name] : []));
-    start = { version: 1, key, created: !existsSync(root), present };
+    start = { version: 1, key, created: !existsSync(root), force, present };
     await store.saveStart(start);
   }
   await mkdir(root, { recursive: true });

@@ -12,6 +12,7 @@ const startSchema = z.object({
   version: z.literal(1),
   key: z.string(),
   created: z.boolean(),
+  force: z.boolean(),
   /** The plan's files that were in the workspace already. */
   present: z.array(z.string()),
 });

@@ -9,7 +9,7 @@ import type { Collected } from './files/collect.ts';
 import { placeFiles } from './files/place.ts';
 import type { ArtifactSpec, Plan } from './format/schema.ts';
 import type { TaskSite } from './task-site.ts';
-import { ensureCopy } from './workspace.ts';
+import { ensureCopy, fenceOf } from './workspace.ts';
 
 const EXCERPT_CHARS = 3000;
 
@@ -63,7 +63,11 @@ export async function runVerifyCommands(
   };
   for (const { command, spec, ofType } of runs.values()) {
     const env = { ...config.env, PAWL_ARTIFACT: `./${spec.name}`, PAWL_CONFIG_DIR: configDir };
-    const gitDirs = [...(workspace === null ? [] : [workspace]), ...(command === ofType ? [configDir] : [])];
+    const gitDirs = [
+      fenceOf(place.path),
+      ...(workspace === null ? [] : [workspace]),
+      ...(command === ofType ? [configDir] : []),
+    ];
     const shell = await openShell({ ...host, redactor, env }, { ...place, gitDirs }, settings, signal);
     const { result, output } = await shell(command);
     if (result.outcome === 'passed') continue;

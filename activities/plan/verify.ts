@@ -35,10 +35,17 @@ export async function verify(site: TaskSite, attempt: number): Promise<Verdict> 
     const reason = 'A model wrote its `verify`, and there is no isolation. Run again with --allow-verify.';
     return { outcome: 'failed', reason };
   }
+  // Asked first as well, since the copy for the commands would follow a link that the workspace has gained.
+  const early = await obstacleIn(site, execution.workspace);
+  if (early !== null) return { outcome: 'failed', reason: early };
   const { files, checks, problem } = await examine(site, attempt);
   if (problem !== null) return { outcome: 'refused', reason: problem };
-  const obstacle = await publish(site, execution.workspace, files);
-  return obstacle === null ? complete(files, checks) : { outcome: 'failed', reason: obstacle };
+  const late = await obstacleIn(site, execution.workspace);
+  if (late !== null) return { outcome: 'failed', reason: late };
+  // On record first, or after a crash the retry would take these files for the user's.
+  await store.notePlacing(index, files.map(artifactOf));
+  await placeFiles(execution.workspace, files);
+  return complete(files, checks);
 }
 
 async function examine(
@@ -76,18 +83,16 @@ function passedText(checks: readonly FileCheck[]): string {
   return unchecked.length === 0 ? 'passed' : `passed (syntax not checked: ${unchecked.join(', ')})`;
 }
 
-/** Puts the files in the workspace, or says what has come in their way since the plan began. */
-async function publish(site: TaskSite, root: string, files: readonly Collected[]): Promise<string | null> {
-  const { context, execution, store, plan, index } = site;
-  const writers = claimsOf(plan.tasks).filter(({ name }) => files.some(({ path }) => path === name));
+/** What has come in the way of the task's files since the plan began, or null. */
+async function obstacleIn(site: TaskSite, root: string): Promise<string | null> {
+  const { context, execution, store, plan, task } = site;
+  const paths = task.artifact_specs.map(({ name }) => name);
+  const writers = claimsOf(plan.tasks).filter(({ name }) => paths.includes(name));
   const own = await store.placedBy(writers.map((claim) => claim.index));
   const destination = destinationOf(context.config, { root, own, force: execution.force });
-  for (const { path } of files) {
+  for (const path of paths) {
     const obstacle = obstacleTo(destination, path);
     if (obstacle !== null) return `${path} ${obstacle}.`;
   }
-  // On record first, or after a crash the retry would take these files for the user's.
-  await store.notePlacing(index, files.map(artifactOf));
-  await placeFiles(root, files);
   return null;
 }

@@ -70,7 +70,7 @@ function checkUsage(goal: string, options: PlanOptions): void {
   }
   if (options.repo !== undefined && options.toLinear === undefined)
     throw new InputError('--repo needs --to-linear.');
-  if (options.save !== undefined) checkSavable(options.save);
+  if (options.save !== undefined) checkSavable(options.save, 'plan', options.force);
 }
 
 /** A model never plans twice alike, so a command that goes on to act on a plan takes the one that it has. */

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, readFileSync, statSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import getRawBody from 'raw-body';
@@ -46,11 +46,27 @@ export function writtenForm(plan: Plan): object {
   return { ...head, tasks: trimmed, expected_answer };
 }
 
-/** Asked before the work, so that nothing that was paid for is lost to a slip in a path. */
-export function checkSavable(file: string): void {
-  if (existsSync(file) && statSync(file).isDirectory())
-    throw new InputError(`${file} is a folder. Name a file.`);
+const MAX_SAVED_BYTES = 100_000_000;
+/** The line, in JSON or YAML, by which a file that Pawl saved is known. */
+const SAVED_MARKS = {
+  plan: /^(?:  "written_by": "model",|written_by: model)$/m,
+  result: /^(?:  "total_size"|total_size): \d+,?$/m,
+};
+
+/**
+ * Asked before the work, so that nothing that was paid for is lost to a slip in a path. Unforced, it replaces
+ * only what the same command saved, so that the command can be run again.
+ */
+export function checkSavable(file: string, kind: keyof typeof SAVED_MARKS, force = false): void {
   checkWritable(dirname(resolve(file)));
+  if (!existsSync(file)) return;
+  const stats = statSync(file);
+  if (!stats.isFile()) throw new InputError(`${file} is a folder or a device. Name a file.`);
+  if (force || stats.size === 0) return;
+  if (stats.size <= MAX_SAVED_BYTES && SAVED_MARKS[kind].test(readFileSync(file, 'utf8'))) return;
+  throw new InputError(
+    `${file} is there already, and is no ${kind} that Pawl saved. Name another file, or pass --force to overwrite it.`,
+  );
 }
 
 /** The folder need not exist yet. */

@@ -1,3 +1,4 @@
+import { isOutdated } from '../../activities/plan/prepare.ts';
 import { resultOf } from '../../activities/plan/report.ts';
 import { openPlanStore } from '../../activities/plan/store.ts';
 import { needingConsent } from '../../activities/plan/verify-commands.ts';
@@ -30,12 +31,12 @@ export async function runJob<R = void>(
   config: Config,
   { runId, workspace }: Pick<Admitted, 'runId' | 'workspace'>,
   job: PlanJob,
-  { onEvent, onNotice, signal }: Watch,
+  { onEvent, onNotice, signal, afresh }: Watch & { afresh?: boolean },
 ): Promise<R> {
   // Temporal's native core is slow to load, and a refusal does not need it.
   const { executeRun } = await import('../runs/execute.ts');
   const run = { config, runId, folder: workspace ?? '.', workflow: 'planWorkflow', args: [job] };
-  return executeRun<R, PlanEvent>({ ...run, onEvent, onNotice, signal });
+  return executeRun<R, PlanEvent>({ ...run, onEvent, onNotice, signal, afresh });
 }
 
 /** Runs a plan to its end or until it is stopped. `ask` puts a question to the user, where there is one. */
@@ -62,9 +63,10 @@ export async function runPlan(
     fixAttempts: config.limits.fixAttempts,
   };
   const withSlots = { ...config, agent: { ...config.agent, concurrency: maxConcurrency } };
+  const afresh = workspace !== null && (await isOutdated(store, plan, workspace, force));
   let stopped = false;
   try {
-    await runJob(withSlots, admitted, job, options);
+    await runJob(withSlots, admitted, job, { ...options, afresh });
   } catch (error) {
     if (!(error instanceof RunStopped)) throw error;
     stopped = true;

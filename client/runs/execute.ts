@@ -1,7 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Client, WorkflowExecutionAlreadyStartedError, WorkflowFailedError } from '@temporalio/client';
+import {
+  type Client,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowFailedError,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
 import { eventReader } from '../../activities/runs/events.ts';
 import { recordFolder, runFolder } from '../../activities/runs/folder.ts';
 import { readReport, writeReport } from '../../activities/runs/stored-report.ts';
@@ -30,6 +35,8 @@ export interface RunRequest<E extends RunEvent = RunEvent> {
   workflow: string;
   /** A run that goes on keeps those that it began with. */
   args: readonly unknown[];
+  /** Ends the workflow that an earlier command left, and starts a new one. */
+  afresh?: boolean;
   /** Gets each event once, in order. What happened before an interruption does not come again. */
   onEvent?: (event: E) => void;
   /** Warnings, and word of a run that goes on. The default writes to standard error. */
@@ -73,7 +80,8 @@ export async function executeRun<R, E extends RunEvent = RunEvent>(
 async function carryOut(request: RunRequest, code: RunCode): Promise<Ending> {
   const { config, runId, onEvent, onNotice = printNotice } = request;
   const { dataDir } = config;
-  const unfinished = await unfinishedWorkflow(dataDir, runId);
+  const left = await unfinishedWorkflow(dataDir, runId);
+  const unfinished = request.afresh ? null : left;
   // Another machine may have the same run on the same cluster.
   const workflowId = unfinished ?? `${runId}.${randomBytes(4).toString('hex')}`;
   const newEvents = eventReader(dataDir, { runId, workflowId });
@@ -86,6 +94,7 @@ async function carryOut(request: RunRequest, code: RunCode): Promise<Ending> {
 
   const ending = await withSession({ config, code, workflowId, onNotice }, async (session) => {
     if (unfinished === null) {
+      if (left !== null) await abandon(session.client, left);
       await markUnfinished(dataDir, { runId, workflowId });
       await report(request, workflowId, { status: 'running', detail: 'Starting.', spend: totalUsage([]) });
     }
@@ -105,6 +114,14 @@ async function carryOut(request: RunRequest, code: RunCode): Promise<Ending> {
     await report(request, workflowId, { status: 'completed', detail: 'Done.', spend });
   await markFinished(dataDir, runId);
   return ending;
+}
+
+async function abandon(client: Client, workflowId: string): Promise<void> {
+  try {
+    await client.workflow.getHandle(workflowId).terminate('A new workflow takes its place.');
+  } catch (error) {
+    if (!(error instanceof WorkflowNotFoundError)) throw error;
+  }
 }
 
 function report(

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { sha256 } from '../../activities/storage/stable-id.ts';
-import { openPlanner, type Planner, resultIn, statusesOf, task, writes } from '../support/plans.ts';
+import { openPlanner, type Planner, resultIn, task, writes } from '../support/plans.ts';
 import { gate, type Play } from '../support/puppet/puppeteer.ts';
 
 let pawl: Planner;
@@ -62,42 +62,6 @@ test("a diamond's two sides run at once, and neither sees the other's files", as
   const again = await pawl.run(pawl.args);
   expect(again.code).toBe(2);
   expect(again.stderr).toMatch(/"top.md" of task "top" is there already. Pass --force/);
-});
-
-test('a failed branch is skipped to its end, the other goes on, and the next run does only the rest', async () => {
-  let isMendable = false;
-  pawl = await openPlanner(
-    {
-      api: (turn) => writes({ 'api.ts': isMendable ? 'export {};' : 'export {' }, 'All tests pass.')(turn),
-      // Its first try passes only by a file that would not be kept.
-      docs: (turn) => writes(turn.index === 0 ? { 'docs.md': 'a', ok: '' } : { 'docs.md': 'ok' })(turn),
-    },
-    { limits: { fixAttempts: 1 } },
-  );
-  await pawl.write('out/mine.txt', 'mine');
-  await pawl.savePlan([
-    task('api', { artifact_specs: ['api.ts'] }),
-    task('client', { depends_on: ['api'] }),
-    task('app', { needs: { client: 'client' } }),
-    task('docs', { artifact_specs: [{ name: 'docs.md', verify: 'cat ok || grep ok docs.md' }] }),
-  ]);
-  const run = await pawl.run([...pawl.args, '--quiet', '--keep-workspace']);
-
-  const result = resultIn(run);
-  expect([run.code, result.status]).toEqual([1, 'partial_failure']);
-  expect(statusesOf(result)).toEqual({ api: 'failed', client: 'skipped', app: 'skipped', docs: 'completed' });
-  expect(result.tasks[0]).toMatchObject({ output: 'All tests pass.', artifacts: [] });
-  expect(result.tasks[0]!.failure).toMatch(/^api.ts does not parse/);
-  expect(pawl.turnsOf('api')).toHaveLength(2);
-  expect(pawl.turnsOf('docs')[1]!.prompt).toMatch(/<failure>\ndocs.md fails .*\n.*No such file/);
-  expect(await pawl.files()).toEqual(['docs.md', 'mine.txt']);
-  expect(existsSync(`${result.scratch}/1-api/work/api.ts`)).toBe(true);
-  expect(run.stderr).not.toContain('generating');
-
-  isMendable = true;
-  expect(resultIn(await pawl.run(pawl.args))).toMatchObject({ status: 'completed', file_count: 2 });
-  expect(pawl.turnsOf('docs')).toHaveLength(2);
-  expect(existsSync(result.scratch!)).toBe(false);
 });
 
 test.each([

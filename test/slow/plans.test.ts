@@ -1,4 +1,5 @@
-import { readFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { parse } from 'yaml';
@@ -19,6 +20,42 @@ const hangsOnce: Play = async (turn) => {
   return turn.index === 0 ? forEver : 'Done.';
 };
 const PLAYS = { first: writes({ 'first.txt': '1' }), second: hangsOnce };
+
+test('a failed branch is skipped to its end, the other goes on, and the next run does only the rest', async () => {
+  let isMendable = false;
+  pawl = await openPlanner(
+    {
+      api: (turn) => writes({ 'api.ts': isMendable ? 'export {};' : 'export {' }, 'All tests pass.')(turn),
+      // Its first try passes only by a file that would not be kept.
+      docs: (turn) => writes(turn.index === 0 ? { 'docs.md': 'a', ok: '' } : { 'docs.md': 'ok' })(turn),
+    },
+    { limits: { fixAttempts: 1 } },
+  );
+  await pawl.write('out/mine.txt', 'mine');
+  await pawl.savePlan([
+    task('api', { artifact_specs: ['api.ts'] }),
+    task('client', { depends_on: ['api'] }),
+    task('app', { needs: { client: 'client' } }),
+    task('docs', { artifact_specs: [{ name: 'docs.md', verify: 'cat ok || grep ok docs.md' }] }),
+  ]);
+  const run = await pawl.run([...pawl.args, '--quiet', '--keep-workspace']);
+
+  const result = resultIn(run);
+  expect([run.code, result.status]).toEqual([1, 'partial_failure']);
+  expect(statusesOf(result)).toEqual({ api: 'failed', client: 'skipped', app: 'skipped', docs: 'completed' });
+  expect(result.tasks[0]).toMatchObject({ output: 'All tests pass.', artifacts: [] });
+  expect(result.tasks[0]!.failure).toMatch(/^api.ts does not parse/);
+  expect(pawl.turnsOf('api')).toHaveLength(2);
+  expect(pawl.turnsOf('docs')[1]!.prompt).toMatch(/<failure>\ndocs.md fails .*\n.*No such file/);
+  expect(await pawl.files()).toEqual(['docs.md', 'mine.txt']);
+  expect(existsSync(`${result.scratch}/1-api/work/api.ts`)).toBe(true);
+  expect(run.stderr).not.toContain('generating');
+
+  isMendable = true;
+  expect(resultIn(await pawl.run(pawl.args))).toMatchObject({ status: 'completed', file_count: 2 });
+  expect(pawl.turnsOf('docs')).toHaveLength(2);
+  expect(existsSync(result.scratch!)).toBe(false);
+});
 
 test('after kill -9 the same command goes on, with no planning and no finished task redone', async () => {
   pawl = await openPlanner({ ...PLAYS, decompose: () => JSON.stringify({ tasks: CHAIN }) });
@@ -47,6 +84,76 @@ test('Ctrl-C ends the plan as canceled, with its verified files kept', async () 
   expect(await pawl.files()).toEqual(['first.txt']);
   expect(resultIn(await pawl.run(pawl.args)).status).toBe('completed');
   expect(pawl.turnsOf('first')).toHaveLength(1);
+});
+
+test('a finished file that was deleted while the run was stopped is made again', async () => {
+  pawl = await openPlanner(PLAYS);
+  await pawl.savePlan(CHAIN);
+  const child = pawl.spawn(pawl.args);
+  await until('the second task', () => pawl.turnsOf('second').length > 0);
+  await child.kill('SIGINT');
+  await rm(pawl.out, { recursive: true });
+
+  expect(resultIn(await pawl.run(pawl.args))).toMatchObject({ status: 'completed', file_count: 2 });
+  expect(await pawl.files()).toEqual(['first.txt', 'second.txt']);
+});
+
+test('--force counts when it is added after a stop, and no finished task is redone', async () => {
+  pawl = await openPlanner(PLAYS);
+  await pawl.savePlan(CHAIN);
+  const child = pawl.spawn(pawl.args);
+  await until('the second task', () => pawl.turnsOf('second').length > 0);
+  await child.kill('SIGINT');
+  await pawl.write('out/second.txt', 'mine');
+
+  expect(resultIn(await pawl.run([...pawl.args, '--force'])).status).toBe('completed');
+  expect([await pawl.read('second.txt'), pawl.turnsOf('first').length]).toEqual(['whole', 1]);
+});
+
+test('nothing is written through a link that the workspace gains while the plan runs', async () => {
+  pawl = await openPlanner({
+    async a(turn) {
+      await mkdir(join(pawl.dir, 'elsewhere'));
+      await symlink('../elsewhere', join(pawl.out, 'src'));
+      return writes({ 'src/a.txt': 'a' })(turn);
+    },
+  });
+  await pawl.savePlan([task('a', { artifact_specs: [{ name: 'src/a.txt', verify: 'true' }] })]);
+  const run = await pawl.run(pawl.args);
+  expect(await readdir(join(pawl.dir, 'elsewhere'))).toEqual([]);
+  expect(resultIn(run).tasks[0]!.failure).toMatch(/leaves the workspace through a link/);
+});
+
+test.each(['auto', 'off'])(
+  "with isolation %s, `npm test` sees the user's files and its dependencies', and no project around them",
+  async (isolation) => {
+    const plays = {
+      project: writes({ 'package.json': JSON.stringify({ scripts: { test: 'cat mine.txt inside.txt' } }) }),
+      inside: writes({ 'inside.txt': 'a' }),
+      apart: writes({ 'apart.txt': 'a' }),
+    };
+    pawl = await openPlanner(plays, { agent: { isolation }, limits: { fixAttempts: 0 } });
+    await writeFile(join(pawl.root, 'package.json'), JSON.stringify({ scripts: { test: 'true' } }));
+    await pawl.write('out/mine.txt', 'mine');
+    await pawl.savePlan([
+      task('project', { artifact_specs: ['package.json'] }),
+      task('inside', {
+        depends_on: ['project'],
+        artifact_specs: [{ name: 'inside.txt', verify: 'npm test' }],
+      }),
+      task('apart', { artifact_specs: [{ name: 'apart.txt', verify: 'npm test' }] }),
+    ]);
+    const result = resultIn(await pawl.run(pawl.args));
+    expect(statusesOf(result)).toEqual({ project: 'completed', inside: 'completed', apart: 'failed' });
+    expect(result.tasks[2]!.failure).toMatch(/missing script/i);
+  },
+);
+
+test("the result is not saved over a task's file", async () => {
+  pawl = await openPlanner(PLAYS);
+  await pawl.savePlan(CHAIN);
+  const run = await pawl.run([...pawl.args, '--save', 'out/first.txt']);
+  expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining('which task "first" makes') });
 });
 
 test("a planner's faults go back to it, and it gets no files and no workspace unasked", async () => {

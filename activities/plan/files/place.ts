@@ -22,8 +22,10 @@ export function obstacleTo({ root, force, reserved, own }: Destination, name: st
   const { real } = trace(join(root, name));
   if (!isWithin(real, root))
     return 'leaves the workspace through a link. Remove the link, or name another file';
-  if (reserved.some((path) => isWithin(real, path)) || real.slice(root.length).split('/').includes('.git'))
+  const parts = real.slice(root.length).split('/');
+  if (reserved.some((path) => isWithin(real, path)) || parts.includes('.git'))
     return "is Pawl's or git's own, and a plan may not write it";
+  if (parts.includes('node_modules')) return 'leads into node_modules, where a plan may not write';
   if (!existsSync(real) && targetOf(real) === null) {
     let folder = dirname(real);
     while (!existsSync(folder)) folder = dirname(folder);

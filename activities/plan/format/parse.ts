@@ -1,8 +1,8 @@
 import stripJsonComments from 'strip-json-comments';
 import { InputError } from '../../../config/input-error.ts';
-import { parseYaml } from '../../../config/yaml-file.ts';
+import { parseYaml, type YamlFile } from '../../../config/yaml-file.ts';
 import { type Fault, faultsOf, PLAN_LIMITS } from './faults.ts';
-import { type Plan, planSchema, withIds } from './schema.ts';
+import { outlineSchema, type Plan, planSchema, withIds, type Written } from './schema.ts';
 
 const MAX_FAULTS = 100;
 /** Ruby writes the two top keys of a YAML plan as symbols. */
@@ -17,14 +17,29 @@ export async function parsePlan(
   if (Buffer.byteLength(source) > PLAN_LIMITS.bytes) {
     throw new InputError(`${file} is larger than the limit of ${PLAN_LIMITS.bytes} bytes. Split the plan.`);
   }
-  const parsed = parseYaml(file, asYaml(source), planSchema);
-  const plan = withIds(parsed.value);
   const lines: string[] = [];
-  for (const faults of [faultsOf(plan.tasks), await moreFaults(plan)]) {
-    for (const { path, message } of faults) {
-      if (lines.length === MAX_FAULTS) throw new InputError([...lines, 'More faults follow.'].join('\n'));
-      lines.push(`${parsed.place(path)}: ${message}`);
-    }
+  const note = (line: string): void => {
+    if (lines.length === MAX_FAULTS) throw new InputError([...lines, 'More faults follow.'].join('\n'));
+    lines.push(line);
+  };
+  const noteRefusal = (error: unknown): [] => {
+    if (!(error instanceof InputError)) throw error;
+    error.message.split('\n').forEach(note);
+    return [];
+  };
+
+  const yaml = asYaml(source);
+  let parsed: YamlFile<Written>;
+  try {
+    parsed = parseYaml(file, yaml, planSchema);
+  } catch (error) {
+    // Past a slip in the syntax nothing can be made out, and this throws it again.
+    parsed = parseYaml(file, yaml, outlineSchema);
+    noteRefusal(error);
+  }
+  const plan = withIds(parsed.value);
+  for (const faults of [faultsOf(plan.tasks), await moreFaults(plan).catch(noteRefusal)]) {
+    for (const { path, message } of faults) note(`${parsed.place(path)}: ${message}`);
   }
   if (lines.length > 0) throw new InputError(lines.join('\n'));
   return plan;

@@ -10,14 +10,12 @@ const id = text.refine(
   'must be one line of at most 100 characters',
 );
 
+const fileName = text.transform((name) => posix.normalize(name));
+const asSpec = (entry: unknown): unknown => (typeof entry === 'string' ? { name: entry } : entry);
+
 const spec = z.preprocess(
-  (entry) => (typeof entry === 'string' ? { name: entry } : entry),
-  z.strictObject({
-    name: text.transform((name) => posix.normalize(name)),
-    type: words,
-    description: words,
-    verify: words,
-  }),
+  asSpec,
+  z.strictObject({ name: fileName, type: words, description: words, verify: words }),
 );
 
 const task = z.strictObject({
@@ -42,7 +40,20 @@ export const planSchema = z.strictObject({
     .optional(),
 });
 
-type Written = z.output<typeof planSchema>;
+const taskOutline = z.object({
+  id: text.optional().catch(undefined),
+  description: text.catch(''),
+  depends_on: listOf(text).catch([]),
+  needs: z.record(z.string(), text).catch({}),
+  artifact_specs: listOf(z.preprocess(asSpec, z.object({ name: fileName }))).catch([]),
+});
+
+/** What can be made out of a plan with faults of form, so that its other faults are told with them. */
+export const outlineSchema = z
+  .object({ workspace: words.catch(undefined), tasks: z.array(taskOutline.catch(taskOutline.parse({}))) })
+  .catch({ workspace: undefined, tasks: [] });
+
+export type Written = z.output<typeof planSchema>;
 
 export type ArtifactSpec = z.output<typeof spec>;
 export type Task = Written['tasks'][number] & { id: string };

@@ -4,8 +4,11 @@ import { join } from 'node:path';
 import { collect } from '../../../activities/plan/files/collect.ts';
 import { obstacleTo, placeFiles } from '../../../activities/plan/files/place.ts';
 import { checkSyntax } from '../../../activities/plan/files/syntax.ts';
-import { ensureCopy } from '../../../activities/plan/workspace.ts';
+import { parsePlan } from '../../../activities/plan/format/parse.ts';
+import { ensureCopy, obstaclesTo } from '../../../activities/plan/workspace.ts';
 import { createRedactor } from '../../../activities/secrets/redactor.ts';
+import { checkSavable, save } from '../../../client/plan/plan-file.ts';
+import { task } from '../../support/plans.ts';
 
 const redactor = createRedactor([{ name: 'SHOP_KEY', value: 'dummy-key' }]);
 const rules = { maxFileBytes: 10, maxTaskBytes: 20, redactor };
@@ -75,6 +78,33 @@ test("not even force writes through a link, over a folder or over Pawl's config"
   expect(obstacleTo(rule, 'file/new')).toMatch(/needs a folder/);
   expect(obstacleTo(rule, 'pawl.yaml')).toMatch(/Pawl's/);
 });
+
+test('a link gives no file a second name, and opens no way into node_modules', async () => {
+  await Promise.all([mkdir(join(root, 'src')), mkdir(join(root, 'node_modules'))]);
+  await Promise.all([symlink('src', join(root, 'lib')), symlink('node_modules', join(root, 'vendor'))]);
+  const tasks = ['src/a', 'lib/a', 'vendor/a'].map((name) => task(name, { artifact_specs: [name] }));
+  const plan = await parsePlan('plan', JSON.stringify({ tasks }));
+  expect([...obstaclesTo(plan, { root, force: true, reserved: [], own: [] })]).toMatchObject([
+    { message: expect.stringMatching(/"lib\/a" .* is "src\/a" again/) },
+    { message: expect.stringMatching(/"vendor\/a" .* leads into node_modules/) },
+  ]);
+});
+
+test.each(['a.json', 'a.yaml'])(
+  'without force, --save %s replaces only its own kind of file',
+  async (name) => {
+    const file = join(root, name);
+    await save(file, { tasks: [task('by hand')] });
+    expect(() => checkSavable(file, 'plan')).toThrow(/--force/);
+    expect(() => checkSavable(file, 'plan', true)).not.toThrow();
+    await save(file, { version: 1, written_by: 'model', tasks: [] });
+    expect(() => checkSavable(file, 'plan')).not.toThrow();
+    expect(() => checkSavable(file, 'result')).toThrow(/--force/);
+    await save(file, { tasks: [], total_size: 0, scratch: null });
+    expect(() => checkSavable(file, 'result')).not.toThrow();
+    expect(() => checkSavable(file, 'plan')).toThrow(/--force/);
+  },
+);
 
 test('a script stays executable on its way into the workspace', async () => {
   await write('run', 'true', 0o755);

@@ -1,5 +1,6 @@
 import { parsePlan } from '../../../activities/plan/format/parse.ts';
 import { planTextIn } from '../../../activities/plan/format/reply-schema.ts';
+import { InputError } from '../../../config/input-error.ts';
 import { task } from '../../support/plans.ts';
 
 const parse = (tasks: object[]) => parsePlan('plan.json', JSON.stringify({ tasks }, null, 2));
@@ -25,6 +26,31 @@ test('all faults are told together, each with its line', async () => {
     expect.stringMatching(/^p.yaml:5:\d+: Tasks "a", "b" wait for each other, which is a cycle/),
     expect.stringMatching(/^p.yaml:9:\d+: Tasks "one" and "two" both claim the file "A.js"/),
   ]);
+});
+
+test('faults of form are told together with those of the graph and of the workspace', async () => {
+  const source = `tasks:
+  - { id: a, depends_on: [b] }
+  - { id: b, description: x, needs: { spec: a }, agnet: {} }
+  - just words
+  - { description: x, depends_on: [aa], artifact_specs: [{ name: ../x, verfy: y }] }
+`;
+  const refuse = () => Promise.reject(new InputError('out is a file.'));
+  const error = await parsePlan('p.yaml', source, refuse).catch((thrown) => thrown);
+  expect(error.message.split('\n')).toEqual([
+    expect.stringMatching(/^p.yaml:2:.*description is missing/),
+    expect.stringMatching(/^p.yaml:3:.*Did you mean agent\?/),
+    expect.stringMatching(/^p.yaml:4:.*must be a group/),
+    expect.stringMatching(/^p.yaml:5:.*Did you mean verify\?/),
+    'out is a file.',
+    expect.stringMatching(/^p.yaml:5:.*unknown id "aa". Did you mean "a"\?/),
+    expect.stringMatching(/^p.yaml:5:.*leaves the workspace/),
+    expect.stringMatching(/^p.yaml:2:.*"a", "b" wait for each other/),
+  ]);
+});
+
+test.each(['', 'words', '[1]', 'tasks: 3', 'tasks: [1'])('%j is refused in one line', async (source) => {
+  await expect(parsePlan('p.yaml', source)).rejects.toThrow(/^p.yaml:1:\d+: .*$/);
 });
 
 test.each([
