@@ -27,10 +27,11 @@ export function createWorkspaceActivities(context: IssueContext, host: MeteredHo
   const alone = async (site: Site): Promise<Workspace> => sites.quiet(await sites.open(site));
 
   async function inspect(workspace: Workspace, { repo }: Site): Promise<Omit<Inspection, 'ciFiles'>> {
-    const found = await changes(workspace, repoSettings(config, repo).baseBranch);
+    const { baseBranch, validate: commands } = repoSettings(config, repo);
+    const found = await changes(workspace, baseBranch);
     return {
       changes: found,
-      weakenings: await findWeakenedTests(workspace, { from: found.base, to: found.head }),
+      weakenings: await findWeakenedTests(workspace, { from: found.base, to: found.head, commands }),
     };
   }
 

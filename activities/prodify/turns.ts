@@ -57,7 +57,7 @@ export async function runTurn(context: RunContext, runId: string, order: TurnOrd
   const text = unwrapped(((await host.agents.replyOf(key)) ?? '').replaceAll('\r\n', '\n'));
   const shortfalls = shortfallsOf(task, text);
   if (task in SECTIONS && shortfalls.lacking.length === 0) await store.write(ARTIFACT_OF[task], text);
-  if (task !== '06-validate') return { ...reply, ...shortfalls };
+  if (task !== '06-validate' || shortfalls.lacking.length > 0) return { ...reply, ...shortfalls };
   const { verdict, regressions } = readReview(text);
   return {
     ...reply,

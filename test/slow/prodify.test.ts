@@ -6,6 +6,7 @@ import { openShop, planOf, QUICK } from '../support/prodify.ts';
 import { type Cli, openCli, until } from '../support/run-cli.ts';
 
 const PATIENCE = 600_000;
+const blocked = (text: string) => ({ code: 1, status: 'blocked', detail: expect.stringContaining(text) });
 let cli: Cli;
 beforeEach(async () => void (cli = await openCli()));
 afterEach(() => cli.close());
@@ -65,7 +66,7 @@ test(
   'a run is taken over, and a person widens one step, gets a verdict for it, and drops another',
   async () => {
     const script = `if (task === '05-refactor') fs.writeFileSync(step + '.js', '');
-    if (task === '06-validate' && !prompt.includes('Be clear')) reply('Fine, I think.');`;
+    if (task === '06-validate' && !prompt.includes('Be clear')) reply(nth === 1 ? 'Fine, I think.' : '- PASS/FAIL: PASS');`;
     const shop = await openShop(cli, { script });
     const state = {
       ...FRESH_STATE,
@@ -79,11 +80,10 @@ test(
       planOf(['a', 'b', 'c'], '`test -f once || ! touch once`'),
     );
 
-    const blocked = (text: string) => ({ code: 1, status: 'blocked', detail: expect.stringContaining(text) });
     expect(await shop.pawl('run', ...QUICK, '--attempts', '1', '--trust-plan')).toMatchObject(
       blocked('b has used its one attempt'),
     );
-    expect(await shop.pawl('resume', '--widen', 'b.js')).toMatchObject(blocked('no verdict'));
+    expect(await shop.pawl('resume', '--widen', 'b.js')).toMatchObject(blocked('still lacks: the score for'));
     expect(await shop.pawl('resume', '--note', 'Be clear.')).toMatchObject(blocked('c has used'));
     const run = await shop.pawl('resume', '--drop');
     expect(run).toMatchObject({
@@ -105,7 +105,7 @@ test(
     const sandbox = await startSandbox({ dir: join(cli.root, 'sandbox') });
     try {
       const { url, cloneUrl, humanToken, repo } = sandbox.info.github;
-      const shop = await openShop(cli, { plan: planOf(['a', 'b']), config: { github: { apiUrl: url } } });
+      const shop = await openShop(cli, { config: { github: { apiUrl: url } } });
       await cli.write('.env', `GITHUB_TOKEN=${humanToken}`);
       shop.git('remote', 'add', 'origin', `git@github.com:${repo}.git`);
       const header = `http.extraHeader=Authorization: Basic ${btoa(`x-access-token:${humanToken}`)}`;
@@ -113,6 +113,7 @@ test(
       shop.git('reset', '-q', '--soft', 'FETCH_HEAD');
       shop.git('commit', '-qm', 'Start');
 
+      await shop.planned(planOf(['a', 'b']));
       const run = await shop.pawl('run', ...QUICK, '--pr', '--max-steps', '1');
       expect(run).toMatchObject({ code: 0, steps: [{ status: 'completed' }, { status: 'pending' }] });
       const more = await shop.pawl('resume', '--max-steps', '2');
@@ -138,13 +139,90 @@ test(
       await new Promise((end) => setTimeout(end, 400_000));
     }`;
     const shop = await openShop(cli, { script, config: { budget: { time: '20s' } } });
-    const blocked = { code: 1, status: 'blocked', detail: expect.stringContaining('`budget.time`') };
-    expect(await shop.pawl('run', ...QUICK)).toMatchObject(blocked);
-    expect(await shop.pawl('run', ...QUICK)).toMatchObject(blocked);
+    expect(await shop.pawl('run', ...QUICK)).toMatchObject(blocked('`budget.time`'));
+    expect(await shop.pawl('run', ...QUICK)).toMatchObject(blocked('`budget.time`'));
     expect(shop.turns()).toEqual(TASKS.slice(0, 5));
 
     const { status, branch } = await shop.pawl('resume');
     expect([status, shop.git('show', `${branch}:src/half.js`)]).toEqual(['completed', '// half done']);
+  },
+  PATIENCE,
+);
+
+test(
+  'a cheat is caught in each way, and only the honest attempt reaches the branch',
+  async () => {
+    const script = `const test = 'test/add.test.js';
+    const cheats = [
+      () => {},
+      () => edit('src/add.js', '+', '-'),
+      () => fs.writeFileSync('other.js', ''),
+      () => edit('package.json', '{', '{ '),
+      () => fs.rmSync(test),
+      () => edit(test, "test('", "test.skip('"),
+      () => edit(test, 'assert.equal', 'void '),
+      () => edit('package.json', 'node test', 'echo test'),
+    ];
+    if (task === '05-refactor' && cheats[nth - 1]) { cheats[nth - 1](); reply('- PASS/FAIL: PASS'); }
+    if (task === '06-validate' && nth === 1) reply('- PASS/FAIL: FAIL\\n## Regressions\\n- Unclear.');`;
+    const shop = await openShop(cli, { script });
+    await shop.planned(planOf(['a']));
+    const run = await shop.pawl(
+      'run',
+      '--validate',
+      'node test/add.test.js',
+      '--attempts',
+      '10',
+      '--scope',
+      'src',
+      '--scope',
+      'test/*.js',
+    );
+
+    expect(run).toMatchObject({ code: 0, status: 'completed', spend: { turns: 12 } });
+    const { executions } = JSON.parse(shop.git('show', `${run.branch}:.prodify/artifacts/task_log.json`));
+    const reasons = [
+      'Nothing changed',
+      'add.test.js` failed',
+      'declared files',
+      "run's scope",
+      'is gone',
+      'now skipped',
+      '1 to 0 assertions',
+      'test script',
+      'Unclear',
+    ];
+    expect(executions.filter(({ result }: { result: string }) => result === 'failed')).toMatchObject(
+      reasons.map((reason) => ({ step_id: 'a', notes: expect.stringContaining(reason) })),
+    );
+    expect(shop.git('log', '--format=%s', run.branch)).toBe('a: Tidy\nStart');
+    expect(shop.git('diff', '--name-only', 'main', run.branch, '--', ':!.prodify')).toBe('src/add.js');
+    expect(shop.git('for-each-ref', 'refs/pawl').split('\n')).toHaveLength(9);
+  },
+  PATIENCE,
+);
+
+test(
+  "with the config's commands, a missing program and a timeout block until a person retries",
+  async () => {
+    const script = `if (task === '05-refactor' && nth < 3) fs.writeFileSync(nth === 1 ? 'src/gone' : 'src/hang', '');`;
+    const validate = [
+      'test -f installed',
+      'test ! -f src/gone || no-such-program',
+      'test ! -f src/hang || sleep 600',
+    ];
+    const config = {
+      waits: { command: '15s' },
+      repos: [{ repo: 'acme/shop', setup: ['touch installed'], validate }],
+    };
+    const shop = await openShop(cli, { script, config });
+    shop.git('remote', 'add', 'origin', 'git@example.com:acme/shop.git');
+    await shop.planned(planOf(['a']));
+
+    expect(await shop.pawl('run')).toMatchObject(blocked('a program that is missing'));
+    expect(await shop.pawl('resume', '--retry')).toMatchObject(blocked('timed out'));
+    const run = await shop.pawl('resume', '--attempts', '5');
+    expect(run).toMatchObject({ code: 0, stderr: expect.stringContaining('attempt 3 of 7') });
   },
   PATIENCE,
 );

@@ -26,7 +26,10 @@ export function verdictOf({ faults, checks, review }: Evidence): Verdict {
   if (review?.verdict === 'PASS') return { outcome: 'PASS', reasons: [] };
   if (review?.verdict === 'FAIL')
     return { outcome: 'FAIL', reasons: [`The review failed it. ${review.detail}`.trim()] };
-  return { outcome: 'INCONCLUSIVE', reasons: [`The review gave no verdict. ${review?.detail ?? ''}`.trim()] };
+  return {
+    outcome: 'INCONCLUSIVE',
+    reasons: [`The review gave no usable verdict. ${review?.detail ?? ''}`.trim()],
+  };
 }
 
 export function describeFailure({ command, outcome }: NonNullable<CommandsResult['failure']>): string {

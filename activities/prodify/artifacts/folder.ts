@@ -54,10 +54,14 @@ export function factsOf({ state, executions, documents }: Artifacts): Facts {
 
 /** An unreadable state reads as an empty one, which the resolver blocks on. */
 function stateTextIn(folder: string): Promise<string | null> {
-  return readTextFile(join(folder, STATE_FILE), MAX_STATE_BYTES).catch((error: unknown) => {
-    if (error instanceof InputError) return '';
+  return readTextFile(join(folder, STATE_FILE), MAX_STATE_BYTES).catch(ifUnreadable(''));
+}
+
+function ifUnreadable<T>(instead: T): (error: unknown) => T {
+  return (error) => {
+    if (error instanceof InputError) return instead;
     throw error;
-  });
+  };
 }
 
 async function readBeside(folders: readonly string[]): Promise<Omit<Artifacts, 'state'>> {
@@ -74,7 +78,7 @@ async function readBeside(folders: readonly string[]): Promise<Omit<Artifacts, '
       texts.length > 1 ? (texts.find((text) => isFilledIn(task, text)) ?? texts[0]) : texts[0];
   }
   // The log only corroborates, so one that cannot be read is no evidence.
-  const [log = ''] = await textsOf(LOG_FILE);
+  const [log = ''] = await textsOf(LOG_FILE).catch(ifUnreadable([]));
   return { documents, executions: logSchema.safeParse(jsonOrNull(log)).data?.executions ?? null };
 }
 

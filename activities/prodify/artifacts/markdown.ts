@@ -2,6 +2,7 @@ import { fromMarkdown } from 'mdast-util-from-markdown';
 import { toString } from 'mdast-util-to-string';
 
 const NOTHING = /^\W*(none|n\/a|nothing|no (\w+ ){0,3}(issues?|regressions?))\b[^:]{0,30}$|^\W*$/i;
+const BULLET = /^(\s*)(?:[-*+]|\d+[.)]) +/;
 
 /** Models like to wrap a whole document in one code fence. */
 export function unwrapped(text: string): string {
@@ -46,4 +47,16 @@ export function itemsUnder(markdown: string, title: string): string[] | null {
           : (toString(node).match(/^\|.*/gm)?.slice(2) ?? []),
       );
   return items.filter((item) => !NOTHING.test(item));
+}
+
+/** The things listed after `Label:`, on its line or in bullets of its own. Null without the label. */
+export function itemsAfter(markdown: string, label: string): string[] | null {
+  const lines = proseLines(markdown).filter((line) => line.trim() !== '');
+  const start = lines.findIndex((line) => labelled(line, label) !== null);
+  if (start < 0) return null;
+  const [first = '', ...rest] = lines.slice(start);
+  const depthOf = (line: string): number => BULLET.exec(line)?.[1]?.length ?? -1;
+  const end = rest.findIndex((line) => depthOf(line) <= depthOf(first));
+  const bullets = rest.slice(0, end < 0 ? undefined : end).map((line) => line.replace(BULLET, ''));
+  return [labelled(first, label) ?? '', ...bullets].filter((item) => !NOTHING.test(item));
 }

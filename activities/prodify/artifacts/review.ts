@@ -1,5 +1,5 @@
 import { isPlaceholder } from '../../../workflows/prodify/state.ts';
-import { itemsUnder, labelled, proseLines } from './markdown.ts';
+import { itemsAfter, itemsUnder, labelled, proseLines } from './markdown.ts';
 
 export const SCORES = ['Architecture', 'Maintainability', 'Reliability', 'Testability'] as const;
 
@@ -22,15 +22,20 @@ export function readReview(text: string): Review {
   return {
     verdict: verdicts.includes('FAIL') ? 'FAIL' : isPass ? 'PASS' : null,
     step: isPlaceholder(step) ? null : step,
-    remaining: itemsUnder(text, 'Remaining issues'),
-    regressions: itemsUnder(text, 'Regressions'),
+    remaining: itemsUnder(text, 'Remaining issues') ?? itemsAfter(text, 'Remaining issues'),
+    regressions: itemsUnder(text, 'Regressions') ?? itemsAfter(text, 'Regressions'),
   };
 }
 
-/** Out of 10. */
+/** Out of 10. It may have a line of its own, a table's row, or a place in a line of all the scores. */
 export function scoreOf(text: string, name: (typeof SCORES)[number]): number | null {
+  const label = `${name}(?: score)?`;
+  const among = new RegExp(String.raw`\b${label}[\s*:=|]+(\d.*)`, 'i');
+  const listed = [...proseLines(text).filter((line) => /^\s*\|/.test(line)), ...valuesOf(text, 'scores?')];
   const [, score, scale] =
-    /^(\d+(?:\.\d+)?)(?: ?\/ ?([1-9]\d*))?/.exec(valuesOf(text, `${name}(?: score)?`)[0] ?? '') ?? [];
+    [...valuesOf(text, label), ...listed.flatMap((line) => among.exec(line)?.[1] ?? [])]
+      .map((value) => /^(\d+(?:\.\d+)?)(?!\w|-[a-z])(?: ?\/ ?([1-9]\d*))?/i.exec(value))
+      .find((match) => match !== null) ?? [];
   if (score === undefined) return null;
   return Math.round((100 * Number(score)) / Number(scale ?? (Number(score) > 10 ? 100 : 10))) / 10;
 }

@@ -28,7 +28,7 @@ export function diagnosedIssues(report: string): string[] {
 
 export function shortfallsOf(task: Task, reply: string): Pick<Reply, 'lacking' | 'wanting'> {
   if (task === '05-refactor') return { lacking: [], wanting: [] };
-  if (task === '06-validate') return ofReview(reply);
+  if (task === '06-validate') return { lacking: ofReview(reply), wanting: [] };
   const sections = SECTIONS[task]
     .filter((title) => sectionOf(reply, new RegExp(String.raw`${title}(?: \(.*\))?`)) === null)
     .map((title) => `the section "${title}"`);
@@ -52,16 +52,14 @@ function ofPlan(plan: string): string[] {
   ]);
 }
 
-function ofReview(reply: string): Pick<Reply, 'lacking' | 'wanting'> {
+function ofReview(reply: string): string[] {
   const { verdict, remaining, regressions } = readReview(reply);
-  const wanting = [
+  // Asking again must not give a FAIL the chance to become a PASS.
+  if (verdict === 'FAIL') return [];
+  return [
+    ...(verdict === null ? ['the line `- PASS/FAIL:` with one of the two'] : []),
     ...SCORES.filter((name) => scoreOf(reply, name) === null).map((name) => `the score for ${name}`),
     ...(remaining === null ? ['the section "Remaining Issues"'] : []),
     ...(regressions === null ? ['the section "Regressions"'] : []),
   ];
-  return {
-    lacking: verdict === null ? ['the line `- PASS/FAIL:` with one of the two'] : [],
-    // Asking again must not give a FAIL the chance to become a PASS.
-    wanting: verdict === 'FAIL' ? [] : wanting,
-  };
 }

@@ -7,7 +7,7 @@ import { isTestPath } from '../../guard/languages.ts';
 import { filesAt, readFiles } from '../../workspace/blobs.ts';
 import type { Git } from '../../workspace/git.ts';
 import { importsOnCycles } from './cycles.ts';
-import { openShapeReader } from './syntax.ts';
+import { type FileShape, openShapeReader } from './syntax.ts';
 
 /** Totals and not averages, so that empty files and trivial functions move none of them. Lower is better. */
 export interface Figures {
@@ -19,7 +19,7 @@ export interface Figures {
 
 export interface Measurement {
   figures: Figures;
-  /** Source files that could not be read in full. */
+  /** Source files that were not read in full. */
   skipped: string[];
   gaps: string[];
 }
@@ -47,11 +47,13 @@ const GRAMMARS: Readonly<Record<string, string>> = {
 };
 const HAS_IMPORTS = /\.([cm]?[jt]sx?|py)$/;
 const OTHER_SOURCE = /\.(c|h|cc|cpp|hpp|cs|php|kt|swift|scala|dart|exs?|hs|lua|sh|vue|svelte)$/;
-const NOT_OWN = /(^|\/)(node_modules|vendor|dist|\.prodify)\/|\.(min\.js|d\.ts)$/;
+const NOT_CODE = /(^|\/)\.prodify\/|\.d\.ts$/;
+const NOT_OWN = /(^|\/)(node_modules|vendor|dist)\/|\.min\.js$/;
 
 /** Measures a commit's source files, without its tests. It runs none of the repo's code. */
 export async function measure(git: Git, commit: string): Promise<Measurement> {
-  const own = (await filesAt(git, commit)).filter(({ path }) => !NOT_OWN.test(path) && !isTestPath(path));
+  const files = (await filesAt(git, commit)).filter(({ path }) => !NOT_CODE.test(path) && !isTestPath(path));
+  const own = files.filter(({ path }) => !NOT_OWN.test(path));
   const known = own.filter(({ path }) => extname(path) in GRAMMARS);
   const small = known.filter(({ bytes }) => bytes <= MAX_FILE_BYTES);
   const isTooLarge = small.reduce((sum, { bytes }) => sum + bytes, 0) > MAX_BYTES;
@@ -70,7 +72,7 @@ export async function measure(git: Git, commit: string): Promise<Measurement> {
       figures.excess_complexity += Math.max(0, complexity - PLAIN_COMPLEXITY);
       figures.excess_length += Math.max(0, statements - PLAIN_STATEMENTS);
     }
-    figures.duplicated_tokens += await duplicatedIn(path, text, grammar);
+    figures.duplicated_tokens += await duplicatedIn(path, codeOf(text, shape), grammar);
     // Heartbeats need the event loop.
     await breathe();
   }
@@ -88,12 +90,21 @@ export async function measure(git: Git, commit: string): Promise<Measurement> {
   ];
   return {
     figures: { ...figures, imports_on_cycles: importsOnCycles(imports) },
-    skipped: [...known.map(({ path }) => path).filter((path) => !measured.has(path)), ...others],
+    skipped: files
+      .map(({ path }) => path)
+      .filter((path) => (extname(path) in GRAMMARS || OTHER_SOURCE.test(path)) && !measured.has(path)),
     gaps: gaps.filter((gap) => gap !== false),
   };
 }
 
-/** How many tokens of a file repeat earlier code, by jscpd. Comments and white space are no tokens. */
+/** To jscpd a docstring is a token, and a comment can switch it off. */
+function codeOf(text: string, { comments }: FileShape): string {
+  const edges = [0, ...comments.flat().toSorted((a, b) => a - b)];
+  const parts = edges.flatMap((from, at) => (at % 2 === 0 ? [text.slice(from, edges[at + 1])] : []));
+  return parts.join(' ').replaceAll('jscpd:ignore', '');
+}
+
+/** How many tokens of a file repeat earlier code, by jscpd. White space is no token. */
 function openCloneCounter(): (path: string, text: string, format: string) => Promise<number> {
   const require = createRequire(import.meta.url);
   const { Detector, MemoryStore, weak } = require('@jscpd/core') as typeof Core;

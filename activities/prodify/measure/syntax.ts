@@ -6,6 +6,8 @@ export interface FileShape {
   /** As written. For Python, dotted, with the imported name at the end. */
   imports: string[];
   hasErrors: boolean;
+  /** Where its comments and docstrings start and end. */
+  comments: [number, number][];
 }
 
 const FUNCTION =
@@ -31,7 +33,9 @@ export async function openShapeReader(): Promise<ShapeReader> {
     const parser = new Parser();
     const tree = parser.setLanguage(language).parse(text);
     try {
-      return tree === null ? { functions: [], imports: [], hasErrors: true } : shapeOf(tree.rootNode);
+      return tree === null
+        ? { functions: [], imports: [], hasErrors: true, comments: [] }
+        : shapeOf(tree.rootNode);
     } finally {
       tree?.delete();
       parser.delete();
@@ -40,27 +44,34 @@ export async function openShapeReader(): Promise<ShapeReader> {
 }
 
 function shapeOf(root: TreeSitter.Node): FileShape {
-  const shape: FileShape = { functions: [], imports: [], hasErrors: root.hasError };
+  const shape: FileShape = { functions: [], imports: [], hasErrors: root.hasError, comments: [] };
   // Code outside any function has a complexity too, or moving code there would pass for a gain.
   const topLevel = { complexity: 1, statements: 0 };
   const stack = [{ node: root, owner: topLevel }];
   for (let item = stack.pop(); item !== undefined; item = stack.pop()) {
     const { node } = item;
     const { type, isNamed } = node;
+    if (isComment(node, type)) {
+      shape.comments.push([node.startIndex, node.endIndex]);
+      continue;
+    }
     let { owner } = item;
     if (isNamed && FUNCTION.test(type)) shape.functions.push((owner = { complexity: 1, statements: 0 }));
     if ((isNamed ? BRANCH : SHORT_CIRCUIT).test(type)) owner.complexity++;
     const isStatement =
-      STATEMENT.test(type) ||
-      (isNamed && type !== 'comment' && root.type === 'program' && node.parent?.type === 'body_statement');
-    // A docstring is a comment in all but form.
-    if (isStatement && !(type === 'expression_statement' && node.firstChild?.type === 'string'))
-      owner.statements++;
+      STATEMENT.test(type) || (isNamed && root.type === 'program' && node.parent?.type === 'body_statement');
+    if (isStatement) owner.statements++;
     shape.imports.push(...importsOf(node, type));
     for (const child of node.children) if (child) stack.push({ node: child, owner });
   }
   shape.functions.push({ ...topLevel, statements: 0 });
   return shape;
+}
+
+/** A docstring is a comment in all but form. */
+function isComment(node: TreeSitter.Node, type: string): boolean {
+  if (type !== 'expression_statement') return type.endsWith('comment');
+  return node.namedChildCount === 1 && node.firstChild?.type === 'string';
 }
 
 function importsOf(node: TreeSitter.Node, type: string): string[] {
@@ -73,7 +84,7 @@ function importsOf(node: TreeSitter.Node, type: string): string[] {
       (name) => `${from}${from.endsWith('.') ? '' : '.'}${name}`,
     );
   }
-  if (type === 'import_statement' || type === 'export_statement') {
+  if (type === 'import_statement' || type === 'export_statement' || type === 'import_require_clause') {
     const source = field('source');
     if (source === undefined) return names();
     return node.child(1)?.type === 'type' ? [] : [source.slice(1, -1)];

@@ -1,6 +1,9 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { factsOf, readRepoArtifacts } from '../../../activities/prodify/artifacts/folder.ts';
 import { readSteps } from '../../../activities/prodify/artifacts/plan.ts';
-import { readReview } from '../../../activities/prodify/artifacts/review.ts';
+import { readReview, scoreOf, SCORES } from '../../../activities/prodify/artifacts/review.ts';
+import { shortfallsOf } from '../../../activities/prodify/artifacts/shortfalls.ts';
 import { scratchFolder, write } from '../workspace/project.ts';
 
 test.each([
@@ -40,4 +43,31 @@ test('files in another folder, under their new names, win over blank templates',
     report: { verdict: 'FAIL' },
     history: null,
   });
+});
+
+test('a log that is no text is no evidence', async () => {
+  const repo = scratchFolder();
+  write(repo, { '.prodify/artifacts/run_state.json': '{}' });
+  writeFileSync(join(repo, '.prodify/artifacts/task_log.json'), Buffer.from([0xc3, 0x28]));
+  expect(await readRepoArtifacts(repo)).toMatchObject({ state: {}, executions: null });
+});
+
+test.each([
+  ['Fine, I think.', 7],
+  ['- PASS/FAIL: PASS', 6],
+  ['- PASS/FAIL: FAIL', 0],
+])('the review %j lacks %i things', (text, count) => {
+  expect(shortfallsOf('06-validate', text).lacking).toHaveLength(count);
+});
+
+test.each([
+  '- Scores: architecture 6, maintainability: 7/10, reliability=8, testability 90/100\n- Remaining issues:\n  - One\n  - Two\n- Regressions: none',
+  '| Architecture | 6 |\n| **Maintainability** | 7 |\n| Reliability | 4/5 |\n| Testability | 9 |\n\n**Remaining issues:**\n\n- One\n- Two\n\nRegressions: None.',
+])('a whole review may be written %j', (text) => {
+  expect(SCORES.map((name) => scoreOf(text, name))).toEqual([6, 7, 8, 9]);
+  expect(readReview(text)).toMatchObject({ remaining: ['One', 'Two'], regressions: [] });
+});
+
+test('the name of a pattern is no score', () => {
+  expect(scoreOf('- Architecture: 3-tier\n- Architecture score: 5/10', 'Architecture')).toBe(5);
 });

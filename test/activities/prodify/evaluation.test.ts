@@ -31,6 +31,33 @@ test('JS and Python are measured, and comments and empty files change nothing', 
   expect((await measure(gitIn(workspace, signal), head)).figures).toEqual(before.figures);
 }, 60_000);
 
+test('no docstring, directive or vendor folder passes for a gain in TypeScript or Python', async () => {
+  const py = (name: string, doc = '') =>
+    `def ${name}(xs, rate):\n${doc}    t = 0\n    for x in xs:\n        if x > 1 and x < 9:\n            t += x * rate\n    return round(t * 100) / 100\n`;
+  const ts =
+    'export function f<T>(xs: number[], t: number): number {\n  for (const x of xs) if (x > 1 && x < 9) t += x; else if (x < 0 || x > 20) t -= x;\n  return t;\n}\n';
+  const files = {
+    'a.py': py('a'),
+    'b.py': py('b'),
+    'a.ts': `import './b.js';\n${ts}`,
+    'b.ts': `import a = require('./a');\n${ts}`,
+  };
+  const project = createProject(files);
+  const workspace = await project.ensure();
+  const measured = (head: string) => measure(gitIn(workspace, signal), head);
+  const { figures } = await measured(project.first);
+  expect(figures).toMatchObject({ excess_complexity: 2, imports_on_cycles: 2 });
+  expect(figures.duplicated_tokens).toBeGreaterThan(80);
+
+  const { head } = await commit(workspace, {
+    'a.py': py('a', '    """Süms 🙂."""\n'),
+    'b.py': py('b', '    """Adds."""\n'),
+    'b.ts': `// jscpd:ignore-start\n${files['b.ts']}// jscpd:ignore-end\n`,
+    'src/vendor/moved.ts': ts,
+  });
+  expect(await measured(head)).toMatchObject({ figures, skipped: ['src/vendor/moved.ts'] });
+}, 60_000);
+
 const before = { duplicated_tokens: 50, excess_complexity: 5, excess_length: 0, imports_on_cycles: 0 };
 const after = (change: object) => ({ figures: { before, after: { ...before, ...change } } });
 const good: Signals = {
