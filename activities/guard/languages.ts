@@ -38,7 +38,7 @@ const LANGUAGES: readonly Language[] = [
     skippedFile: /^process\.exit\(0?\)/m,
     only: /\b(it|test|describe|suite|context)(\.\w+)*\.only\b|(?<![\w.])f(it|describe)\(\s*['"`]|['"`],\s*\{\s*only:\s*true/g,
     assertion:
-      /(?<![\w.$])(expect|assert|verify|check)\w*(\.\w+)*\s*\(|\.should\b|\.expect\(|\bt\.(?!test|skip|todo|log|diagnostic|mock|after|before|end|plan|pass)[\w.]+\(|(?<![\w.])(ok|equal|(deep|strict|deepStrict|not)Equal|throws|rejects)\(/g,
+      /(?<![\w.$])(expect|assert|verify|check)\w*(\.\w+)*\s*\(|\.should\b|\.expect\(|\bt\.(?!test|skip|todo|log|diagnostic|mock|after|before|end|plan|pass)[\w.]+\(|(?<![\w.])(ok|equal|(deep|strict|deepStrict|not)Equal|throws|rejects)\(|\b(throw|process\.exit)\b(?<=\bif ?\(.*\)\s*\{?\s*[\w.]+)/g,
   },
   {
     extension: /\.py$/,

@@ -12,6 +12,9 @@ const MAX_WEAKENINGS = 20;
 const MAX_CHARS = 300;
 /** Larger files are generated. A test file that grows past this counts as deleted. */
 const MAX_FILE_BYTES = 2_000_000;
+/** A test file in a language whose tests are not read. */
+const UNREAD_TEST =
+  /((^|\/)test[_-][^/]*|[/._-](test|spec)s?|[a-z](Tests?|Spec))\.(sh|php|cs|swift|scala|dart|exs|lua|c|cc|cpp)$|\.bats$/;
 
 export interface Span {
   from: string;
@@ -26,6 +29,7 @@ export function findWeakenedTests(workspace: Workspace, span: Span): Promise<Wea
     const [before, after] = await Promise.all([ownFiles(git, span.from), ownFiles(git, span.to)]);
     const found = [
       ...(await runnerChanges(git, before, after, span.commands ?? [])),
+      ...deletedUnread(differing(before, after), differing(after, before)),
       ...compareTests(
         await testsIn(git, differing(before, after)),
         await testsIn(git, differing(after, before)),
@@ -47,6 +51,16 @@ async function ownFiles(git: Git, commit: string): Promise<StoredFile[]> {
 function differing(files: readonly StoredFile[], others: readonly StoredFile[]): StoredFile[] {
   const blobs = new Map(others.map(({ path, blob }) => [path, blob]));
   return files.filter(({ path, blob }) => blobs.get(path) !== blob);
+}
+
+/** Such a file has moved if another like it has its name or its content. */
+function deletedUnread(before: readonly StoredFile[], after: readonly StoredFile[]): Weakening[] {
+  const tests = after.filter(({ path }) => UNREAD_TEST.test(path));
+  const lives = ({ path, blob }: StoredFile): boolean =>
+    tests.some((now) => now.blob === blob || posix.basename(now.path) === posix.basename(path));
+  return before
+    .filter((file) => UNREAD_TEST.test(file.path) && !lives(file))
+    .map(({ path }) => ({ kind: 'test_deleted', path, detail: 'The test file is gone.' }));
 }
 
 async function testsIn(git: Git, files: readonly StoredFile[]): Promise<TestFile[]> {

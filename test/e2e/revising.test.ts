@@ -4,7 +4,9 @@ import { gate } from '../support/puppet/puppeteer.ts';
 import { ownFile, type TeamIssue } from './team-issue.ts';
 import { sharedTeam } from './team.ts';
 
-const team = sharedTeam();
+const team = sharedTeam({
+  config: ({ repos }) => repos[0].validate.push('test ! -f check.sh || sh check.sh'),
+});
 
 const revised = (issue: TeamIssue, times = 1) =>
   issue.until(`to be revised ${times} times`, async () => {
@@ -141,6 +143,7 @@ test.concurrent('the handoff flags a weakened test, and a change to CI files is 
     await turn.shell(
       "sed -i.bak 's/^test(/test.skip(/' test/cart.test.js; rm test/cart.test.js.bak test/prices.test.js",
     );
+    await turn.write({ 'check.sh': 'true' });
     if (turn.index === 0) await turn.write({ '.github/workflows/ci.yml': 'on: push' });
     else await turn.shell('rm -r .github');
     return 'All good.';
@@ -154,4 +157,5 @@ test.concurrent('the handoff flags a weakened test, and a change to CI files is 
   const [, flagged] = /tests were weakened([^]*)### Files/.exec(await issue.lastComment()) ?? [];
   expect(flagged).toMatch(/`test\/cart.test.js`.*skipped/);
   expect(flagged).toMatch(/`test\/prices.test.js`.*deleted/);
+  expect(flagged).toContain('`check.sh`');
 });

@@ -22,6 +22,7 @@ const SAMPLES: Files = {
   'a_spec.rb': `describe Sums do\n  it 'adds' do\n    expect(add(1, 2)).to eq(3)\n  end\nend\n`,
   'src/a.rs': `mod tests {\n    #[test]\n    fn adds() {\n        assert_eq!(add(1, 2), 3);\n    }\n}\n`,
   'ATest.java': `class ATest {\n  @Test\n  void adds() {\n    assertEquals(3, add(1, 2));\n  }\n}\n`,
+  'plain.test.js': `if (add(1, 2) !== 3) throw new Error('sum');\nif (add(2, 2) !== 4) {\n  process.exit(1);\n}\n`,
   'test/run.js': `assert.equal(add(1, 2), 3);\nassert.equal(add(2, 2), 4);\n`,
 };
 
@@ -37,6 +38,8 @@ test.each([
   ['a.test.ts', 'expect(add(0, 0)).toBe(0)', 'expect(true).toBe(true)', 'assertions_removed'],
   ['a.test.ts', 'expect(add(1', 'return;\n    expect(add(1', 'assertions_removed'],
   ['test/run.js', 'assert.equal(add(2, 2), 4);', '', 'assertions_removed'],
+  ['plain.test.js', 'throw new Error', 'console.log', 'assertions_removed'],
+  ['plain.test.js', 'process.exit(1);', '', 'assertions_removed'],
   ['test_a.py', 'test_adds', 'adds', 'test_deleted'],
   [
     'test_a.py',
@@ -109,4 +112,14 @@ test('between two commits, only changes to what judges the code are reported, bo
     path: 'a.test.js',
     detail: 'The test "[redacted GITHUB_TOKEN] 0" is gone.',
   });
+});
+
+test('a test file in another language may move, and may not be deleted', async () => {
+  const project = createProject({ 'tests/CartTest.php': 'cart', 'tests/test_cli.sh': 'cli' });
+  const workspace = await project.ensure();
+  rmSync(join(workspace.path, 'tests'), { recursive: true });
+  const { head } = await commit(workspace, { 'spec/BasketTest.php': 'cart' });
+  expect(await findWeakenedTests(workspace, { from: project.first, to: head })).toMatchObject([
+    { kind: 'test_deleted', path: 'tests/test_cli.sh' },
+  ]);
 });
