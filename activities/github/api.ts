@@ -21,6 +21,8 @@ export interface GitHubApi {
     parameters: Parameters,
     reply: z.ZodType<T>,
   ): Promise<{ value: T } | { refusal: Refusal }>;
+  /** For what the REST API lacks. */
+  graphql<T>(query: string, variables: Parameters, reply: z.ZodType<T>): Promise<T>;
   /** GitHub's clock, as far as its last reply told it. */
   now(): number;
   token(): Promise<string>;
@@ -95,9 +97,27 @@ export function createGitHubApi({ apiUrl, token }: { apiUrl: string; token: stri
         throw failureOf(`${route} for ${repo}`, error);
       }
     },
+    async graphql(query, variables, reply) {
+      try {
+        const request = { signal: AbortSignal.timeout(TIMEOUT_MS) };
+        return reply.parse(await octokit.graphql(query, { ...variables, request }));
+      } catch (error) {
+        throw graphqlFailure(/\w+(?=\()/.exec(query)?.[0] ?? 'a GraphQL call', error);
+      }
+    },
     now: () => Date.now() + clockOffset,
     token: async () => token,
   };
+}
+
+/** GraphQL's errors come with HTTP 200. */
+function graphqlFailure(call: string, error: unknown): Error {
+  const refused = z.object({ errors: z.array(z.object({ message: z.string() })) }).safeParse(error).data;
+  if (!refused) return failureOf(call, error);
+  const message = refused.errors.map((each) => each.message).join(' ');
+  return /rate limit|something went wrong/i.test(message)
+    ? transient(`GitHub did not answer ${call}: ${message}`, 60_000)
+    : permanent(`GitHub refused ${call}: ${message}`);
 }
 
 function failureOf(call: string, error: unknown): Error {

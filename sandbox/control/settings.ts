@@ -26,6 +26,8 @@ const Settings = z.strictObject({
   shortestSpanMs: count,
   /** Reads of a PR that say `mergeable: null`, counted anew when its head or base moves. */
   mergeableNullReads: count,
+  /** Pawl's token is an admin's, which GitHub lets past branch protection. */
+  pawlIsAdmin: z.boolean(),
   ci: Ci,
   /** By branch prefix; the longest one wins, and `null` takes a rule away. */
   ciByBranch: z.record(z.string(), Ci.nullable()),
@@ -43,6 +45,7 @@ export function defaultSettings(target: string): Settings {
     hideEarlyHistory: true,
     shortestSpanMs: 0,
     mergeableNullReads: 0,
+    pawlIsAdmin: false,
     ci: { mode: 'run' },
     ciByBranch: {},
     gitIntegration: false,

@@ -4,6 +4,7 @@ import type { Webhooks } from '../control/webhooks.ts';
 import type { Credentials } from '../credentials.ts';
 import { Ci } from './ci.ts';
 import { BareRepo } from './plumbing.ts';
+import { dismissStaleReviews } from './protection.ts';
 import type { Account, Pull, PullRequestEvent, User } from './records.ts';
 import { Repo } from './repo.ts';
 import { checkRunShape, mergeShape, pullShape, pullUrl, repoShape } from './shapes.ts';
@@ -19,7 +20,8 @@ interface HubOptions {
   onPullRequest(event: PullRequestEvent): void;
 }
 
-type PullAction = 'opened' | 'synchronize' | 'closed' | 'reopened' | 'edited';
+type PullAction =
+  'opened' | 'synchronize' | 'closed' | 'reopened' | 'edited' | 'ready_for_review' | 'converted_to_draft';
 
 const NO_COMMIT = '0'.repeat(40);
 
@@ -55,6 +57,10 @@ export class Hub {
 
   nextId(): number {
     return ++this.#lastId;
+  }
+
+  get repos(): Repo[] {
+    return [...this.#repos.values()];
   }
 
   find(fullName: string): Repo | undefined {
@@ -139,6 +145,7 @@ export class Hub {
     if (head !== pull.head.sha) {
       const before = pull.head.sha;
       pull.head.sha = head;
+      dismissStaleReviews(repo, pull);
       pull.reads.clear();
       await repo.git.setRef(`refs/pull/${pull.number}/head`, head);
       this.pullChanged(repo, pusher, pull, 'synchronize', { before, after: head });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { json, type Reply } from '../http.ts';
+import { protectionRefusal } from './protection.ts';
 import type { Pull } from './records.ts';
 import type { Repo } from './repo.ts';
 import { ApiError, pullOf, type Context } from './route.ts';
@@ -12,12 +13,14 @@ const MergeRequest = z.object({
 });
 
 /** Empty for a closed PR, and for as long as GitHub is taken to be still working it out. */
-export async function mergeability({ hub, repo, account }: Context, pull: Pull): Promise<object> {
+export async function mergeability(context: Context, pull: Pull): Promise<object> {
+  const { hub, repo, account } = context;
   const reads = (pull.reads.get(account) ?? 0) + 1;
   pull.reads.set(account, reads);
   if (pull.closedAt !== null || reads <= hub.settings.mergeableNullReads) return {};
   if (!(await testMerge(repo, pull))) return { mergeable: false, mergeable_state: 'dirty' };
   if (pull.draft) return { mergeable: true, mergeable_state: 'draft' };
+  if (await protectionRefusal(context, pull)) return { mergeable: true, mergeable_state: 'blocked' };
   const green =
     repo.latestCheckRuns(pull.head.sha).every(({ result }) => result?.passed) &&
     repo.latestStatuses(pull.head.sha).every(({ state }) => state === 'success');
@@ -38,6 +41,10 @@ export async function mergePull(context: Context): Promise<Reply> {
   }
   const tested = await testMerge(repo, pull);
   if (!tested) throw new ApiError(405, 'Pull Request is not mergeable');
+  const refusal = await protectionRefusal(context, pull);
+  if (refusal) throw new ApiError(405, refusal);
+  if (repo.protections.usesMergeQueue(base.ref) && !(account.isPawl && hub.settings.pawlIsAdmin))
+    throw new ApiError(405, 'Changes must be made through the merge queue');
 
   const usual =
     request.merge_method === 'squash'

@@ -27,7 +27,7 @@ export interface Pull {
   merge: { sha: string; by: User } | null;
   /** Reads of `mergeable` since the head or the base last moved, by account. */
   reads: Map<Account, number>;
-  reviews: object[];
+  reviews: { user: User; state: string }[];
   reviewComments: ReviewComment[];
   comments: object[];
 }

@@ -11,17 +11,26 @@ export const REPO_ROUTES: Routes = {
   'GET /branches': ({ repo, url }) =>
     paged(
       url,
-      [...repo.branches].map(([name, sha]) => ({ name, commit: { sha }, protected: false })),
+      [...repo.branches].map(([name, sha]) => ({ name, commit: { sha }, ...repo.protections.shapeOf(name) })),
     ),
 
   async 'GET /branches/{branch}'({ repo, params: { branch = '' } }) {
     const sha = found(repo.branches.get(branch), 'Branch not found');
-    return json(200, { name: branch, commit: await oneCommit(repo, sha), protected: false });
+    return json(200, {
+      name: branch,
+      commit: await oneCommit(repo, sha),
+      ...repo.protections.shapeOf(branch),
+    });
   },
 
   'GET /git/ref/{ref}'({ repo, params: { ref = '' } }) {
     const sha = found(branchTip(repo, ref));
     return json(200, { ref: `refs/${ref}`, object: { type: 'commit', sha } });
+  },
+
+  async 'GET /git/commits/{sha}'(context) {
+    const { sha, tree, message } = found((await context.repo.git.log('-1', await commitOf(context)))[0]);
+    return json(200, { sha, message, tree: { sha: tree } });
   },
 
   async 'DELETE /git/refs/{ref}'({ hub, repo, account, params: { ref = '' } }) {

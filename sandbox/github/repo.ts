@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import type { BareRepo, ChangedFile } from './plumbing.ts';
+import { Protections } from './protection.ts';
 import type { CheckRun, CommitStatus, Deployment, Pull } from './records.ts';
 
 type Span = { commits: number; files: ChangedFile[] };
@@ -15,6 +16,7 @@ export class Repo {
   readonly checkRuns: CheckRun[] = [];
   readonly statuses: CommitStatus[] = [];
   readonly deployments: Deployment[] = [];
+  readonly protections = new Protections();
   /** Test merge commits by `base head`; null for a conflict. */
   readonly testMerges = new Map<string, string | null>();
   /** Pushes and API calls take turns, so none sees another half done. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { json, type Reply } from '../http.ts';
 import { ApiError, found, paged, pullOf, type Context, type Routes } from './route.ts';
+import type { User } from './records.ts';
 import { pullShape, pullUrl, timestamp } from './shapes.ts';
 
 const text = z.string().max(65_536);
@@ -96,7 +97,7 @@ async function createReviewComment(context: Context): Promise<Reply> {
   return submit({ path: parent.path, line: parent.line, body: request.body, in_reply_to_id: parent.id });
 }
 
-function authored(context: Context, anchor: string): { id: number } & Record<string, unknown> {
+function authored(context: Context, anchor: string): { id: number; user: User } & Record<string, unknown> {
   const id = context.hub.nextId();
   return {
     id,

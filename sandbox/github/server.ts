@@ -8,7 +8,9 @@ import { issueKeysIn } from '../issue-keys.ts';
 import { CHECK_ROUTES } from './check-routes.ts';
 import { DEPLOYMENT_ROUTES } from './deployment-routes.ts';
 import { GIT_PATH, serveGit } from './git-transport.ts';
+import { answerGraphQL, GraphQLCall } from './graphql.ts';
 import type { Hub } from './hub.ts';
+import { PROTECTION_ROUTES } from './protection.ts';
 import { PULL_ROUTES } from './pull-routes.ts';
 import type { Account } from './records.ts';
 import { HOURLY_REQUESTS, limitHeaders, REFUSALS } from './refusals.ts';
@@ -21,6 +23,7 @@ const MAY_HOLD_SLASHES = ['ref', 'branch', 'path', 'basehead'];
 // Checks come first: /commits/{ref} would take their paths too.
 const ROUTES = Object.entries({
   ...CHECK_ROUTES,
+  ...PROTECTION_ROUTES,
   ...REPO_ROUTES,
   ...PULL_ROUTES,
   ...REVIEW_ROUTES,
@@ -37,6 +40,8 @@ const ROUTES = Object.entries({
 interface Routed {
   operation: string;
   subjects: string[];
+  /** Where the method does not tell. */
+  write?: boolean;
   answer(): Reply | Promise<Reply>;
 }
 
@@ -60,8 +65,7 @@ export function githubHandler(hub: Hub, gate: Gate): Handler {
       return reply;
     };
     if (!account.isPawl) return perform();
-    const { operation, subjects } = routed;
-    const write = request.method !== 'GET';
+    const { operation, subjects, write = request.method !== 'GET' } = routed;
     return gate.pass(
       { service: 'github', operation, write, subjects, body: request.body },
       REFUSALS,
@@ -84,6 +88,12 @@ function route(hub: Hub, account: Account, { method, url, body }: Request): Rout
     answer: () => reply,
   });
   if (call === 'GET /user') return fixed(call, json(200, account.user));
+  const asked = call === 'POST /graphql' && GraphQLCall.safeParse(parseJson(body)).data;
+  if (asked) {
+    const [, kind, name = 'graphql'] = /^\s*(query|mutation) (\w+)?/.exec(asked.query) ?? [];
+    const answer = (): Promise<Reply> => answerGraphQL(hub, account, asked);
+    return { operation: name, subjects: [], write: kind === 'mutation', answer };
+  }
   const known = ROUTES.find(({ pattern }) => pattern.test(call));
   if (!known) return fixed(call, failure(400, `The sandbox's GitHub has no ${call}. See docs/sandbox.md.`));
 

@@ -1,0 +1,71 @@
+import { buildSchema, graphql } from 'graphql';
+import { z } from 'zod';
+import { json, type Reply } from '../http.ts';
+import type { Hub } from './hub.ts';
+import { reviewDecision } from './protection.ts';
+import type { Account, Pull } from './records.ts';
+import type { Repo } from './repo.ts';
+
+/** The little of GitHub's schema that has no equal in its REST API. */
+const SCHEMA = buildSchema(`
+  type Query { repository(owner: String!, name: String!): Repository }
+  type Repository { pullRequest(number: Int!): PullRequest }
+  type PullRequest { id: ID! isDraft: Boolean! isMergeQueueEnabled: Boolean! reviewDecision: PullRequestReviewDecision }
+  enum PullRequestReviewDecision { APPROVED CHANGES_REQUESTED REVIEW_REQUIRED }
+  type Mutation {
+    markPullRequestReadyForReview(input: MarkPullRequestReadyForReviewInput!): PullRequestPayload
+    convertPullRequestToDraft(input: ConvertPullRequestToDraftInput!): PullRequestPayload
+  }
+  input MarkPullRequestReadyForReviewInput { pullRequestId: ID! }
+  input ConvertPullRequestToDraftInput { pullRequestId: ID! }
+  type PullRequestPayload { pullRequest: PullRequest }
+`);
+
+export const GraphQLCall = z.object({
+  query: z.string(),
+  variables: z.record(z.string(), z.unknown()).optional(),
+});
+
+export async function answerGraphQL(
+  hub: Hub,
+  account: Account,
+  { query, variables }: z.infer<typeof GraphQLCall>,
+): Promise<Reply> {
+  const setDraft =
+    (draft: boolean) =>
+    ({ input }: { input: { pullRequestId: string } }): object => {
+      for (const repo of hub.repos) {
+        const pull = repo.pulls.find(({ id }) => `PR_${id}` === input.pullRequestId);
+        if (!pull) continue;
+        pull.draft = draft;
+        hub.pullChanged(repo, account.user, pull, draft ? 'converted_to_draft' : 'ready_for_review');
+        return { pullRequest: viewOf(repo, pull) };
+      }
+      throw new Error(`Could not resolve to a node with the global id of '${input.pullRequestId}'`);
+    };
+  const rootValue = {
+    repository({ owner, name }: { owner: string; name: string }): object {
+      const repo = hub.find(`${owner}/${name}`);
+      if (!repo) throw new Error(`Could not resolve to a Repository with the name '${owner}/${name}'.`);
+      return {
+        pullRequest({ number }: { number: number }): object {
+          const pull = repo.pulls[number - 1];
+          if (!pull) throw new Error(`Could not resolve to a PullRequest with the number of ${number}.`);
+          return viewOf(repo, pull);
+        },
+      };
+    },
+    markPullRequestReadyForReview: setDraft(false),
+    convertPullRequestToDraft: setDraft(true),
+  };
+  return json(200, await graphql({ schema: SCHEMA, source: query, rootValue, variableValues: variables }));
+}
+
+function viewOf(repo: Repo, pull: Pull): object {
+  return {
+    id: `PR_${pull.id}`,
+    isDraft: pull.draft,
+    isMergeQueueEnabled: repo.protections.usesMergeQueue(pull.base.ref),
+    reviewDecision: reviewDecision(repo, pull),
+  };
+}

@@ -1,0 +1,137 @@
+import { z } from 'zod';
+import { json } from '../http.ts';
+import type { Pull } from './records.ts';
+import type { Repo } from './repo.ts';
+import { type Context, found, paged, type Routes } from './route.ts';
+
+const Classic = z.object({
+  required_status_checks: z.object({ strict: z.boolean(), contexts: z.array(z.string()) }).nullable(),
+  enforce_admins: z.boolean().nullable(),
+  required_pull_request_reviews: z
+    .object({
+      required_approving_review_count: z.int().min(0).max(6).default(1),
+      dismiss_stale_reviews: z.boolean().default(false),
+    })
+    .nullable(),
+});
+
+const Rule = z.object({
+  type: z.enum(['merge_queue', 'pull_request', 'required_status_checks']),
+  parameters: z
+    .looseObject({
+      required_approving_review_count: z.int().optional(),
+      dismiss_stale_reviews_on_push: z.boolean().optional(),
+      required_status_checks: z.array(z.object({ context: z.string() })).optional(),
+    })
+    .default({}),
+});
+
+const Ruleset = z.object({
+  name: z.string(),
+  enforcement: z.literal('active'),
+  conditions: z.object({ ref_name: z.object({ include: z.array(z.string().startsWith('refs/heads/')) }) }),
+  rules: z.array(Rule),
+});
+
+/** What people have set up on one repo. */
+export class Protections {
+  readonly classic = new Map<string, z.infer<typeof Classic>>();
+  readonly rulesets = new Map<number, z.infer<typeof Ruleset>>();
+
+  rulesOn(branch: string): z.infer<typeof Rule>[] {
+    return [...this.rulesets.values()]
+      .filter(({ conditions }) => conditions.ref_name.include.includes(`refs/heads/${branch}`))
+      .flatMap(({ rules }) => rules);
+  }
+
+  usesMergeQueue(branch: string): boolean {
+    return this.rulesOn(branch).some(({ type }) => type === 'merge_queue');
+  }
+
+  /** A branch's fields that tell of classic protection. */
+  shapeOf(branch: string): object {
+    const classic = this.classic.get(branch);
+    const contexts = classic?.required_status_checks?.contexts ?? [];
+    const level = contexts.length === 0 ? 'off' : classic?.enforce_admins ? 'everyone' : 'non_admins';
+    return {
+      protected: classic !== undefined,
+      protection: {
+        enabled: classic !== undefined,
+        required_status_checks: { enforcement_level: level, contexts },
+      },
+    };
+  }
+}
+
+export const PROTECTION_ROUTES: Routes = {
+  'PUT /branches/{branch}/protection'({ repo, input, params: { branch = '' } }) {
+    found(repo.branches.get(branch), 'Branch not found');
+    repo.protections.classic.set(branch, Classic.parse(input));
+    return json(200, repo.protections.classic.get(branch));
+  },
+  'DELETE /branches/{branch}/protection'({ repo, params: { branch = '' } }) {
+    repo.protections.classic.delete(branch);
+    return { status: 204, headers: {}, body: '' };
+  },
+  'POST /rulesets'({ hub, repo, input }) {
+    const [id, ruleset] = [hub.nextId(), Ruleset.parse(input)];
+    repo.protections.rulesets.set(id, ruleset);
+    return json(201, { id, ...ruleset });
+  },
+  'DELETE /rulesets/{ruleset_id}'({ repo, params }) {
+    repo.protections.rulesets.delete(Number(params.ruleset_id));
+    return { status: 204, headers: {}, body: '' };
+  },
+  'GET /rules/branches/{branch}': ({ repo, url, params: { branch = '' } }) =>
+    paged(url, repo.protections.rulesOn(branch)),
+};
+
+/** Null where classic protection asks for no review: GitHub has been seen to leave rulesets out of this field. */
+export function reviewDecision(repo: Repo, pull: Pull): string | null {
+  const reviews = repo.protections.classic.get(pull.base.ref)?.required_pull_request_reviews;
+  return reviews ? decisionFor(pull, reviews.required_approving_review_count) : null;
+}
+
+/** Why protection refuses this account's merge, in GitHub's words, or null. */
+export async function protectionRefusal({ hub, repo, account }: Context, pull: Pull): Promise<string | null> {
+  const classic = repo.protections.classic.get(pull.base.ref);
+  if (account.isPawl && hub.settings.pawlIsAdmin && !classic?.enforce_admins) return null;
+  const rules = repo.protections.rulesOn(pull.base.ref).map(({ parameters }) => parameters);
+
+  const approvals = Math.max(
+    classic?.required_pull_request_reviews?.required_approving_review_count ?? 0,
+    ...rules.map((rule) => rule.required_approving_review_count ?? 0),
+  );
+  if (approvals > 0 && decisionFor(pull, approvals) !== 'APPROVED')
+    return `At least ${approvals} approving review is required by reviewers with write access.`;
+
+  const lacking = [
+    ...(classic?.required_status_checks?.contexts ?? []),
+    ...rules.flatMap((rule) => rule.required_status_checks ?? []).map(({ context }) => context),
+  ].find((name) => !hasPassed(repo, pull.head.sha, name));
+  if (lacking !== undefined) return `Required status check "${lacking}" is expected.`;
+  if (classic?.required_status_checks?.strict && !(await repo.git.contains(pull.head.sha, pull.base.sha)))
+    return 'Head branch is out of date.';
+  return null;
+}
+
+/** Call it when a PR's head has moved. */
+export function dismissStaleReviews({ protections }: Repo, pull: Pull): void {
+  const dismisses =
+    protections.classic.get(pull.base.ref)?.required_pull_request_reviews?.dismiss_stale_reviews ||
+    protections.rulesOn(pull.base.ref).some(({ parameters }) => parameters.dismiss_stale_reviews_on_push);
+  for (const review of pull.reviews) if (dismisses && review.state === 'APPROVED') review.state = 'DISMISSED';
+}
+
+function decisionFor({ reviews }: Pull, needed: number): string {
+  const verdicts = reviews.filter(({ state }) => state !== 'COMMENTED' && state !== 'PENDING');
+  const latest = [...new Map(verdicts.map(({ user, state }) => [user.id, state])).values()];
+  if (latest.includes('CHANGES_REQUESTED')) return 'CHANGES_REQUESTED';
+  return latest.filter((state) => state === 'APPROVED').length >= needed ? 'APPROVED' : 'REVIEW_REQUIRED';
+}
+
+function hasPassed(repo: Repo, sha: string, name: string): boolean {
+  return name === 'test'
+    ? repo.latestCheckRuns(sha).some(({ result }) => result?.passed)
+    : repo.latestStatuses(sha).some(({ context, state }) => context === name && state === 'success');
+}
