@@ -5,6 +5,7 @@ import type { Config } from '../config/load.ts';
 import { describeBrake, describeToday, brakeJson, readBrake } from './brake.ts';
 import { interruption } from './interruption.ts';
 import { isKey } from './issues/key.ts';
+import { describeQueue, listQueues, placeOf } from './issues/queues.ts';
 import { listIssues, requireIssue } from './issues/reports.ts';
 import { issueDetails, issueTable } from './issues/status.ts';
 import { print, printJson } from './output.ts';
@@ -34,9 +35,10 @@ export async function status(
 
 async function closeUp(config: Config, name: string): Promise<View> {
   if (isKey(name)) {
-    const [issue, brake] = await withTemporal(config, (temporal) =>
-      Promise.all([requireIssue(temporal, name), readBrake(temporal)]),
+    const [found, brake, queues] = await withTemporal(config, (temporal) =>
+      Promise.all([requireIssue(temporal, name), readBrake(temporal), listQueues(temporal)]),
     );
+    const issue = { ...found, queuePlace: placeOf(queues, found.key) };
     return { value: issue, text: paragraphs(describeBrake(brake), issueDetails(issue)) };
   }
   const run = await requireRun(config, name);
@@ -49,18 +51,21 @@ async function overview(config: Config): Promise<View> {
   const runs = await listRuns(config);
   const hasTeams = config.linear.teams.length > 0;
   if (server === null && hasTeams && runs.length === 0) throw new Error(notRunning(config));
-  const [issues, brake] = server
-    ? await withTemporal(config, (temporal) => Promise.all([listIssues(temporal), readBrake(temporal)]))
-    : [hasTeams ? null : [], null];
+  const [issues, brake, queues] = server
+    ? await withTemporal(config, (temporal) =>
+        Promise.all([listIssues(temporal), readBrake(temporal), listQueues(temporal)]),
+      )
+    : [hasTeams ? null : [], null, []];
   const ui = server?.linkTo('')?.replace(/\/$/, '');
   const parts = [
     brake && describeBrake(brake),
     issues === null ? notRunning(config) : (hasTeams || issues.length > 0) && issueTable(issues),
+    ...queues.map(describeQueue),
     runs.length > 0 ? runTable(runs) : !hasTeams && `There are no runs in ${config.dataDir}.`,
     brake && describeToday(brake),
     ui && `Web UI: ${ui}`,
   ];
-  return { value: { issues, runs, ...brakeJson(brake) }, text: parts.filter(Boolean).join('\n\n') };
+  return { value: { issues, queues, runs, ...brakeJson(brake) }, text: parts.filter(Boolean).join('\n\n') };
 }
 
 async function keepShowing(look: () => Promise<View>): Promise<void> {

@@ -54,6 +54,7 @@ const lifecycle = z
 const limits = z.strictObject({
   fixAttempts: wholeNumber(0, 20).default(3),
   reviewRounds: wholeNumber(0, 20).default(2),
+  repairAttempts: wholeNumber(0, 20).default(3),
   commandConcurrency: wholeNumber(1, 256).default(2),
 });
 
@@ -64,6 +65,9 @@ const waits = z.strictObject({
   checksPoll: duration.prefault('30s'),
   checksGrace: duration.prefault('2m'),
   feedback: duration.prefault('20s'),
+  mergeTurn: duration.prefault('4h'),
+  repair: duration.prefault('30m'),
+  preview: duration.prefault('5m'),
   retry: duration.default(DEFAULT_WAITS.retry),
   outage: duration.default(DEFAULT_WAITS.outage),
   heartbeat: duration.default(DEFAULT_WAITS.heartbeat),

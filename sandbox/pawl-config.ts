@@ -12,7 +12,14 @@ export function pawlConfig(info: SandboxInfo, serverPort: number, agent: object 
     linear: { teams: ['ENG'], apiUrl: info.linear.url, uploadsUrl: info.linear.uploadsUrl },
     github: { apiUrl: info.github.url },
     agent,
-    waits: { reconcile: '2s', checksPoll: '1s', checksGrace: '3s', feedback: '1s', retry: '200ms' },
+    waits: {
+      reconcile: '2s',
+      checksPoll: '1s',
+      checksGrace: '3s',
+      preview: '3s',
+      feedback: '1s',
+      retry: '200ms',
+    },
     repos: [
       {
         repo: info.github.repo,

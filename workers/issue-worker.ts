@@ -6,6 +6,8 @@ import type { Services } from '../activities/issue/context.ts';
 import { createServiceActivities } from '../activities/issue/service-activities.ts';
 import { wakeHeld } from '../activities/issue/wake.ts';
 import { createWorkspaceActivities } from '../activities/issue/workspace-activities.ts';
+import { createMergeActivities } from '../activities/merge-queue/activities.ts';
+import { createRepairActivities } from '../activities/merge-queue/repair/activities.ts';
 import { createReconcileActivities } from '../activities/reconcile/activities.ts';
 import { SEARCH } from '../workflows/issue/report.ts';
 import { coverUpdate, RECONCILE_WORKFLOW_ID } from '../workflows/reconcile/messages.ts';
@@ -39,7 +41,8 @@ export async function startIssueWorkers(
     main: {
       queue: SHARED_QUEUE,
       activities: {
-        ...createServiceActivities(context, brake),
+        ...createServiceActivities(context),
+        ...createMergeActivities(context, client, brake),
         ...createReconcileActivities(context, client),
       },
     },
@@ -47,6 +50,7 @@ export async function startIssueWorkers(
       id: host.id,
       activities: joinActivities([
         createWorkspaceActivities(context, meterHost(host, 'issue', config, brake)),
+        createRepairActivities(context, host),
         createRunActivities({ config, redactor, host: meterHost(host, 'run', config, brake) }),
       ]),
     },

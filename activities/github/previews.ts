@@ -7,7 +7,7 @@ const DEPLOYMENTS = 'GET /repos/{owner}/{repo}/deployments';
 const MAX_DEPLOYMENTS = 10;
 
 const deploymentsReply = z.array(
-  z.object({ id: z.number(), creator: z.object({ login: z.string() }).nullable() }),
+  z.object({ id: z.number(), environment: z.string(), creator: z.object({ login: z.string() }).nullable() }),
 );
 const statusesReply = z.array(z.object({ state: z.string(), environment_url: z.string().nullish() }));
 const webUrl = z.url({ protocol: /^https?$/ }).max(500);
@@ -20,10 +20,13 @@ export async function findPreview(
   api: GitHubApi,
   { repo, previewProvider }: Pick<RepoSettings, 'repo' | 'previewProvider'>,
   sha: string,
+  { inProduction = false }: { inProduction?: boolean } = {},
 ): Promise<string | null> {
   if (previewProvider === 'none') return null;
   const deployments = (await api.send(repo, DEPLOYMENTS, { sha, per_page: 100 }, deploymentsReply))
     .filter(({ creator }) => previewProvider !== 'vercel' || creator?.login === 'vercel[bot]')
+    // A fast-forward brings a commit to production with its preview still listed.
+    .filter(({ environment }) => !inProduction || !/^(preview|staging|dev)/i.test(environment))
     .slice(0, MAX_DEPLOYMENTS);
   for (const { id } of deployments) {
     const route = `${DEPLOYMENTS}/{deployment_id}/statuses`;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { MergeResult } from '../../workflows/issue/activities.ts';
 import type { PullRequestFacts } from '../../workflows/issue/facts.ts';
+import type { LandingResult } from '../../workflows/merge-queue/messages.ts';
 import { permanent, transient } from '../failures.ts';
 import type { GitHubApi, Parameters } from './api.ts';
 import { paged } from './pages.ts';
@@ -127,7 +127,7 @@ export async function ensureMerged(
   api: GitHubApi,
   target: Target,
   { number, sha, method }: { number: number; sha: string; method: 'squash' | 'merge' },
-): Promise<MergeResult> {
+): Promise<LandingResult> {
   const isMerged = async (): Promise<boolean> =>
     (await readPullRequest(api, target, number)).state === 'merged';
   // The reply to an earlier try may have been lost.

@@ -5,7 +5,9 @@ import { readPullRequest, readPullRequestText } from '../github/pull-requests.ts
 import { failureOf } from '../github/red-checks.ts';
 import type { PullRef } from '../github/reviews.ts';
 import type { Discussion } from '../linear/comments.ts';
+import { repairView } from '../merge-queue/repair/prompt-view.ts';
 import type { Commands } from '../validation/commands.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { type IssueContext, repoSettings } from './context.ts';
 import { allPoints } from './feedback.ts';
 import type { Point } from './points.ts';
@@ -20,6 +22,7 @@ export async function builderView(
   commands: Commands,
   order: BuilderOrder,
   discussion: Discussion,
+  workspace: Workspace,
 ): Promise<object> {
   const { builder, pullRequest, site } = order;
   const pull = pullRequest && { repo: site.repo, number: pullRequest.number };
@@ -28,7 +31,7 @@ export async function builderView(
     hasWork: order.hasWork,
     inherited: isNewcomer && { pull: pull && (await readPullRequestText(context.github, pull)) },
     ...(await faultView(commands, order.fault)),
-    ...(await taskView(context, order, discussion)),
+    ...(await taskView(context, order, discussion, workspace)),
   };
 }
 
@@ -45,13 +48,20 @@ export async function numberedPoints(
     .map((point) => ({ ...point, number: ids.indexOf(point.id) + 1 }));
 }
 
-async function taskView(context: IssueContext, order: BuilderOrder, discussion: Discussion): Promise<object> {
+async function taskView(
+  context: IssueContext,
+  order: BuilderOrder,
+  discussion: Discussion,
+  workspace: Workspace,
+): Promise<object> {
   const { task } = order;
   switch (task.kind) {
     case 'build':
       return {};
     case 'revise':
       return revisionView(context, order, task, discussion);
+    case 'repair':
+      return repairView(context, workspace, order.site.repo, task);
   }
 }
 

@@ -1,6 +1,6 @@
 import type { ChecksFacts } from '../../workflows/issue/facts.ts';
 import { readChecks } from '../github/checks.ts';
-import { requiredChecks } from '../github/required-checks.ts';
+import { type Protection, readProtection } from '../github/protection.ts';
 import { repoSettings, type Services } from './context.ts';
 
 /** A commit's checks: those that config names or the base branch requires, or all where neither names any. */
@@ -8,9 +8,9 @@ export async function countedChecks(
   { config, github }: Services,
   name: string,
   ref: string,
+  protection?: Protection,
 ): Promise<ChecksFacts> {
   const { repo, baseBranch, checks } = repoSettings(config, name);
-  return readChecks(github, repo, ref, [
-    ...new Set([...checks, ...(await requiredChecks(github, repo, baseBranch))]),
-  ]);
+  const { requiredChecks } = protection ?? (await readProtection(github, repo, baseBranch));
+  return readChecks(github, repo, ref, [...new Set([...checks, ...requiredChecks])]);
 }

@@ -2,10 +2,11 @@ import { budgetFor } from '../../config/budget.ts';
 import { rulesOf } from '../../config/lifecycle/rules.ts';
 import { shareName } from '../../config/names.ts';
 import type { Actor, IssueFacts, IssuePolicy, StatusEntry } from '../../workflows/issue/facts.ts';
-import { isActive } from '../../workflows/issue/status.ts';
+import { isActive, isBeforePullRequest } from '../../workflows/issue/status.ts';
 import { startOf } from '../agents/excerpt.ts';
 import { readDiscussion } from '../linear/comments.ts';
 import { fetchIssue, isClosedType, type LinearIssue, openBlockersOf } from '../linear/issues.ts';
+import { foundsProduct } from '../merge-queue/product/marker.ts';
 import type { IssueContext, Services } from './context.ts';
 import { inheritedRecord } from './legacy.ts';
 import { readRecord } from './record-codec.ts';
@@ -42,32 +43,44 @@ export async function factsOf(
   const labels = labelNames(issue);
   const hasLabel = (name: string): boolean => shareName([name], labels);
   const { requiresPlan, skipPlan } = config.linear.labels;
+  const status = isGone ? 'other' : directory.statusOf(issue.state.id);
+  const description = redactor.redact(issue.description ?? '');
+  const repo = chooseRepo(config.repos, {
+    description,
+    project: issue.project?.name ?? null,
+    labels,
+    team: [issue.team.key, issue.team.name],
+  });
+  const isFoundation =
+    isBeforePullRequest(status) &&
+    repo.name !== null &&
+    (await foundsProduct(context, repo.name, description));
+  const policy = policyOf(context);
   return {
     id: issue.id,
     key: issue.identifier,
     ...headingOf(context, issue),
     priority: issue.priority,
     updatedAt: issue.updatedAt,
-    status: isGone ? 'other' : directory.statusOf(issue.state.id),
+    status,
     statusName: issue.state.name,
     span: spanOf(issue),
     closed: isGone || isClosedType(issue.state.type),
     inScope: isInScope(context, issue),
     labels,
-    requiresPlan: hasLabel(requiresPlan) || (config.lifecycle.planning === 'required' && !hasLabel(skipPlan)),
+    isFoundation,
+    requiresPlan:
+      isFoundation ||
+      hasLabel(requiresPlan) ||
+      (config.lifecycle.planning === 'required' && !hasLabel(skipPlan)),
     planCommentId: issue.plans.some(({ id }) => id === planId) ? planId : null,
     openBlockers: await openBlockersOf(context.linear, issue),
-    repo: chooseRepo(config.repos, {
-      description: redactor.redact(issue.description ?? ''),
-      project: issue.project?.name ?? null,
-      labels,
-      team: [issue.team.key, issue.team.name],
-    }),
+    repo,
     trail: trailOf(context, issue),
     movers: moversOf(context, issue),
     linkedPullRequests: issue.links.map(({ url }) => url).filter((url) => /\/pull\/\d+/.test(url)),
     record: readRecord(issue),
-    policy: policyOf(context),
+    policy: { ...policy, planApproval: policy.planApproval || isFoundation },
   };
 }
 
@@ -131,6 +144,7 @@ function policyOf({ config, installation }: IssueContext): IssuePolicy {
     planApproval: config.lifecycle.planApproval,
     engineeringReview: config.lifecycle.engineeringReview,
     fixAttempts: config.limits.fixAttempts,
+    repairAttempts: config.limits.repairAttempts,
     agentReview: config.lifecycle.agentReview,
     reviewRounds: config.limits.reviewRounds,
     budget: budgetFor('issue', config.budget),

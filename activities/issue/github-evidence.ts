@@ -20,7 +20,7 @@ const sizeReply = z.object({
 export async function readGitHubEvidence(
   api: GitHubApi,
   settings: RepoSettings,
-  { number, sha, fields }: { number: number; sha: string; fields: Field[] },
+  { number, sha, reviewed, fields }: { number: number; sha: string; reviewed: string[]; fields: Field[] },
 ): Promise<Fields> {
   const { repo } = settings;
   const wants = (...names: Field[]): boolean => names.some((name) => fields.includes(name));
@@ -35,7 +35,7 @@ export async function readGitHubEvidence(
     }
   }
   if (wants('github_approvals', 'changes_requested')) {
-    const { approvals, changesRequested } = await readVerdicts(api, repo, { number, sha });
+    const { approvals, changesRequested } = await readVerdicts(api, repo, { number, commits: reviewed });
     found.github_approvals = approvals;
     found.changes_requested = changesRequested;
   }

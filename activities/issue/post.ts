@@ -18,7 +18,6 @@ export function post(
   const body = write({
     name: (status) => `**${team?.states[status]?.name ?? STATUS_NAMES[status]}**`,
     engineeringReview: config.lifecycle.engineeringReview,
-    planApproval: config.lifecycle.planApproval,
   });
   return ensureLinearComment(linear, {
     issueId: issue.id,

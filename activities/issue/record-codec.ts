@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { branch } from '../../config/values.ts';
 import type { IssueRecord } from '../../workflows/issue/record.ts';
 import { KNOWN_STATUSES } from '../../workflows/issue/status.ts';
+import { REPAIR_STEPS } from '../../workflows/merge-queue/repair.ts';
 import { ledgerSchema } from '../budget/ledger-schema.ts';
 import { type AttachmentInput, type LinearIssue, type ListedIssue, ownAttachment } from '../linear/issues.ts';
 import { RECORD_URL_SUFFIX } from '../linear/operations.ts';
@@ -28,9 +29,22 @@ const recordSchema: z.ZodType<IssueRecord> = z.object({
   plan: z.object({ commentId: z.string(), attempt: count }).nullable(),
   pullRequest: z.object({ number: count, url: z.string() }).nullable(),
   validated: z.object({ sha, at: z.number() }).nullable(),
-  handoffs: z.array(z.object({ sha, commentId: z.string(), at: z.string() })),
+  handoffs: z.array(
+    z.object({
+      sha,
+      commentId: z.string(),
+      at: z.string(),
+      repairs: z.array(z.object({ sha, at: z.number() })).optional(),
+    }),
+  ),
   approval: z.object({ sha, at: z.string(), by: z.string().nullable() }).nullable(),
   mergingSince: figure,
+  repair: z.object({
+    turns: count,
+    overruns: count,
+    steps: z.array(z.object({ step: z.enum(REPAIR_STEPS), sha, at: z.number() })),
+  }),
+  foundation: z.boolean(),
   builder: z.object({
     generation: count,
     agentId: text,

@@ -71,7 +71,9 @@ export function createRunTurn(
     const writes = kind.role === 'builder';
     const workspace = await sites.open(site);
     await commands.endStray(workspace);
-    if (remote && kind.role !== 'planner') await share(order, workspace);
+    // A repair's workspace holds conflict markers, so a cloud agent makes the merge by itself.
+    const isRepair = kind.task === 'repair';
+    if (remote && kind.role !== 'planner' && !isRepair) await share(order, workspace);
 
     const signal = cancellationSignal();
     const folder = remote ? null : uploadsFolder(config.dataDir, site.issue.id);
@@ -89,6 +91,7 @@ export function createRunTurn(
       passEnv: [...config.agent.env, ...env],
       caches,
       readable: folder === null ? [] : [folder],
+      timeoutMs: isRepair ? config.waits.repair : undefined,
       replySchema: kind.replySchema,
       remote: {
         repoUrl: (await sites.source(site)).url,
@@ -115,7 +118,7 @@ export function createRunTurn(
     try {
       const place = { issue: site.issue, span: order.span };
       const turn = await (writes ? withProgress(context, place, request, run) : run(request));
-      if (remote && writes) await collect(order, workspace);
+      if (remote && writes && !isRepair) await collect(order, workspace);
       return turn;
     } finally {
       // Earlier work was committed first, so what goes is only what a reader with no isolation wrote.

@@ -1,6 +1,5 @@
 import type { ServiceActivities } from '../../workflows/issue/activities.ts';
-import type { Brake } from '../budget/brake.ts';
-import { ensureMerged, ensurePullRequest, readPullRequest } from '../github/pull-requests.ts';
+import { ensurePullRequest, readPullRequest } from '../github/pull-requests.ts';
 import { ensureRerun } from '../github/red-checks.ts';
 import { type IssueContext, repoSettings } from './context.ts';
 import { countedChecks } from './counted-checks.ts';
@@ -13,7 +12,7 @@ import { post } from './post.ts';
 import { pullRequestTitle } from './templates.ts';
 import { commentFor, pullRequestBody } from './wording/comments.ts';
 
-export function createServiceActivities(context: IssueContext, brake: Brake): ServiceActivities {
+export function createServiceActivities(context: IssueContext): ServiceActivities {
   const { config, github, redactor } = context;
   return {
     readIssue: ({ issueId, planCommentId }) => readFacts(context, issueId, planCommentId),
@@ -41,10 +40,5 @@ export function createServiceActivities(context: IssueContext, brake: Brake): Se
       readFeedback(context, issueId, { repo: repoSettings(config, repo).repo, number }, handled),
     readGitHubEvidence: async (request) =>
       readGitHubEvidence(github, repoSettings(config, request.repo), request),
-    async ensureMerged({ repo, number, sha }) {
-      await brake.admit('merge');
-      const settings = repoSettings(config, repo);
-      return ensureMerged(github, settings, { number, sha, method: settings.mergeMethod });
-    },
   };
 }

@@ -5,13 +5,14 @@ import { permanent } from '../failures.ts';
 import { createRepoSources } from '../github/repo-source.ts';
 import type { Host } from '../host.ts';
 import type { RepoSource } from '../workspace/remote.ts';
+import { endTrial } from '../workspace/trial.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { type IssueContext, repoSettings } from './context.ts';
 
 /** An issue's workspace on this host, and its repo's commands. */
 export interface Sites {
   source(site: Site): Promise<RepoSource>;
-  /** Fetches, and makes the workspace if there is none. */
+  /** Fetches, makes the workspace if there is none, and takes out a repair that was never pushed. */
   refresh(site: Site, startFrom: string | null): Promise<Workspace>;
   open(site: Site): Promise<Workspace>;
   /** Ends whatever a killed worker left running there. */
@@ -33,14 +34,20 @@ export function createSites({ config, github }: IssueContext, { workspaces, agen
       if ([baseBranch, productionBranch].includes(site.branch))
         throw permanent(`Pawl does not build on \`${site.branch}\`.`);
       const existing = await workspaces.open(site.issue.id);
-      if (existing) await sites.quiet(existing);
+      if (existing) await endTrial(await sites.quiet(existing));
       const request = {
         id: site.issue.id,
         source: await sites.source(site),
         baseBranch,
         branch: site.branch,
       };
-      return workspaces.ensure({ ...request, startFrom: startFrom ?? undefined }, cancellationSignal());
+      const workspace = await workspaces.ensure(
+        { ...request, startFrom: startFrom ?? undefined },
+        cancellationSignal(),
+      );
+      // A folder that was lost comes back at its last commit, which may be a trial's.
+      if (!existing) await endTrial(workspace);
+      return workspace;
     },
 
     open: async (site) => (await workspaces.open(site.issue.id)) ?? sites.refresh(site, null),

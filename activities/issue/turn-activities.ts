@@ -59,7 +59,7 @@ export function createTurnActivities(context: IssueContext, host: MeteredHost, s
         role: 'builder',
         adopt: provider !== null && agentId !== null ? { provider, agentId } : undefined,
         feedback: order.task.kind === 'revise' ? order.task.feedback : [],
-        view: (discussion) => builderView(context, host.commands, order, discussion),
+        view: (discussion, workspace) => builderView(context, host.commands, order, discussion, workspace),
       });
     },
 

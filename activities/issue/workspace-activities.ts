@@ -3,6 +3,7 @@ import { cancellationSignal } from '@temporalio/activity';
 import type { Inspection, Site, WorkspaceActivities } from '../../workflows/issue/activities.ts';
 import type { MeteredHost } from '../budget/meter.ts';
 import { findWeakenedTests } from '../guard/weakened-tests.ts';
+import { markInitialized } from '../merge-queue/product/mark.ts';
 import { changes } from '../workspace/changes.ts';
 import { commitAll, foldUnpushed } from '../workspace/commit.ts';
 import { unpushedFilesIn } from '../workspace/diff.ts';
@@ -10,6 +11,7 @@ import { isAllPushed } from '../workspace/edits.ts';
 import type { CommitDetails } from '../workspace/history.ts';
 import { push } from '../workspace/push.ts';
 import { sync } from '../workspace/sync.ts';
+import { endTrial } from '../workspace/trial.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { type IssueContext, repoSettings } from './context.ts';
 import { createSites } from './sites.ts';
@@ -18,7 +20,7 @@ import { createTurnActivities } from './turn-activities.ts';
 import { uploadsFolder } from './uploads.ts';
 
 /** What is in these runs with the repo's secrets as soon as it is pushed. */
-const CI_FOLDERS = ['.github/workflows', '.github/actions'];
+export const CI_FOLDERS = ['.github/workflows', '.github/actions'];
 
 export function createWorkspaceActivities(context: IssueContext, host: MeteredHost): WorkspaceActivities {
   const { config } = context;
@@ -49,9 +51,11 @@ export function createWorkspaceActivities(context: IssueContext, host: MeteredHo
         : { changes: await changes(workspace) };
     },
 
-    async commitWork({ site }) {
+    async commitWork({ site, foundation }) {
       const workspace = await alone(site);
       await commitAll(workspace, detailsFor(site));
+      if (foundation && (await changes(workspace)).fileCount > 0)
+        await markInitialized(workspace, detailsFor(site));
       await foldUnpushed(workspace, detailsFor(site));
       const { allowCiChanges } = repoSettings(config, site.repo);
       return {
@@ -88,8 +92,9 @@ export function createWorkspaceActivities(context: IssueContext, host: MeteredHo
     async releaseWorkspace({ site }) {
       await rm(uploadsFolder(config.dataDir, site.issue.id), { recursive: true, force: true });
       const workspace = await host.workspaces.open(site.issue.id);
-      if (workspace && (await isAllPushed(await sites.quiet(workspace))))
-        await host.workspaces.remove(workspace.id);
+      if (workspace === null) return;
+      await endTrial(await sites.quiet(workspace));
+      if (await isAllPushed(workspace)) await host.workspaces.remove(workspace.id);
     },
   };
 }

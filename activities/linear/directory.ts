@@ -51,6 +51,10 @@ export async function readDirectory(api: LinearApi, config: Config): Promise<Dir
   const teams = chosen.map(({ id, key, statuses }) => {
     const own = states.filter(({ team }) => team.id === id);
     const optional: KnownStatus[] = config.lifecycle.engineeringReview ? [] : ['engineeringReview'];
+    if (
+      config.repos.every(({ baseBranch, productionBranch = baseBranch }) => productionBranch === baseBranch)
+    )
+      optional.push('mergedToDev');
     const match = matchStatuses({ ...STATUS_NAMES, ...config.linear.statuses, ...statuses }, own, optional);
     if (match.problems.length === 0) return { id, key, states: match.states };
     throw new InputError(
@@ -72,6 +76,8 @@ export function matchStatuses(
   const states: Team['states'] = {};
   const problems: string[] = [];
   for (const status of KNOWN_STATUSES) {
+    // A team that needs no such status may have mapped `merged` to its name.
+    if (status === 'mergedToDev' && optional.includes(status)) continue;
     const name = names[status];
     const exact = real.filter((state) => state.name === name);
     const [state, twin] =

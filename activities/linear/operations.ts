@@ -136,6 +136,14 @@ export const OPERATIONS = {
     commentUpdate(id: $id, input: { body: $body }) { success }
   }`,
 
+  ReadUser: `query ReadUser($id: String!) { user(id: $id) { app } }`,
+
+  ReadProject: `query ReadProject($id: String!) { issue(id: $id) { project { id description content } } }`,
+
+  UpdateProject: `mutation UpdateProject($id: String!, $input: ProjectUpdateInput!) {
+    projectUpdate(id: $id, input: $input) { success }
+  }`,
+
   ReadComment: `query ReadComment($id: String!) { comment(id: $id) { id createdAt } }`,
 
   CreateIssue: `mutation CreateIssue($input: IssueCreateInput!) { issueCreate(input: $input) { success } }`,

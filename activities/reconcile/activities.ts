@@ -4,8 +4,9 @@ import type { Config } from '../../config/load.ts';
 import type { Hint } from '../../workflows/issue/messages.ts';
 import type { ReconcileActivities } from '../../workflows/reconcile/activities.ts';
 import { listPullRequests, stateOf } from '../github/pull-requests.ts';
-import type { IssueContext } from '../issue/context.ts';
+import { type IssueContext, repoSettings } from '../issue/context.ts';
 import { tellBranch } from '../issue/wake.ts';
+import { sweepBranches } from '../merge-queue/watchers.ts';
 import { sweepLinear } from './sweep-linear.ts';
 import { createTold } from './told.ts';
 
@@ -53,6 +54,7 @@ export function createReconcileActivities(context: IssueContext, client: Client)
         const change = `${pull.html_url} ${pull.updated_at} ${startedAt > Date.parse(pull.updated_at) + 1000}`;
         await told.once(change, CHECKS, () => tellBranch(client, { repo, branch: pull.head.ref }, CHECKS));
       }
+      await sweepBranches(github, client, told, repoSettings(config, repo));
       return new Date(startedAt).toISOString();
     },
   };

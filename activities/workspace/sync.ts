@@ -102,16 +102,17 @@ async function merge(
   return { head: await writeCommit(git, { tree: merged.tree, parents: [ours, theirs], message, author }) };
 }
 
-async function mergeTrees(
+/** With conflicts, the tree holds their markers. */
+export async function mergeTrees(
   git: Git,
   ours: string,
   theirs: string,
-): Promise<{ tree: string } | { conflicts: string[] }> {
+): Promise<{ tree: string } | { tree: string; conflicts: string[] }> {
   const flags = ['--write-tree', '--name-only', '--no-messages', '-z'];
   const { exitCode, stdout, complaint } = await git.attempt(['merge-tree', ...flags, ours, theirs]);
   const [tree, ...conflicts] = splitNul(textOf(stdout));
   if (tree === undefined || exitCode > 1) {
     throw permanent(`\`git merge-tree\` failed: ${complaint}\nPawl needs git 2.38 or later.`);
   }
-  return exitCode === 0 ? { tree } : { conflicts };
+  return exitCode === 0 ? { tree } : { tree, conflicts };
 }

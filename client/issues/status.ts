@@ -16,10 +16,11 @@ export function issueTable(issues: IssueStatus[]): string {
   return table(['Issue', 'Title', 'Status', 'Spend', 'Now'], rows);
 }
 
-export function issueDetails(issue: IssueStatus): string {
+export function issueDetails(issue: IssueStatus & { queuePlace: number | null }): string {
   const rows: Fact[] = [
     ['Status', issue.status],
     ['Now', `${issue.detail} (${issue.reason})`],
+    ['Merge queue', issue.queuePlace === null ? null : `place ${issue.queuePlace}`],
     ['Repo', issue.repo],
     ['Branch', issue.branch],
     ['Pull request', issue.pullRequest],

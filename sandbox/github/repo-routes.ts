@@ -28,8 +28,9 @@ export const REPO_ROUTES: Routes = {
     return json(200, { ref: `refs/${ref}`, object: { type: 'commit', sha } });
   },
 
-  async 'GET /git/commits/{sha}'(context) {
-    const { sha, tree, message } = found((await context.repo.git.log('-1', await commitOf(context)))[0]);
+  async 'GET /git/commits/{commit_sha}'({ repo, params }) {
+    const commit = found(await repo.resolve(params.commit_sha ?? ''));
+    const { sha, tree, message } = found((await repo.git.log('-1', commit))[0]);
     return json(200, { sha, message, tree: { sha: tree } });
   },
 

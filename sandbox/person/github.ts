@@ -35,12 +35,12 @@ export class PersonOnGitHub {
   }
 
   /** Plays a host that has built a preview of a branch or a commit. `app` is the host's account, if it has one. */
-  async deploy(ref: string, url: string, app?: string): Promise<void> {
+  async deploy(ref: string, url: string, app?: string, environment = 'Preview'): Promise<void> {
     const { repos } = this.octokit;
     const { data } = await repos.createDeployment({
       ...this.repo,
       ref,
-      environment: 'Preview',
+      environment,
       payload: { app },
     });
     if (!('id' in data)) throw new Error(`No deployment was made for ${ref}.`);

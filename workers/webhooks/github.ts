@@ -3,6 +3,7 @@ import type { Client } from '@temporalio/client';
 import { z } from 'zod';
 import { listedPullSchema, stateOf } from '../../activities/github/pull-requests.ts';
 import { tellBranch } from '../../activities/issue/wake.ts';
+import { tellOfPush } from '../../activities/merge-queue/watchers.ts';
 import type { Config } from '../../config/load.ts';
 import { sameName } from '../../config/names.ts';
 import type { Hint } from '../../workflows/issue/messages.ts';
@@ -20,6 +21,7 @@ const pullSchema = z.object({
 const checkRunSchema = z.object({
   check_run: z.object({ status: z.string(), check_suite: z.object({ head_branch: z.string().nullable() }) }),
 });
+const pushSchema = z.object({ ref: z.string(), after: z.string().max(64) });
 const deploymentSchema = z.object({ deployment: z.object({ ref: z.string() }) });
 const statusSchema = z.object({ state: z.string(), branches: z.array(z.object({ name: z.string() })) });
 
@@ -31,11 +33,17 @@ export async function receiveGitHub(
 ): Promise<void> {
   verify(requireSecret(secret, 'GITHUB_WEBHOOK_SECRET'), delivery);
   const json = parseJson(delivery.body);
-  const news = newsIn(delivery.headers['x-github-event'], json);
-  if (news === null) return;
+  const event = delivery.headers['x-github-event'];
+  const news = newsIn(event, json);
+  if (news === null && event !== 'push') return;
   const { full_name: name } = parseEvent(json, repositorySchema).repository;
-  const repo = config.repos.find((candidate) => sameName(candidate.repo, name))?.repo;
-  if (repo === undefined) return;
+  const settings = config.repos.find((candidate) => sameName(candidate.repo, name));
+  if (settings === undefined) return;
+  if (news === null) {
+    const { ref, after } = parseEvent(json, pushSchema);
+    return tellOfPush(client, settings, { branch: ref.replace(/^refs\/heads\//, ''), tip: after });
+  }
+  const { repo } = settings;
   for (const branch of news.branches)
     if (branch !== null) await tellBranch(client, { repo, branch }, news.hint);
 }

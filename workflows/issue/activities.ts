@@ -1,4 +1,5 @@
 import type { Fields } from '../lifecycle/predicate.ts';
+import type { RepairFlaw, RepairJob } from '../merge-queue/repair.ts';
 import type { Usage } from '../shared/agent-turn.ts';
 import type { Ledger, MeteredResult } from '../shared/ledger.ts';
 import type { Weakening } from '../shared/guard.ts';
@@ -7,7 +8,7 @@ import type { Changes, PushResult } from '../shared/workspace.ts';
 import type { Refusal } from './approval.ts';
 import type { Blocker, Fault, Finding } from './blocker.ts';
 import type { GITHUB_FIELDS } from './evidence.ts';
-import type { ChecksFacts, IssueFacts, PullRequestFacts } from './facts.ts';
+import type { ChecksFacts, Deployment, IssueFacts, PullRequestFacts } from './facts.ts';
 import type { Shortfall } from './gate.ts';
 import type { Feedback, Handled, ReviewState, Revision } from './feedback.ts';
 import type { Builder } from './lineage.ts';
@@ -46,6 +47,7 @@ export interface Delivery {
   weakenings: Weakening[];
   validation: CommandsResult;
   review: AgentReview | null;
+  preview?: Deployment;
 }
 
 /** What a comment says. The words are the activities' business. */
@@ -53,7 +55,6 @@ export type Notice =
   | { kind: 'plan_required' }
   | { kind: 'handoff'; delivery: Delivery; record: IssueRecord; again: boolean }
   | { kind: 'sent_back'; refusal: Refusal; to: KnownStatus }
-  | { kind: 'closing'; pullRequest: PullRequestFacts; record: IssueRecord }
   | { kind: 'blocked'; blocker: Blocker; record: IssueRecord }
   | { kind: 'held'; to: KnownStatus; shortfall: Shortfall }
   | { kind: 'base_red'; checks: string[] }
@@ -87,7 +88,10 @@ export interface TurnOrder {
   span: string;
 }
 
-export type BuilderTask = { kind: 'build' } | { kind: 'revise'; feedback: string[]; checks: string[] };
+export type BuilderTask =
+  | { kind: 'build' }
+  | { kind: 'revise'; feedback: string[]; checks: string[] }
+  | { kind: 'repair'; job: RepairJob; flaws: RepairFlaw[] };
 
 export interface Briefing {
   /** What was wrong with the last turn's work. */
@@ -97,9 +101,6 @@ export interface Briefing {
 }
 
 export type BuilderOrder = TurnOrder & Briefing & { task: BuilderTask; builder: Builder };
-
-export type MergeResult =
-  { outcome: 'merged' } | { outcome: 'look_again' } | { outcome: 'refused'; detail: string };
 
 /** Calls to Linear and GitHub, which any worker can make. */
 export interface ServiceActivities {
@@ -121,6 +122,8 @@ export interface ServiceActivities {
     repo: string;
     number: number;
     sha: string;
+    /** The commits whose reviews count for it. */
+    reviewed: string[];
     fields: (typeof GITHUB_FIELDS)[number][];
   }): Promise<Fields>;
   readBaseChecks(request: { repo: string }): Promise<ChecksFacts>;
@@ -138,7 +141,6 @@ export interface ServiceActivities {
     number: number;
     handled: Handled;
   }): Promise<Feedback>;
-  ensureMerged(request: { repo: string; number: number; sha: string }): Promise<MergeResult>;
 }
 
 /** Work on the host that has the issue's workspace. */
@@ -158,6 +160,7 @@ export interface WorkspaceActivities {
     model: string | null;
     usage: Usage;
     replaces: boolean;
+    awaitsApproval: boolean;
   }): Promise<Comment>;
   runBuilder(order: BuilderOrder): Promise<MeteredResult>;
   ensureRevisionSummary(request: {
@@ -173,7 +176,7 @@ export interface WorkspaceActivities {
   ): Promise<MeteredResult & { findings: Finding[] | null }>;
   /** The host's copy, which also has the turns that gave no result. */
   readLedger(): Promise<Ledger>;
-  commitWork(request: { site: Site }): Promise<Inspection>;
+  commitWork(request: { site: Site; foundation: boolean }): Promise<Inspection>;
   runSetup(request: { site: Site; key: string }): Promise<CommandsResult>;
   runValidation(request: { site: Site; key: string }): Promise<CommandsResult>;
   /** Runs `setup` and `validate` on a clean checkout of one commit, apart from the Builder's workspace. */

@@ -1,10 +1,11 @@
 import { goesForward } from '../lifecycle/lifecycle.ts';
+import { NO_REPAIRS } from '../merge-queue/repair.ts';
 import { branchName } from './branch-name.ts';
 import { ledgerOnReturn } from './grant.ts';
 import { ISSUE_LIFECYCLE } from './lifecycle.ts';
 import { type IssueRecord, newRecord } from './record.ts';
 import type { Claimed, Situation } from './situation.ts';
-import { isBeforePullRequest, isEntry, isRevision, type Status } from './status.ts';
+import { isBeforePullRequest, isEntry, isMerged, isRevision, type Status } from './status.ts';
 
 /** The situation as it is if Pawl works on the issue now: with a record, and in a new attempt where one is due. */
 export function takeUp(situation: Situation): Claimed {
@@ -26,6 +27,7 @@ export function takeUp(situation: Situation): Claimed {
     ledger: ledgerOnReturn({ ...situation, record }),
     revision: null,
     mergingSince: null,
+    repair: NO_REPAIRS,
     blockedBy: null,
   };
   const claimed = { ...situation, record: next };
@@ -36,11 +38,13 @@ export function takeUp(situation: Situation): Claimed {
 }
 
 function wasDone({ trail }: Situation): boolean {
-  return trail.findLast(({ status }) => status === 'blocked' || status === 'merged')?.status === 'merged';
+  return isMerged(
+    trail.findLast(({ status }) => status === 'blocked' || isMerged(status))?.status ?? 'other',
+  );
 }
 
 function wasSentBackIn(left: Status, found: Status): boolean {
-  if (left === 'merged') return isBeforePullRequest(found);
+  if (isMerged(left)) return isBeforePullRequest(found);
   // A revision is part of the attempt that it revises.
   if (isRevision(found) && left !== 'blocked' && !isRevision(left)) return false;
   return left === 'blocked' || goesForward(ISSUE_LIFECYCLE, found, left);

@@ -1,3 +1,4 @@
+import type { RepairFlaw } from '../merge-queue/repair.ts';
 import type { Cap } from '../shared/ledger.ts';
 import type { CommandFailure } from '../shared/validation.ts';
 import type { RepoChoice } from './facts.ts';
@@ -17,9 +18,16 @@ export type Fault =
   | { reason: 'secret_in_diff'; secret: string; path: string | null }
   | { reason: 'validation_failed' | 'setup_failed'; failure: CommandFailure; outputKey: string };
 
+export type MergeBlocker =
+  | { reason: 'repair_failed'; flaws: RepairFlaw[] }
+  | { reason: 'repairs_spent'; needs: string[] }
+  | { reason: 'repair_needs_judgment'; detail: string }
+  | { reason: 'repair_timed_out' | 'merge_conflict' | 'turn_expired' | 'github_merge_queue' };
+
 /** Why an issue needs a person. Its `reason` is the code that `pawl status` and the docs use. */
 export type Blocker =
   | Fault
+  | MergeBlocker
   | { reason: 'base_fails' | 'push_fails_validation'; commit: string; failure: CommandFailure }
   | {
       reason: 'agent_asks' | 'agent_failed' | 'agent_timed_out' | 'agent_stalled' | 'merge_refused' | 'error';
@@ -31,12 +39,5 @@ export type Blocker =
   | { reason: 'checks_timed_out'; checks: string[] }
   | { reason: 'evidence_unmet' | 'evidence_timed_out'; unmet: string[] }
   | {
-      reason:
-        | 'pr_closed'
-        | 'pr_draft'
-        | 'pr_retargeted'
-        | 'merge_conflict'
-        | 'branch_protected'
-        | 'nothing_to_merge'
-        | 'no_progress';
+      reason: 'pr_closed' | 'pr_retargeted' | 'branch_protected' | 'nothing_to_merge' | 'no_progress';
     };

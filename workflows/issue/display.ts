@@ -35,7 +35,7 @@ export function display({ issue, record }: Situation, reason: string, detail: st
     log.info(detail, { issue: report.key, status: report.status, reason });
   }
 
-  const changed = (['key', 'status', 'repo', 'branch'] as const)
+  const changed = (['key', 'status', 'repo', 'branch', 'reason'] as const)
     .map((field) => ({ key: defineSearchAttributeKey(SEARCH[field], 'KEYWORD'), value: report[field] }))
     .filter(({ key, value }) => (typedSearchAttributes.get(key) ?? null) !== value);
   if (changed.length > 0) upsertSearchAttributes(changed);

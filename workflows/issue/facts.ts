@@ -25,13 +25,21 @@ export interface IssuePolicy {
   planApproval: boolean;
   engineeringReview: boolean;
   fixAttempts: number;
+  repairAttempts: number;
   agentReview: boolean;
   reviewRounds: number;
   budget: Amounts;
   /** In lower case. */
   reposWithSetup: string[];
   rules: Rule[];
-  waits: Waits & { checks: number; checksPoll: number; checksGrace: number; feedback: number };
+  waits: Waits & {
+    checks: number;
+    checksPoll: number;
+    checksGrace: number;
+    feedback: number;
+    mergeTurn: number;
+    preview: number;
+  };
 }
 
 export type RepoChoice =
@@ -55,6 +63,8 @@ export interface IssueFacts {
   inScope: boolean;
   labels: string[];
   requiresPlan: boolean;
+  /** It has a `Product foundation` section, is yet to be built, and its repo's product is uninitialized. */
+  isFoundation: boolean;
   /** The comment that holds the plan, unless someone deleted it. */
   planCommentId: string | null;
   openBlockers: string[];
@@ -80,6 +90,9 @@ export interface PullRequestFacts {
   /** `unknown` while GitHub is still working it out. `protected`: a rule on the base branch is not met. */
   mergeability: 'ready' | 'unknown' | 'conflict' | 'draft' | 'protected' | 'retargeted';
 }
+
+/** `none`: the repo has no `previewProvider`, so nobody looked. */
+export type Deployment = { url: string } | 'missing' | 'none';
 
 /** Check runs and commit statuses together. The lists hold names. */
 export interface ChecksFacts {

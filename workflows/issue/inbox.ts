@@ -28,6 +28,7 @@ export function isNews(hint: Hint, { issue, pullRequest }: Known): boolean {
       return pullRequest !== null && (hint.state !== pullRequest.state || hint.head !== pullRequest.head);
     case 'checks':
     case 'feedback':
+    case 'branch':
       return false;
     case 'anything':
       return true;

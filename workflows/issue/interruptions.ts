@@ -1,3 +1,4 @@
+import type { Restraint } from '../brake/state.ts';
 import type { Blocker } from './blocker.ts';
 import type { Shortfall } from './gate.ts';
 import type { KnownStatus } from './status.ts';
@@ -24,5 +25,15 @@ export class Held extends Error {
     super(to);
     this.to = to;
     this.shortfall = shortfall;
+  }
+}
+
+/** A pause, or the ceiling on spend, turned urgent work away. */
+export class Restrained extends Error {
+  readonly restraint: Restraint;
+
+  constructor(restraint: Restraint) {
+    super(restraint.reason);
+    this.restraint = restraint;
   }
 }

@@ -3,6 +3,12 @@ import { describeRestraint, type Restraint } from '../brake/state.ts';
 import { whenReleased } from '../brake/wait.ts';
 import { checkMove } from '../lifecycle/lifecycle.ts';
 import type { Fields } from '../lifecycle/predicate.ts';
+import {
+  type MergeActivities,
+  mergeActivities,
+  type MergeNotice,
+  type RepairActivities,
+} from '../merge-queue/activities.ts';
 import { explain } from '../shared/failures.ts';
 import { onHost, pickHost } from '../shared/host.ts';
 import type { Lane } from '../shared/queues.ts';
@@ -18,12 +24,14 @@ import type {
 import { display } from './display.ts';
 import { type CommentEvidence, evidenceOf } from './evidence.ts';
 import type { IssueFacts } from './facts.ts';
-import { Held, NeedsPerson, Overtaken } from './interruptions.ts';
+import { Held, NeedsPerson, Overtaken, Restrained } from './interruptions.ts';
 import { ISSUE_LIFECYCLE } from './lifecycle.ts';
 import type { Observer } from './observer.ts';
 import { type IssueRecord, KEPT_MOVES } from './record.ts';
 import type { Claimed } from './situation.ts';
 import { isActive, type KnownStatus, type Status } from './status.ts';
+
+type SiteActivities = WorkspaceActivities & RepairActivities;
 
 const UNREAD_MS = 200;
 
@@ -100,6 +108,15 @@ export class Issue {
   comment(key: string, notice: Notice): Promise<Comment> {
     const summary = `Comment: ${notice.kind.replaceAll('_', ' ')}`;
     return this.services(summary).ensureComment({ issue: this.ref, key, notice });
+  }
+
+  merging(summary: string): MergeActivities {
+    return mergeActivities(this.facts.policy.waits, summary);
+  }
+
+  mergeComment(key: string, notice: MergeNotice): Promise<Comment> {
+    const summary = `Comment: ${notice.kind.replaceAll('_', ' ')}`;
+    return this.merging(summary).ensureMergeComment({ issue: this.ref, key, notice });
   }
 
   /** The only way that Pawl moves an issue. If it is there already, the team's rules must still be met. */
@@ -179,7 +196,7 @@ export class Issue {
   async atSite<T>(
     lane: Lane,
     summary: string,
-    call: (activities: WorkspaceActivities) => Promise<T>,
+    call: (activities: SiteActivities) => Promise<T>,
     { urgent = false }: { urgent?: boolean } = {},
   ): Promise<T> {
     const { priority, policy } = this.facts;
@@ -189,11 +206,13 @@ export class Issue {
     const job = { lane, summary, priority: urgent ? 1 : 1 + (priority === 0 ? 5 : priority) };
     const ask = (): Promise<T> => {
       if (lane !== 'quick') this.show(`${summary}.`);
-      return onHost(host, policy.waits, job, (options) =>
-        call(proxyActivities<WorkspaceActivities>(options)),
-      );
+      return onHost(host, policy.waits, job, (options) => call(proxyActivities<SiteActivities>(options)));
     };
-    return whenReleased(ask, (restraint) => this.showRestraint(restraint));
+    return whenReleased(ask, (restraint) => {
+      // Work that holds others up must let them go before it waits.
+      if (urgent) throw new Restrained(restraint);
+      this.showRestraint(restraint);
+    });
   }
 
   /** Where a person's move stands in for Pawl's, the record has no move to travel with. */

@@ -8,6 +8,7 @@ const isHead = (field: string): Predicate => all(present(field), compare(field, 
 const unblocked = compare('open_blockers', '=', 0);
 const planned = any(not(flag('requires_plan')), present('plan_comment'));
 const unapproved = compare('approved_sha', '=', null);
+const reported = all(present('merge_commit'), present('closing_comment'));
 const active = KNOWN_STATUSES.filter(isActive);
 
 function moves(role: 'pawl' | 'person', from: Status[], to: Status, evidence = ALWAYS): Transition<Status>[] {
@@ -30,6 +31,7 @@ export const ISSUE_LIFECYCLE: Lifecycle<Status> = {
     { name: 'engineeringReview', order: 80 },
     { name: 'readyToMerge', order: 90 },
     { name: 'merging', order: 100 },
+    { name: 'mergedToDev', order: 110 },
     { name: 'merged', order: 120 },
   ],
   transitions: [
@@ -61,7 +63,14 @@ export const ISSUE_LIFECYCLE: Lifecycle<Status> = {
     ...moves('pawl', ['engineeringReview', 'readyToMerge', 'merging'], 'pmReview', unapproved),
     ...moves('pawl', ['readyToMerge', 'merging'], 'engineeringReview', unapproved),
     ...moves('pawl', ['readyToMerge'], 'merging', isHead('approved_sha')),
-    ...moves('pawl', active, 'merged', all(present('merge_commit'), present('closing_comment'))),
+    ...moves('pawl', active, 'mergedToDev', reported),
+    ...moves('pawl', active, 'merged', reported),
+    ...moves(
+      'pawl',
+      ['mergedToDev'],
+      'merged',
+      all(present('production_commit'), present('closing_comment')),
+    ),
     ...moves('pawl', active, 'blocked', present('blocked_comment')),
   ],
 };

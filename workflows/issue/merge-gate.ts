@@ -1,44 +1,95 @@
+import type { Restraint } from '../brake/state.ts';
+import type { Standing } from '../merge-queue/activities.ts';
 import type { Blocker } from './blocker.ts';
-import type { ChecksFacts, PullRequestFacts } from './facts.ts';
+import type { ChecksFacts } from './facts.ts';
 
-export type MergeGate =
-  | { do: 'merge' }
-  | { do: 'revise'; checks: ChecksFacts }
-  | { do: 'wait'; for: string }
-  | { do: 'block'; blocker: Blocker };
-
-export interface MergeClock {
-  /** The commit is so new that its checks may not have registered. */
-  justPushed: boolean;
-  pastDeadline: boolean;
+export interface GateWait {
+  do: 'wait';
+  for: string;
+  /** The setting under `waits` that limits it. */
+  within: 'checks' | 'checksGrace';
+  otherwise: Blocker | null;
 }
 
-export function gateMerge(
-  { mergeability }: PullRequestFacts,
-  checks: ChecksFacts,
-  clock: MergeClock,
-): MergeGate {
-  const block = (blocker: Blocker): MergeGate => ({ do: 'block', blocker });
-  const wait = (what: string, atDeadline: Blocker): MergeGate =>
-    clock.pastDeadline ? block(atDeadline) : { do: 'wait', for: what };
+export type MergeGate =
+  | { do: 'land' | 'markReady' | 'bringInBase' | 'validate' | 'answerRed' | 'askForReview' }
+  | { do: 'block'; blocker: Blocker }
+  | GateWait;
 
-  if (mergeability === 'retargeted') return block({ reason: 'pr_retargeted' });
-  if (mergeability === 'conflict') return block({ reason: 'merge_conflict' });
-  if (mergeability === 'draft') return block({ reason: 'pr_draft' });
-  if (checks.failed.length > 0) return { do: 'revise', checks };
-  if (checks.pending.length > 0) {
-    return wait(`checks: ${checks.pending.join(', ')}`, {
-      reason: 'checks_timed_out',
-      checks: checks.pending,
-    });
+export interface RedBase {
+  why: 'base_red';
+  commit: string;
+  /** The names of checks or, where `inCi` is false, the command that failed. */
+  failing: string[];
+  inCi: boolean;
+}
+
+/** Why an issue gives up its turn. */
+export type TurnEnd =
+  | { why: 'merged' | 'queue_silent' | 'lacks_review' | 'expired' }
+  | { why: 'red'; checks: ChecksFacts }
+  | { why: 'restrained'; restraint: Restraint; step: 'turn' | 'merge' }
+  | RedBase;
+
+/** How one step of a turn ends: with the turn, with a wait, or with null for the next look at once. */
+export type Step = TurnEnd | GateWait | null;
+
+/** A wait that only the turn's own deadline ends. */
+export function waitFor(what: string): GateWait {
+  return { do: 'wait', for: what, within: 'checks', otherwise: null };
+}
+
+/** What GitHub cannot tell of the head. */
+export interface HeadHistory {
+  /** Pawl's own repair made it. */
+  isRepair: boolean;
+  /** It passed Pawl's `validate`, or has checks. */
+  isTested: boolean;
+  /** How many checks the approved commit has. */
+  expectedChecks: number;
+  /** It is so new that its checks may not have registered. */
+  justPushed: boolean;
+}
+
+/** The next thing to do with the turn. It says `land` only for a head that holds the base and is green. */
+export function gateMerge(standing: Standing, head: HeadHistory): MergeGate {
+  const { pullRequest, checks, base } = standing;
+  const { mergeability } = pullRequest;
+  if (mergeability === 'retargeted') return { do: 'block', blocker: { reason: 'pr_retargeted' } };
+  if (standing.requiresGitHubQueue) return { do: 'block', blocker: { reason: 'github_merge_queue' } };
+  if (mergeability === 'draft') return { do: 'markReady' };
+
+  const isBehind = base.held !== base.tip;
+  if (isBehind && head.isRepair) return { do: 'bringInBase' };
+  if (checks.failed.length > 0) return { do: 'answerRed' };
+  // The approved commit's own result tells whose fault a later red is. GitHub runs no checks on a conflict.
+  if (isBehind && (checks.pending.length === 0 || mergeability === 'conflict')) return { do: 'bringInBase' };
+  // Only now, since a push may dismiss the review that was asked for.
+  if (standing.lacksReview && !isBehind) return { do: 'askForReview' };
+  return awaitChecks(standing, head) ?? (head.isTested ? awaitGitHub(standing) : { do: 'validate' });
+}
+
+function awaitChecks({ checks }: Standing, { expectedChecks, justPushed }: HeadHistory): GateWait | null {
+  const timedOut: Blocker = { reason: 'checks_timed_out', checks: checks.pending };
+  if (checks.pending.length > 0)
+    return { do: 'wait', for: `checks: ${checks.pending.join(', ')}`, within: 'checks', otherwise: timedOut };
+  if (checks.total === 0 && expectedChecks > 0)
+    return { do: 'wait', for: 'checks to start', within: 'checks', otherwise: timedOut };
+  if (checks.total < Math.max(1, expectedChecks) && justPushed) return waitFor('checks to register');
+  return null;
+}
+
+function awaitGitHub({ pullRequest: { mergeability } }: Standing): MergeGate {
+  if (mergeability === 'ready') return { do: 'land' };
+  if (mergeability === 'protected') {
+    const otherwise: Blocker = { reason: 'branch_protected' };
+    return { do: 'wait', for: "the base branch's rules to be met", within: 'checksGrace', otherwise };
   }
-  if (checks.total === 0 && clock.justPushed) return { do: 'wait', for: 'checks to register' };
-  if (mergeability === 'unknown') {
-    const detail = 'GitHub never worked out whether the pull request can be merged.';
-    return wait('GitHub to test the merge', { reason: 'merge_refused', detail });
-  }
-  // An admin's token could merge all the same, so Pawl does not leave this to GitHub.
-  if (mergeability === 'protected')
-    return wait("the base branch's rules to be met", { reason: 'branch_protected' });
-  return { do: 'merge' };
+  const detail = 'GitHub never found that the pull request can be merged.';
+  return {
+    do: 'wait',
+    for: 'GitHub to test the merge',
+    within: 'checks',
+    otherwise: { reason: 'merge_refused', detail },
+  };
 }

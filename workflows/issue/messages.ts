@@ -1,6 +1,17 @@
 import { defineSignal } from '@temporalio/workflow';
 import type { PullRequestFacts, StatusEntry } from './facts.ts';
 
+/** The reasons for which an issue waits on a branch. */
+export type BranchWait = 'base_red' | 'product_uninitialized' | 'promotion';
+
+/** Where a branch is, and which checks fail there if that was read. Only those who wait on it are told. */
+export interface BranchHint {
+  about: 'branch';
+  reason: BranchWait;
+  tip: string;
+  failed?: string[];
+}
+
 /** Something may have changed. A hint says only enough to tell news from an echo; the workflow reads the truth. */
 export type Hint =
   | { about: 'issue'; updatedAt: string; entered?: StatusEntry; openBlockers?: number }
@@ -9,6 +20,7 @@ export type Hint =
   | { about: 'checks' }
   /** A comment: of use only to a workflow that waits for feedback. */
   | { about: 'feedback' }
+  | BranchHint
   | { about: 'anything' };
 
 export const hintSignal = defineSignal<[Hint]>('hint');

@@ -1,14 +1,15 @@
 import { condition, proxyActivities } from '@temporalio/workflow';
 import { type Fields, fieldsOf } from '../lifecycle/predicate.ts';
 import { serviceOptions } from '../shared/activity-options.ts';
-import { DEFAULT_WAITS } from '../shared/waits.ts';
+import { DEFAULT_WAITS, type Waits } from '../shared/waits.ts';
 import type { ServiceActivities } from './activities.ts';
+import { standInsFor } from './approval.ts';
 import { type CommentEvidence, evidenceOf, GITHUB_FIELDS } from './evidence.ts';
 import type { IssueFacts, PullRequestFacts } from './facts.ts';
 import { demandsOn, judgeDemands, type RulesVerdict } from './gate.ts';
 import { addHint, isNews } from './inbox.ts';
 import type { IssueMemory } from './memory.ts';
-import type { Hint } from './messages.ts';
+import type { BranchHint, Hint } from './messages.ts';
 import type { Claimed, Situation } from './situation.ts';
 import { isActive, type Status } from './status.ts';
 import { extendTrail } from './trail.ts';
@@ -22,14 +23,19 @@ export class Observer {
   pullRequest: PullRequestFacts | null = null;
   /** What an issue at rest is woken by, besides news of the issue and its pull request. */
   listensFor: 'checks' | 'feedback' | null = null;
+  /** There was word of checks, reviews or deployments since they were last read. */
+  hasChecksNews = false;
+  /** The last word of a branch since the workflow last decided. */
+  branchNews: BranchHint | null = null;
+  readonly #firstWaits: Waits;
   #hints: Hint[] = [];
   /** Counts hints about the issue itself, so that a watcher can tell a new one. */
   issueHints = 0;
   #stale = true;
-  #checksChanged = false;
   #commented = false;
 
-  constructor(issueId: string, memory: IssueMemory) {
+  constructor(issueId: string, memory: IssueMemory, firstWaits = DEFAULT_WAITS) {
+    this.#firstWaits = firstWaits;
     this.#issueId = issueId;
     this.memory = memory;
   }
@@ -52,12 +58,12 @@ export class Observer {
   /** There is word of something that a held issue, a review or a revision may be waiting for. */
   get hasEvidenceNews(): boolean {
     if (this.listensFor === 'feedback' && this.#commented) return true;
-    return (this.memory.hold !== null || this.listensFor !== null) && this.#checksChanged;
+    return (this.memory.hold !== null || this.listensFor !== null) && this.hasChecksNews;
   }
 
   services(summary: string): ServiceActivities {
     return proxyActivities<ServiceActivities>(
-      serviceOptions(this.issue?.policy.waits ?? DEFAULT_WAITS, summary),
+      serviceOptions(this.issue?.policy.waits ?? this.#firstWaits, summary),
     );
   }
 
@@ -65,10 +71,11 @@ export class Observer {
     if (hint.about === 'issue' && hint.entered)
       this.memory.trail = extendTrail(this.memory.trail, [hint.entered]);
     // A move that was read already may only now get its mover's name, which a role waits for.
-    if (hint.about === 'issue' && hint.entered?.actor && this.memory.hold) this.#checksChanged = true;
+    if (hint.about === 'issue' && hint.entered?.actor && this.memory.hold) this.hasChecksNews = true;
     if (hint.about === 'issue' || hint.about === 'anything') this.issueHints += 1;
-    if (hint.about === 'checks') this.#checksChanged = true;
+    if (hint.about === 'checks') this.hasChecksNews = true;
     else if (hint.about === 'feedback') this.#commented = true;
+    else if (hint.about === 'branch') this.branchNews = hint;
     else this.#hints = addHint(this.#hints, hint);
   }
 
@@ -78,7 +85,8 @@ export class Observer {
   }
 
   async catchUp(): Promise<void> {
-    this.#checksChanged = this.#commented = false;
+    this.hasChecksNews = this.#commented = false;
+    this.branchNews = null;
     if (this.#stale || this.hasNews) await this.look();
   }
 
@@ -127,7 +135,13 @@ export class Observer {
     const fields = GITHUB_FIELDS.filter((field) => fieldsOf(demands.evidence).includes(field));
     let fromGitHub: Fields = {};
     if (fields.length > 0 && record.repo !== null && pullRequest !== null) {
-      const request = { repo: record.repo, number: pullRequest.number, sha: pullRequest.head, fields };
+      const request = {
+        repo: record.repo,
+        number: pullRequest.number,
+        sha: pullRequest.head,
+        reviewed: standInsFor(record, pullRequest.head),
+        fields,
+      };
       fromGitHub = await this.services("Read the evidence for the team's rules").readGitHubEvidence(request);
     }
     return judgeDemands(demands, { ...evidenceOf(situation, comment), ...fromGitHub });
@@ -149,7 +163,7 @@ export class Observer {
 
   /** Waits for news, for a change in the checks, or for the time to pass. */
   async awaitChecks(timeoutMs: number): Promise<void> {
-    await condition(() => this.hasNews || this.#checksChanged, timeoutMs);
-    this.#checksChanged = false;
+    await condition(() => this.hasNews || this.hasChecksNews, timeoutMs);
+    this.hasChecksNews = false;
   }
 }

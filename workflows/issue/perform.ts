@@ -12,6 +12,7 @@ import { close } from './phases/close.ts';
 import { handOff, sendBack } from './phases/hand-off.ts';
 import { merge } from './phases/merge.ts';
 import { plan, reroute } from './phases/plan.ts';
+import { followToProduction } from './phases/promote.ts';
 import { answerChecks, callRevision, revise } from './phases/revise.ts';
 import type { Work } from './route.ts';
 
@@ -88,6 +89,8 @@ function runPhase(issue: Issue, work: Work): Promise<void> {
       return merge(issue, work.approval);
     case 'close':
       return close(issue);
+    case 'promote':
+      return followToProduction(issue);
     case 'block':
       return block(issue, work.blocker);
   }

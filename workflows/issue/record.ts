@@ -1,3 +1,4 @@
+import { NO_REPAIRS, type RepairRecord } from '../merge-queue/repair.ts';
 import type { Usage } from '../shared/agent-turn.ts';
 import { emptyLedger, type Ledger, usageOf } from '../shared/ledger.ts';
 import type { CheckHistory, Handled, Revision } from './feedback.ts';
@@ -9,6 +10,8 @@ export interface Handoff {
   commentId: string;
   /** When Linear stored the comment. Only a move after this can approve the commit. */
   at: string;
+  /** The latest commits that Pawl's own repairs made of it, and when by Temporal's clock. An approval covers them too. */
+  repairs?: { sha: string; at: number }[];
 }
 
 export interface Approval {
@@ -38,8 +41,11 @@ export interface IssueRecord {
   /** The latest few, oldest first. */
   handoffs: Handoff[];
   approval: Approval | null;
-  /** When the wait for checks began, by Temporal's clock. */
+  /** When it arrived in the merge queue, by Temporal's clock. */
   mergingSince: number | null;
+  repair: RepairRecord;
+  /** A person approved its plan as the product's foundation, so its pull request sets the marker. */
+  foundation: boolean;
   builder: Builder;
   /** How often the build, or the revision under way, went back to the Builder for a fault. */
   fixes: number;
@@ -79,6 +85,8 @@ export function newRecord(owner: string, status: Status): IssueRecord {
     handoffs: [],
     approval: null,
     mergingSince: null,
+    repair: NO_REPAIRS,
+    foundation: false,
     builder: NO_BUILDER,
     fixes: 0,
     reviewRounds: 0,

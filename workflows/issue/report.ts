@@ -6,6 +6,7 @@ export const SEARCH = {
   status: 'PawlStatus',
   repo: 'PawlRepo',
   branch: 'PawlBranch',
+  reason: 'PawlReason',
 } as const;
 
 /** The memo that holds an `IssueReport`. A memo comes with a workflow list, so reading it wakes no workflow. */

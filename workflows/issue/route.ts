@@ -1,5 +1,5 @@
 import { checkMove } from '../lifecycle/lifecycle.ts';
-import { judgeApproval, type Refusal } from './approval.ts';
+import { covers, judgeApproval, type Refusal } from './approval.ts';
 import { takeUp } from './attempt.ts';
 import type { Blocker } from './blocker.ts';
 import { evidenceOf } from './evidence.ts';
@@ -13,6 +13,7 @@ import {
   isActive,
   isBeforePullRequest,
   isEntry,
+  isMerged,
   isReview,
   isRevision,
   type KnownStatus,
@@ -34,7 +35,7 @@ export type WaitReason =
   | 'record_unreadable';
 
 export type Work =
-  | { do: 'plan' | 'reroute' | 'build' | 'handOff' | 'callRevision' | 'close' }
+  | { do: 'plan' | 'reroute' | 'build' | 'handOff' | 'callRevision' | 'close' | 'promote' }
   /** The router leaves `revision` out, and `withFeedback` fills it in. */
   | { do: 'revise'; revision?: Revision }
   | { do: 'answerChecks'; checks: ChecksFacts }
@@ -63,7 +64,7 @@ export function route(
   { byHand, stopped, foreignPullRequest }: Circumstances,
 ): Decision {
   const { issue, record } = situation;
-  if (!isActive(issue.status)) return routeAtRest(situation);
+  if (!isActive(issue.status)) return routeAtRest(situation, stopped);
   if (issue.record === 'unreadable' && record === null) return { do: 'wait', reason: 'record_unreadable' };
   if (record && record.owner !== issue.policy.installation)
     return { do: 'leave', reason: 'other_installation' };
@@ -80,15 +81,17 @@ export function isOffered({ issue }: Situation, byHand: boolean): boolean {
   return issue.inScope && (isEntry(issue.status) || (byHand && isBeforePullRequest(issue.status)));
 }
 
-function routeAtRest({ issue, record }: Situation): Decision {
+function routeAtRest({ issue, record }: Situation, stopped: boolean): Decision {
   if (record?.owner !== issue.policy.installation) return { do: 'leave', reason: 'not_ours' };
+  if (issue.status === 'mergedToDev' && record.status === 'mergedToDev' && issue.inScope)
+    return stopped ? { do: 'wait', reason: 'stopped' } : { do: 'promote' };
   if (issue.closed || issue.status === 'merged') return { do: 'leave', reason: 'done' };
   return { do: 'wait', reason: issue.status === 'blocked' ? 'blocked' : 'set_aside' };
 }
 
 function routeClaimed(situation: Claimed): Decision {
   const { issue, record, pullRequest } = situation;
-  if (record.status === 'merged') return { do: 'wait', reason: 'already_merged' };
+  if (isMerged(record.status)) return { do: 'wait', reason: 'already_merged' };
   if (pullRequest?.state === 'merged') return { do: 'close' };
   if (pullRequest?.state === 'closed') return { do: 'block', blocker: { reason: 'pr_closed' } };
   return isBeforePullRequest(issue.status) ? routeToPullRequest(situation) : routeToMerge(situation);
@@ -118,7 +121,7 @@ function routeToMerge(situation: Claimed): Decision {
       : { do: 'wait', reason: 'no_pull_request' };
   }
   if (isRevision(issue.status)) return { do: 'revise' };
-  if (issue.status === 'prOpen' || record.handoffs.at(-1)?.sha !== pullRequest.head) return { do: 'handOff' };
+  if (issue.status === 'prOpen' || !covers(record, pullRequest.head)) return { do: 'handOff' };
   if (isReview(issue.status)) return { do: 'wait', reason: 'review' };
   const verdict = judgeApproval(situation);
   if (verdict.approval === null) return { do: 'sendBack', reason: verdict.refusal, to: verdict.backTo };

@@ -2,7 +2,7 @@ import { goesForward, type Lifecycle, type Transition } from '../lifecycle/lifec
 import { conjunction, type Predicate } from '../lifecycle/predicate.ts';
 import type { Actor } from './facts.ts';
 import { ISSUE_LIFECYCLE } from './lifecycle.ts';
-import type { Status } from './status.ts';
+import { isMerged, type Status } from './status.ts';
 
 export interface Role {
   name: string;
@@ -23,7 +23,7 @@ export interface Rule {
 /** Nothing may keep Pawl from stepping back, from stopping, or from reporting a merge that has happened. */
 export function movesOpenToRules(lifecycle: Lifecycle<Status>): Transition<Status>[] {
   return lifecycle.transitions.filter(
-    ({ from, to, role }) => to !== 'merged' && (role === 'person' || goesForward(lifecycle, from, to)),
+    ({ from, to, role }) => !isMerged(to) && (role === 'person' || goesForward(lifecycle, from, to)),
   );
 }
 

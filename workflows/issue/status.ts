@@ -11,6 +11,7 @@ export const STATUS_NAMES = {
   engineeringReview: 'Engineering Review',
   readyToMerge: 'Ready to Merge',
   merging: 'Merging',
+  mergedToDev: 'Merged to Dev',
   merged: 'Merged / Deployed',
   blocked: 'Blocked',
 } as const;
@@ -40,7 +41,11 @@ export function isReview(status: Status): boolean {
   return status === 'pmReview' || status === 'engineeringReview';
 }
 
-/** In any status but these, Pawl does nothing and writes nothing. */
+export function isMerged(status: Status): boolean {
+  return status === 'mergedToDev' || status === 'merged';
+}
+
+/** In any status but these, Pawl does no work, and only follows a merge to production. */
 export function isActive(status: Status): boolean {
-  return status !== 'other' && status !== 'blocked' && status !== 'merged';
+  return status !== 'other' && status !== 'blocked' && !isMerged(status);
 }

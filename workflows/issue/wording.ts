@@ -25,6 +25,8 @@ export function describeDecision(decision: Decision, situation: Situation): stri
       return 'Merging.';
     case 'close':
       return 'Closing: the pull request is merged.';
+    case 'promote':
+      return 'Following the merge to production.';
     case 'block':
       return `Moving it to Blocked (${decision.blocker.reason}).`;
     case 'wait':

@@ -5,6 +5,7 @@ import type { CommandFailure } from '../../../workflows/shared/validation.ts';
 import { describeCap } from '../../budget/wording.ts';
 import { blockQuote, bullets, code, codeBlock, paragraphs } from '../../markdown/quote.ts';
 import { describeOutcome, findingList, short } from './evidence.ts';
+import { explainMergeBlocker } from './merge-blocked.ts';
 
 /** A status as the issue's team names it, in bold. */
 export type StatusName = (status: KnownStatus) => string;
@@ -144,8 +145,6 @@ function explain(key: string, blocker: Blocker, record: IssueRecord, name: Statu
         'The pull request was closed without a merge.',
         `To go on in a new pull request, ${rebuild}. Else cancel it.`,
       );
-    case 'pr_draft':
-      return say('The pull request is a draft.', `Mark it ready for review, then ${retry}.`);
     case 'pr_retargeted':
       return say(
         "The pull request no longer goes into the repo's `baseBranch`.",
@@ -158,14 +157,20 @@ function explain(key: string, blocker: Blocker, record: IssueRecord, name: Statu
       );
     case 'checks_timed_out':
       return say(
-        paragraphs('These checks did not end within `waits.checks`:', bullets(blocker.checks.map(code))),
+        paragraphs(
+          'These checks did not end within `waits.checks`:',
+          bullets(blocker.checks.map(code)) || 'None of them started.',
+        ),
         `Once they pass, ${retry}.`,
       );
+    case 'repair_failed':
+    case 'repairs_spent':
+    case 'repair_needs_judgment':
+    case 'repair_timed_out':
     case 'merge_conflict':
-      return say(
-        'The branch conflicts with its base.',
-        `Merge the base into the branch and push, then move the issue to ${name('pmReview')}.`,
-      );
+    case 'turn_expired':
+    case 'github_merge_queue':
+      return explainMergeBlocker(blocker, name);
     case 'branch_protected':
       return say(
         "The base branch's protection rules are not met, and Pawl never bypasses them.",

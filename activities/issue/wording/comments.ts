@@ -2,17 +2,23 @@ import type { Delivery, IssueRef, Notice } from '../../../workflows/issue/activi
 import type { Refusal } from '../../../workflows/issue/approval.ts';
 import { type IssueRecord, spendOf } from '../../../workflows/issue/record.ts';
 import type { Usage } from '../../../workflows/shared/agent-turn.ts';
-import { describeUsage } from '../../agents/usage-wording.ts';
 import { code, paragraphs } from '../../markdown/quote.ts';
 import { blockedComment, type StatusName } from './blocked.ts';
-import { agentLine, fileList, reviewList, short, validationList, weakeningList } from './evidence.ts';
+import {
+  agentLine,
+  deploymentLine,
+  fileList,
+  reviewList,
+  short,
+  validationList,
+  weakeningList,
+} from './evidence.ts';
 import { heldComment } from './held.ts';
 
 /** What a comment's wording depends on besides its facts. */
 export interface Audience {
   name: StatusName;
   engineeringReview: boolean;
-  planApproval: boolean;
 }
 
 export const STATUS_NOTE = "(Pawl keeps the issue's status)";
@@ -28,8 +34,6 @@ export function commentFor({ key }: IssueRef, notice: Notice, audience: Audience
       return handoffComment(notice, audience);
     case 'sent_back':
       return `${whyUnapproved(notice.refusal, name)} Nothing was merged, and it goes back to ${name(notice.to)}. ${howToApprove(audience)}`;
-    case 'closing':
-      return closingComment(notice);
     case 'blocked':
       return blockedComment(key, notice.blocker, notice.record, name);
     case 'held':
@@ -42,8 +46,15 @@ export function commentFor({ key }: IssueRef, notice: Notice, audience: Audience
 }
 
 export function planComment(
-  plan: { text: string; lacking: string[]; model: string | null; usage: Usage; replaces: boolean },
-  { name, planApproval }: Audience,
+  plan: {
+    text: string;
+    lacking: string[];
+    model: string | null;
+    usage: Usage;
+    replaces: boolean;
+    awaitsApproval: boolean;
+  },
+  { name }: Audience,
 ): string {
   return paragraphs(
     '# Plan',
@@ -51,7 +62,7 @@ export function planComment(
     '---',
     plan.replaces && 'This plan replaces the earlier one.',
     plan.lacking.length > 0 && `The planner left out: ${plan.lacking.join(', ')}.`,
-    planApproval &&
+    plan.awaitsApproval &&
       `Edit this comment if need be, then move the issue to ${name('readyForBuild')} to start the build.`,
     agentLine(plan.model, plan.usage),
   );
@@ -85,7 +96,7 @@ function handoffComment({ delivery, record, again }: Of<'handoff'>, audience: Au
 
 /** It goes before the agent's words, so that no open fence or heading in them can hide or mimic what Pawl measured. */
 export function handoffEvidence(
-  { changes, weakenings, validation, review }: Delivery,
+  { changes, preview, weakenings, validation, review }: Delivery,
   record: IssueRecord,
   audience: Audience,
 ): string {
@@ -94,6 +105,7 @@ export function handoffEvidence(
     pullRequest &&
       `Pull request: [${record.repo}#${pullRequest.number}](${pullRequest.url}), at commit ${short(changes.head)}.`,
     weakenings.length > 0 && paragraphs('### Look closely: tests were weakened', weakeningList(weakenings)),
+    deploymentLine('Preview', preview ?? 'none'),
     '### Files',
     fileList(changes),
     '### Validation',
@@ -101,20 +113,6 @@ export function handoffEvidence(
     review && paragraphs('### Agent review', reviewList(review)),
     agentLine(record.builder.model, spendOf(record)),
     howToApprove(audience),
-  );
-}
-
-function closingComment({ pullRequest, record }: Of<'closing'>): string {
-  const { number, url, mergeCommit, mergedBy, head } = pullRequest;
-  const approval = record.approval?.sha === head ? record.approval : null;
-  const by = mergedBy === null ? '' : ` by ${code(mergedBy)}`;
-  return paragraphs(
-    '## Merged',
-    `[${record.repo}#${number}](${url}) was merged${by} as ${code(mergeCommit ?? 'an unknown commit')}.`,
-    approval
-      ? `Commit ${short(head)} was approved${approval.by === null ? '' : ` by ${code(approval.by)}`} in Linear.`
-      : 'It was merged by hand, without an approval in Linear.',
-    `Spend in all: ${describeUsage(spendOf(record))}.`,
   );
 }
 

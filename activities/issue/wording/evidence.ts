@@ -1,6 +1,7 @@
 import type { AgentReview } from '../../../workflows/issue/activities.ts';
 import type { Finding } from '../../../workflows/issue/blocker.ts';
 import type { Weakening } from '../../../workflows/shared/guard.ts';
+import type { Deployment } from '../../../workflows/issue/facts.ts';
 import type { Usage } from '../../../workflows/shared/agent-turn.ts';
 import type { CommandResult, CommandsResult } from '../../../workflows/shared/validation.ts';
 import type { ChangedFile, Changes } from '../../../workflows/shared/workspace.ts';
@@ -58,4 +59,11 @@ export function agentLine(model: string | null, usage: Usage): string {
 
 function describeFile({ path, change, added, removed }: ChangedFile): string {
   return `${code(path)} ${change} (${added === null ? 'binary' : `+${added} −${removed}`})`;
+}
+
+export function deploymentLine(label: 'Preview' | 'Deployment', deployment: Deployment): string | null {
+  if (deployment === 'none') return null;
+  return deployment === 'missing'
+    ? `No ${label.toLowerCase()} of this commit was found within \`waits.preview\`.`
+    : `${label}: <${deployment.url}>`;
 }

@@ -1,7 +1,9 @@
 import type { Issue } from '../issue.ts';
 import { deliver } from './deliver.ts';
+import { passProductGate } from './product-gate.ts';
 
 export async function build(issue: Issue): Promise<void> {
+  await passProductGate(issue);
   await issue.moveTo('building');
   // The prompt is read after this, so it holds every comment up to here. A later one is feedback.
   const builtAt = issue.situation.trail.findLast(({ status }) => status === 'building')?.at ?? null;

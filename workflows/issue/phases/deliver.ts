@@ -52,7 +52,9 @@ async function workUntilValid(issue: Issue, job: Job, first: Briefing): Promise<
       ? `${FAULT_NAMES[briefing.fault.reason]}, and the Builder mends it`
       : job.summary;
     const account = await askBuilder(issue, { ...briefing, key, summary, task: job.task });
-    const work = await issue.atSite('quick', 'Commit', (host) => host.commitWork({ site: issue.site }));
+    const work = await issue.atSite('quick', 'Commit', (host) =>
+      host.commitWork({ site: issue.site, foundation: issue.record.foundation }),
+    );
     const checked = await check(issue, key, work);
     if (!('reason' in checked))
       return { ...account, changes: work.changes, weakenings: work.weakenings, ...checked };

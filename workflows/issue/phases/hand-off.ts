@@ -3,6 +3,7 @@ import type { Refusal } from '../approval.ts';
 import { NeedsPerson, Overtaken } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
 import { KEPT_HANDOFFS } from '../record.ts';
+import { withPreview } from './deployment.ts';
 
 /** Gives the pull request's head to the reviewers: after a build, and again after anyone else's push. */
 export async function handOff(issue: Issue): Promise<void> {
@@ -21,7 +22,7 @@ export async function handOff(issue: Issue): Promise<void> {
     const key = issue.key('handoff', last?.commentId ?? 'first', head);
     const comment = await issue.comment(key, {
       kind: 'handoff',
-      delivery,
+      delivery: await withPreview(issue, delivery),
       record: issue.record,
       again: !!last,
     });

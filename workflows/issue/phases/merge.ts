@@ -1,71 +1,115 @@
-import { workflowInfo } from '@temporalio/workflow';
-import { judgeApproval } from '../approval.ts';
-import type { PullRequestFacts } from '../facts.ts';
-import { NeedsPerson, Overtaken } from '../interruptions.ts';
+import { condition } from '@temporalio/workflow';
+import { awaitRelease } from '../../brake/wait.ts';
+import type { QueueName } from '../../merge-queue/messages.ts';
+import { Seat } from '../../merge-queue/seat.ts';
+import { supervise } from '../../shared/supervise.ts';
+import { NeedsPerson, Overtaken, Restrained } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
-import { gateMerge, type MergeGate } from '../merge-gate.ts';
+import type { RedBase, TurnEnd } from '../merge-gate.ts';
 import type { Approval } from '../record.ts';
-import { unlessPaused } from './paused-merge.ts';
+import { isWantedElsewhere, rest, restUntilMoved } from '../rest.ts';
+import { approvedHead, vetApprover } from './approved.ts';
+import { readStanding, useTurn } from './merge-turn.ts';
 import { sendToRevision } from './revise.ts';
 
+class TurnExpired extends Error {}
+
+/** One stay in the merge queue. Whatever has to wait for a person waits without the turn. */
 export async function merge(issue: Issue, approval: Approval): Promise<void> {
+  await vetApprover(issue);
   issue.note({ approval, mergingSince: issue.record.mergingSince ?? Date.now() });
   await issue.moveTo('merging');
+  const { repo, base } = await issue
+    .merging('Name the merge queue')
+    .readBranchNames({ repo: issue.site.repo });
+
+  const end = await stayInQueue(issue, { repo, base });
+  switch (end.why) {
+    case 'merged':
+    case 'queue_silent':
+      issue.observer.memory.turnsInPlace = 0;
+      return issue.observer.lookAtPullRequest();
+    case 'red':
+      return sendToRevision(issue, end.checks);
+    case 'lacks_review':
+      return awaitReview(issue);
+    case 'base_red':
+      return awaitBase(issue, base, end);
+    case 'restrained':
+      issue.showRestraint(end.restraint);
+      issue.observer.memory.turnsInPlace = 0;
+      return issue.attend(() => awaitRelease(end.step));
+    case 'expired':
+      return goToTheBack(issue);
+  }
+}
+
+async function stayInQueue(issue: Issue, queue: QueueName): Promise<TurnEnd> {
+  const seat = new Seat(queue);
+  try {
+    await awaitTurn(issue, seat);
+    return await supervise(
+      () => useTurn(issue, seat),
+      async () => {
+        await condition(() => seat.state === 'expired');
+        throw new TurnExpired();
+      },
+    );
+  } catch (error) {
+    if (error instanceof TurnExpired) return { why: 'expired' };
+    if (error instanceof Restrained) return { why: 'restrained', restraint: error.restraint, step: 'turn' };
+    throw error;
+  } finally {
+    await seat.leave();
+  }
+}
+
+async function awaitTurn(issue: Issue, seat: Seat): Promise<void> {
   const { observer } = issue;
-
-  // A long wait hands back to the main loop, which continues as new. The deadline is in the record.
-  while (!workflowInfo().continueAsNewSuggested) {
-    const gate = await checkGate(issue, approval);
-    if (gate.do === 'revise') return sendToRevision(issue, gate.checks);
-    if (gate.do === 'block') throw new NeedsPerson(gate.blocker);
-    if (gate.do === 'merge' && (await tryMerge(issue, approval))) return;
-
-    issue.show(`Waiting for ${gate.do === 'wait' ? gate.for : 'GitHub to accept the merge'}.`);
-    await observer.awaitChecks(issue.facts.policy.waits.checksPoll);
-    observer.memory.turnsInPlace = 0;
+  issue.show('Waiting for its turn in the merge queue.');
+  while (seat.state === 'waiting') {
+    const { id, key, priority, policy } = issue.facts;
+    const arrivedAt = issue.record.mergingSince ?? Date.now();
+    await seat.queueUp(
+      { issueId: id, key, priority, arrivedAt, waits: policy.waits },
+      () => observer.hasNews || isWantedElsewhere(issue),
+    );
+    // It comes back with the same time of arrival, and so to the same place.
+    if (seat.state === 'waiting' && isWantedElsewhere(issue)) {
+      observer.memory.turnsInPlace = 0;
+      throw new Overtaken();
+    }
     if (observer.hasNews) await issue.confirm();
-    else await observer.lookAtPullRequest();
+    approvedHead(issue);
   }
 }
 
-async function checkGate(issue: Issue, approval: Approval): Promise<MergeGate> {
-  const pullRequest = approvedPullRequest(issue, approval);
-  const checks = await issue
-    .services('Read the checks')
-    .readChecks({ repo: issue.site.repo, sha: approval.sha });
-  const justPushed = Date.now() < (issue.record.validated?.at ?? 0) + issue.facts.policy.waits.checksGrace;
-  return gateMerge(pullRequest, checks, { justPushed, pastDeadline: isPastDeadline(issue) });
+async function awaitReview(issue: Issue): Promise<void> {
+  const { sha } = approvedHead(issue);
+  const notice = { kind: 'review_needed', record: issue.record, sha } as const;
+  await issue.mergeComment(`${issue.facts.id}:review_needed:${sha}`, notice);
+  do {
+    await rest(
+      issue,
+      'github_review',
+      'Waiting for an approval on GitHub.',
+      () => issue.observer.hasChecksNews,
+    );
+  } while ((await readStanding(issue)).lacksReview);
 }
 
-async function tryMerge(issue: Issue, approval: Approval): Promise<boolean> {
+async function awaitBase(issue: Issue, base: string, { commit, failing, inCi }: RedBase): Promise<void> {
+  const notice = { kind: 'base_red', repo: issue.site.repo, commit, failing } as const;
+  await issue.mergeComment(issue.key('base_red'), notice);
+  const seen = { tip: commit, failed: inCi ? failing : [] };
+  await restUntilMoved(issue, 'base_red', `Waiting for ${base} to be mended: it is red itself.`, seen);
+}
+
+/** One overrun may be nobody's fault: a worker that was down has them too. */
+async function goToTheBack(issue: Issue): Promise<void> {
+  const { repair } = issue.record;
   await issue.confirm();
-  const { number, mergeability } = approvedPullRequest(issue, approval);
-  if (mergeability !== 'ready') return false;
-  // An approval on GitHub may have been withdrawn while the checks ran.
-  await issue.requireRules('merging');
-  const request = { repo: issue.site.repo, number, sha: approval.sha };
-  const result = await unlessPaused(
-    issue,
-    issue.services(`Merge ${approval.sha.slice(0, 7)}`).ensureMerged(request),
-  );
-  if (result.outcome === 'refused') throw new NeedsPerson({ reason: 'merge_refused', detail: result.detail });
-  if (result.outcome === 'look_again' && isPastDeadline(issue)) {
-    throw new NeedsPerson({
-      reason: 'merge_refused',
-      detail: 'The branch or its base changed at every try.',
-    });
-  }
-  if (result.outcome === 'merged') await issue.observer.lookAtPullRequest();
-  return issue.situation.pullRequest?.state === 'merged';
-}
-
-function approvedPullRequest({ situation }: Issue, approval: Approval): PullRequestFacts {
-  const { pullRequest } = situation;
-  const stands = judgeApproval(situation).approval?.sha === approval.sha;
-  if (!stands || pullRequest?.state !== 'open' || pullRequest.head !== approval.sha) throw new Overtaken();
-  return pullRequest;
-}
-
-function isPastDeadline({ record, facts }: Issue): boolean {
-  return Date.now() > (record.mergingSince ?? Date.now()) + facts.policy.waits.checks;
+  if (repair.overruns > 0) throw new NeedsPerson({ reason: 'turn_expired' });
+  issue.note({ repair: { ...repair, overruns: repair.overruns + 1 }, mergingSince: Date.now() });
+  await issue.save();
 }

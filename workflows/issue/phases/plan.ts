@@ -16,6 +16,7 @@ export async function plan(issue: Issue): Promise<void> {
       turnKey: draft.key,
       model: draft.model,
       usage: draft.threadUsage,
+      awaitsApproval: issue.facts.policy.planApproval,
       replaces: issue.facts.planCommentId !== null,
     }),
   );

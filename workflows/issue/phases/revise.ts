@@ -5,6 +5,7 @@ import { checkHistoryOf, type Revision } from '../feedback.ts';
 import { NeedsPerson, Overtaken } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
 import { deliver } from './deliver.ts';
+import { withPreview } from './deployment.ts';
 import { noteHandoff } from './hand-off.ts';
 
 /** One round of feedback. The router then finds what came in meanwhile, or moves the issue on to review. */
@@ -24,7 +25,13 @@ export async function revise(issue: Issue, revision: Revision): Promise<void> {
   // The summary is a handoff, which an approval can stand on, so it waits for the rules as a first one does.
   issue.observer.memory.delivery = delivery;
   await issue.requireRules('pmReview');
-  const request = { site: issue.site, key, delivery, revision, record: issue.record };
+  const request = {
+    site: issue.site,
+    key,
+    delivery: await withPreview(issue, delivery),
+    revision,
+    record: issue.record,
+  };
   const comment = await issue.atSite('quick', 'Comment: revision', (host) =>
     host.ensureRevisionSummary(request),
   );

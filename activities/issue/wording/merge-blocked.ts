@@ -1,0 +1,62 @@
+import type { MergeBlocker } from '../../../workflows/issue/blocker.ts';
+import type { KnownStatus } from '../../../workflows/issue/status.ts';
+import { MAX_CONFLICTS } from '../../../workflows/merge-queue/repair.ts';
+import { blockQuote, bullets, code, paragraphs } from '../../markdown/quote.ts';
+import { describeFlaw } from './repair.ts';
+
+export function explainMergeBlocker(
+  blocker: MergeBlocker,
+  name: (status: KnownStatus) => string,
+): { happened: string; next: string } {
+  const retry = `move the issue to ${name('readyToMerge')}`;
+  const byHand = `merge the base into the branch yourself, push, and move the issue to ${name('pmReview')}`;
+  const untouched = 'That work was not pushed, so the branch is as it was.';
+  switch (blocker.reason) {
+    case 'repair_failed':
+      return {
+        happened: paragraphs(
+          `The Builder could not repair the branch within \`limits.repairAttempts\`. ${untouched}`,
+          ...blocker.flaws.map(describeFlaw),
+        ),
+        next: `Comment with a hint and ${retry}, or ${byHand}.`,
+      };
+    case 'repairs_spent':
+      return {
+        happened: paragraphs(
+          'The branch needs a repair by the Builder, and `limits.repairAttempts` is spent. What needs it:',
+          bullets(blocker.needs.map(code)),
+        ),
+        next: `For more tries, ${retry}. Or ${byHand}.`,
+      };
+    case 'repair_needs_judgment':
+      return {
+        happened: paragraphs(
+          `The Builder needs a decision to repair the branch. ${untouched}`,
+          blockQuote(blocker.detail),
+        ),
+        next: `Answer in a comment and ${retry}, or ${byHand}.`,
+      };
+    case 'repair_timed_out':
+      return {
+        happened: `The repair ran past \`waits.repair\`. ${untouched}`,
+        next: `To try again, ${retry}. Or ${byHand}.`,
+      };
+    case 'merge_conflict':
+      return {
+        happened: `The branch conflicts with its base in more than ${MAX_CONFLICTS} files, which is too many to repair without a review.`,
+        next: `Please ${byHand}.`,
+      };
+    case 'turn_expired':
+      return {
+        happened:
+          'The issue had the turn in the merge queue twice, and did not merge within `waits.mergeTurn` either time.',
+        next: `Check that the checks end in time and that nothing keeps pushing to the base, then ${retry}.`,
+      };
+    case 'github_merge_queue':
+      return {
+        happened:
+          "The base branch demands GitHub's own merge queue. Pawl merges directly, from a queue of its own, and never bypasses a rule.",
+        next: `Add the pull request to GitHub's queue and, once it has merged, ${retry} for the closing comment. Or turn that rule off, and ${retry}.`,
+      };
+  }
+}

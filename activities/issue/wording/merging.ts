@@ -1,0 +1,99 @@
+import type { RepoSettings } from '../../../config/schema.ts';
+import { covers } from '../../../workflows/issue/approval.ts';
+import { spendOf } from '../../../workflows/issue/record.ts';
+import type { MergeNotice } from '../../../workflows/merge-queue/activities.ts';
+import { describeUsage } from '../../agents/usage-wording.ts';
+import { bullets, code, paragraphs } from '../../markdown/quote.ts';
+import { MARKER_PATH } from '../../merge-queue/product/marker-text.ts';
+import { productionOf } from '../../merge-queue/promotion.ts';
+import type { StatusName } from './blocked.ts';
+import { deploymentLine, short } from './evidence.ts';
+
+type Of<Kind> = Extract<MergeNotice, { kind: Kind }>;
+
+export function mergeComment(
+  notice: MergeNotice,
+  name: StatusName,
+  settingsOf: (repo: string) => RepoSettings,
+): string {
+  const settings = settingsOf('repo' in notice ? notice.repo : (notice.record.repo ?? ''));
+  const base = code(settings.baseBranch);
+  switch (notice.kind) {
+    case 'review_needed':
+      return paragraphs(
+        '## Waiting for a review on GitHub',
+        `The protection of ${base} asks for an approval that [the pull request](${notice.record.pullRequest?.url}) lacks at ${short(notice.sha)}. ` +
+          'If it had one, a later push dismissed it. Pawl never bypasses protection.',
+        'Approve it on GitHub, and Pawl goes on by itself. Other issues merge meanwhile.',
+      );
+    case 'base_red':
+      return paragraphs(
+        '## Waiting for the base branch',
+        `${base} is itself red at ${short(notice.commit)}, so this change cannot be tested. What fails there:`,
+        bullets(notice.failing.map(code)),
+        `This issue gave up its turn, so that a change which mends ${base} can land. It goes on by itself after that.`,
+      );
+    case 'closing':
+      return closingComment(notice, settings, name);
+    case 'promoted':
+      return promotedComment(notice, settings);
+    case 'product_uninitialized':
+      return paragraphs(
+        '## Held until the product is initialized',
+        `${code(MARKER_PATH)} on ${base} says ${code('uninitialized')}, so there is no approved foundation to build on.`,
+        `This build starts by itself once an issue with a ${code('## Product foundation')} section has merged.`,
+      );
+    case 'foundation_unapproved':
+      return paragraphs(
+        '## Held until the plan is approved',
+        `A product's foundation is built only once a person has approved its plan. Move the issue to ${name('planning')}, and from there to ${name('readyForBuild')}.`,
+      );
+  }
+}
+
+function closingComment(
+  { pullRequest, record, landed }: Of<'closing'>,
+  settings: RepoSettings,
+  name: StatusName,
+): string {
+  const { number, url, mergeCommit, mergedBy, head } = pullRequest;
+  const approval =
+    covers(record, head) && record.approval?.sha === record.handoffs.at(-1)?.sha ? record.approval : null;
+  const by = (who: string | null): string => (who === null ? '' : ` by ${code(who)}`);
+  const production = productionOf(settings);
+  return paragraphs(
+    production === null ? '## Merged' : `## Merged to ${code(settings.baseBranch)}`,
+    `[${record.repo}#${number}](${url}) was merged${by(mergedBy)} as ${code(mergeCommit ?? 'an unknown commit')}.`,
+    approval
+      ? `Commit ${short(approval.sha)} was approved${by(approval.by)} in Linear.` +
+          (approval.sha === head ? '' : ` Pawl then brought the base in, which made it ${short(head)}.`)
+      : 'It was merged by hand, without an approval in Linear.',
+    landed.asTested === false &&
+      `**What landed differs from what was tested.** ${code(settings.baseBranch)} had a push that ${short(head)} does not hold, and the two were not tested together. Check that ${code(settings.baseBranch)} is green.`,
+    landed.asTested === null && 'GitHub would not tell whether what landed is what was tested.',
+    deploymentLine('Deployment', landed.deployment),
+    landed.projectProblem !== null &&
+      `Set ${code('Product initialization: initialized')} in the project's description by hand. Pawl could not: ${landed.projectProblem}`,
+    production !== null &&
+      `The issue goes on to ${name('merged')} once this reaches ${code(production)}. Pawl cannot see a cherry-pick, or a squash that has no pull request and other changes in it: after one of those, move the issue yourself.`,
+    `Spend in all: ${describeUsage(spendOf(record))}.`,
+  );
+}
+
+function promotedComment(
+  { pullRequest, repo, promotion, deployment }: Of<'promoted'>,
+  settings: RepoSettings,
+): string {
+  const { commit, how } = promotion;
+  const why =
+    how === 'ancestry'
+      ? 'which holds its merge commit'
+      : how === 'same_files'
+        ? `a squash with exactly the files that ${code(settings.baseBranch)} had with this change in it`
+        : `by way of #${how.pullRequest}, whose head held its merge commit`;
+  return paragraphs(
+    '## In production',
+    `[${repo}#${pullRequest.number}](${pullRequest.url}) reached ${code(productionOf(settings) ?? settings.baseBranch)} in ${code(commit)}, ${why}.`,
+    deploymentLine('Deployment', deployment),
+  );
+}

@@ -1,0 +1,92 @@
+import type { Client } from '@temporalio/client';
+import { LRUCache } from 'lru-cache';
+import { z } from 'zod';
+import type { RepoSettings } from '../../config/schema.ts';
+import type { MergeActivities } from '../../workflows/merge-queue/activities.ts';
+import { joinSignal, MERGE_QUEUE_WORKFLOW, queueWorkflowId } from '../../workflows/merge-queue/messages.ts';
+import { SHARED_QUEUE } from '../../workflows/shared/queues.ts';
+import type { Brake } from '../budget/brake.ts';
+import { readTree } from '../github/commits.ts';
+import { findPreview } from '../github/previews.ts';
+import { ensureMerged } from '../github/pull-requests.ts';
+import { type IssueContext, repoSettings } from '../issue/context.ts';
+import { post } from '../issue/post.ts';
+import { mergeComment } from '../issue/wording/merging.ts';
+import { ensureBranchDeleted } from './delete-branch.ts';
+import { findUninitialized, readMarker } from './product/marker.ts';
+import { ensureProjectInitialized } from './product/project.ts';
+import { findPromotion, productionOf } from './promotion.ts';
+import { ensureReadyForReview, judgeChecks, readStanding } from './standing.ts';
+
+const userReply = z.object({ user: z.object({ app: z.boolean() }) });
+
+export function createMergeActivities(context: IssueContext, client: Client, brake: Brake): MergeActivities {
+  const { config, github, linear } = context;
+  const settingsOf = ({ repo }: { repo: string }): RepoSettings => repoSettings(config, repo);
+  const appUsers = new LRUCache<string, boolean>({ max: 1000 });
+
+  return {
+    async readBranchNames(request) {
+      const settings = settingsOf(request);
+      return { repo: settings.repo, base: settings.baseBranch, production: productionOf(settings) };
+    },
+
+    async joinMergeQueue({ queue, place }) {
+      await client.workflow.signalWithStart(MERGE_QUEUE_WORKFLOW, {
+        workflowId: queueWorkflowId(queue),
+        taskQueue: SHARED_QUEUE,
+        args: [queue],
+        staticSummary: `${queue.repo} ${queue.base}`,
+        signal: joinSignal,
+        signalArgs: [place],
+      });
+    },
+
+    readStanding: (candidate) => readStanding(context, candidate),
+
+    judgeChecks: (request) => judgeChecks(github, request),
+
+    ensureReadyForReview: (candidate) => ensureReadyForReview(github, candidate),
+
+    async ensureMerged(candidate) {
+      await brake.admit('merge');
+      const settings = settingsOf(candidate);
+      return ensureMerged(github, settings, { ...candidate, method: settings.mergeMethod });
+    },
+
+    ensureMergeComment: (request) =>
+      post(context, request, ({ name }) =>
+        mergeComment(request.notice, name, (repo) => settingsOf({ repo })),
+      ),
+
+    async isAppUser({ userId }) {
+      const isApp =
+        appUsers.get(userId) ??
+        (await linear.sendUnless('not_found', 'ReadUser', { id: userId }, userReply))?.user.app ??
+        true;
+      appUsers.set(userId, isApp);
+      return isApp;
+    },
+
+    haveSameFiles: async ({ repo, commits: [one, other] }) =>
+      (await readTree(github, repo, one)) === (await readTree(github, repo, other)),
+
+    ensureBranchDeleted: async (request) => ensureBranchDeleted(github, settingsOf(request), request),
+
+    async findDeployment(request) {
+      const settings = settingsOf(request);
+      if (settings.previewProvider === 'none') return 'none';
+      const url = await findPreview(github, settings, request.sha, request);
+      return url === null ? 'missing' : { url };
+    },
+
+    findPromotion: async (request) => findPromotion(github, settingsOf(request), request.commit),
+
+    findUninitialized: async (request) => findUninitialized(github, settingsOf(request)),
+
+    async ensureProjectInitialized({ issueId, repo, commit }) {
+      if ((await readMarker(github, repo, commit)) === 'initialized')
+        await ensureProjectInitialized(linear, issueId);
+    },
+  };
+}

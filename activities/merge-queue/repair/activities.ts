@@ -1,0 +1,62 @@
+import { cancellationSignal } from '@temporalio/activity';
+import type { Site } from '../../../workflows/issue/activities.ts';
+import type { RepairActivities } from '../../../workflows/merge-queue/activities.ts';
+import { MAX_CONFLICTS } from '../../../workflows/merge-queue/repair.ts';
+import type { Host } from '../../host.ts';
+import { type IssueContext, repoSettings } from '../../issue/context.ts';
+import { post } from '../../issue/post.ts';
+import { createSites } from '../../issue/sites.ts';
+import { commitDetails } from '../../issue/templates.ts';
+import { CI_FOLDERS } from '../../issue/workspace-activities.ts';
+import { repairComment } from '../../issue/wording/repair.ts';
+import { diffOf, unpushedFilesIn } from '../../workspace/diff.ts';
+import type { Author } from '../../workspace/history.ts';
+import { withWorktree, type Workspace, type Worktree } from '../../workspace/workspace.ts';
+import { inspectRepair } from './inspect.ts';
+import { commitRepair, mergeBase, openRepair, startingTree } from './merge.ts';
+
+export function createRepairActivities(context: IssueContext, host: Host): RepairActivities {
+  const { config } = context;
+  const sites = createSites(context, host);
+  const authorFor = (site: Site): Author => commitDetails(config, site).author;
+  const alone = async (site: Site): Promise<Workspace> => sites.quiet(await sites.open(site));
+  const inTree = <T>(workspace: Workspace, work: (tree: Worktree) => Promise<T>): Promise<T> =>
+    withWorktree(workspace, cancellationSignal(), work);
+
+  return {
+    async mergeBase({ site, head }) {
+      const workspace = await sites.refresh(site, null);
+      const merged = await inTree(workspace, (tree) => mergeBase(tree, head, authorFor(site)));
+      // One more than the limit is enough to tell that it is passed.
+      return merged && 'conflicts' in merged
+        ? { ...merged, conflicts: merged.conflicts.slice(0, MAX_CONFLICTS + 1) }
+        : merged;
+    },
+
+    openRepair: async ({ site, job }) =>
+      inTree(await sites.refresh(site, null), (tree) => openRepair(tree, job, authorFor(site))),
+
+    async sealRepair({ site, job, turnKey }) {
+      const workspace = await alone(site);
+      const commit = await inTree(workspace, (tree) => commitRepair(tree, job, authorFor(site)));
+      const reply = (await host.agents.replyOf(turnKey)) ?? '';
+      const { validate, allowCiChanges } = repoSettings(config, site.repo);
+      const resolution = await inspectRepair(workspace, { job, commit, reply, commands: validate });
+      const paths = allowCiChanges ? [] : await unpushedFilesIn(workspace, CI_FOLDERS);
+      if (paths.length > 0) resolution.flaws.push({ kind: 'ci_files_changed', paths });
+      return resolution;
+    },
+
+    async ensureRepairComment({ site, ...repair }) {
+      const { commit } = repair.resolution;
+      const workspace = await sites.open(site);
+      const start = await inTree(workspace, ({ git }) => startingTree(git, repair.job));
+      const diff = await diffOf(workspace, start, commit);
+      const { baseBranch } = repoSettings(config, site.repo);
+      const key = `${site.issue.id}:repaired:${commit}`;
+      // Redacted before it is cut, so that no half of a secret is left.
+      const shown = { ...repair, baseBranch, diff: context.redactor.redact(diff) };
+      return post(context, { issue: site.issue, key }, () => repairComment(shown));
+    },
+  };
+}

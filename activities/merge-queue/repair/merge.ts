@@ -1,0 +1,49 @@
+import type { RepairJob } from '../../../workflows/merge-queue/repair.ts';
+import { commitEdits } from '../../workspace/commit.ts';
+import type { Git } from '../../workspace/git.ts';
+import { type Author, contains, remoteTips, writeCommit } from '../../workspace/history.ts';
+import { mergeTrees } from '../../workspace/sync.ts';
+import { beginTrial } from '../../workspace/trial.ts';
+import { branchesOf, type Worktree } from '../../workspace/workspace.ts';
+
+export type BaseMerge = { base: string; commit: string } | { base: string; conflicts: string[] };
+
+/** Merges the base, as last fetched, into the pushed commit. Null if the branch has moved on from that. */
+export async function mergeBase(tree: Worktree, head: string, author: Author): Promise<BaseMerge | null> {
+  const { git } = tree;
+  const branches = branchesOf(tree);
+  const { base, own } = await remoteTips(git, tree.record.source, branches);
+  if (own !== head) return null;
+  if (await contains(git, head, base)) return { base, commit: head };
+  const merged = await mergeTrees(git, head, base);
+  if ('conflicts' in merged) return { base, conflicts: merged.conflicts };
+  const message = `Merge branch '${branches.base}'`;
+  return { base, commit: await writeCommit(git, { ...merged, parents: [head, base], message, author }) };
+}
+
+/** The files that the Builder starts from: git's own merge, with its markers. */
+export async function startingTree(git: Git, job: RepairJob): Promise<string> {
+  return 'conflicts' in job ? (await mergeTrees(git, job.head, job.base)).tree : `${job.head}^{tree}`;
+}
+
+export async function openRepair(tree: Worktree, job: RepairJob, author: Author): Promise<void> {
+  const files = await startingTree(tree.git, job);
+  await beginTrial(tree, await repairCommit(tree, job, files, author), job.head);
+}
+
+/** One commit on the pushed head, whatever the Builder did to the history. No commit with a marker is under it. */
+export async function commitRepair(tree: Worktree, job: RepairJob, author: Author): Promise<string> {
+  const { head } = await commitEdits(tree, { message: 'Repair', author });
+  const commit = await repairCommit(tree, job, `${head}^{tree}`, author);
+  await tree.git.run(['update-ref', 'HEAD', commit, head]);
+  return commit;
+}
+
+function repairCommit(tree: Worktree, job: RepairJob, files: string, author: Author): Promise<string> {
+  const { base } = branchesOf(tree);
+  const shape =
+    'conflicts' in job
+      ? { parents: [job.head, job.base], message: `Merge branch '${base}', and resolve its conflicts` }
+      : { parents: [job.head], message: `Adapt to the changes on '${base}'` };
+  return writeCommit(tree.git, { ...shape, tree: files, author });
+}

@@ -1,0 +1,85 @@
+import { MAX_OTHER_FILES, type RepairFlaw, type RepairJob } from '../../../workflows/merge-queue/repair.ts';
+import { startOf } from '../../agents/excerpt.ts';
+import { listChecks } from '../../github/checks.ts';
+import { failureOf } from '../../github/red-checks.ts';
+import type { IssueContext } from '../../issue/context.ts';
+import { describeFlaw } from '../../issue/wording/repair.ts';
+import { fetchIssue } from '../../linear/issues.ts';
+import { splitNul, textOf } from '../../workspace/git.ts';
+import { uninterrupted, withWorktree, type Workspace } from '../../workspace/workspace.ts';
+
+const MAX_COMMITS = 20;
+const MAX_ISSUES = 3;
+const MAX_LOGS_LENGTH = 30_000;
+const MAX_TEXT_LENGTH = 4000;
+
+/** What prompts/repair.md is told besides the issue. */
+export async function repairView(
+  context: IssueContext,
+  workspace: Workspace,
+  repo: string,
+  { job, flaws }: { job: RepairJob; flaws: RepairFlaw[] },
+): Promise<object> {
+  const commits = await otherChanges(workspace, job);
+  return {
+    head: job.head,
+    base: job.base,
+    conflict: 'conflicts' in job && { paths: job.conflicts },
+    red:
+      'red' in job &&
+      ('failure' in job.red ? job.red : { checks: await redLogs(context, repo, job.head, job.red.checks) }),
+    commits,
+    otherIssues: await issuesNamedIn(context, commits),
+    hasFlaws: flaws.length > 0,
+    flaws: flaws.map(describeFlaw),
+    maxOtherFiles: MAX_OTHER_FILES,
+  };
+}
+
+async function redLogs(
+  { github, redactor }: IssueContext,
+  repo: string,
+  sha: string,
+  names: string[],
+): Promise<object[]> {
+  const red = (await listChecks(github, repo, sha)).filter(({ name }) => names.includes(name));
+  const logs: object[] = [];
+  for (const check of red) {
+    const log = await failureOf(github, redactor, repo, check, Math.floor(MAX_LOGS_LENGTH / red.length));
+    logs.push({ name: check.name, log });
+  }
+  return logs;
+}
+
+/** The base's commits that the approved work had not seen: those that touch a conflict, if any does. */
+function otherChanges(workspace: Workspace, job: RepairJob): Promise<string[]> {
+  return withWorktree(workspace, uninterrupted(), async ({ git }) => {
+    const range = `${'conflicts' in job ? job.head : job.approved}..${job.base}`;
+    const flags = ['-z', '--first-parent', `--max-count=${MAX_COMMITS}`, '--format=%h %B'];
+    const log = async (paths: string[]): Promise<string[]> =>
+      splitNul(
+        textOf(await git.run(['log', ...flags, range, '--', ...paths.map((path) => `:(literal)${path}`)])),
+      );
+    const touching = 'conflicts' in job ? await log(job.conflicts) : [];
+    return (touching.length > 0 ? touching : await log([])).map((text) =>
+      startOf(text.trim(), MAX_TEXT_LENGTH),
+    );
+  });
+}
+
+async function issuesNamedIn({ directory, linear }: IssueContext, commits: string[]): Promise<object[]> {
+  const named = (commits.join('\n').match(/\b[A-Z][A-Z0-9]*-\d+\b/g) ?? []).filter((key) =>
+    directory.teams.some((team) => key.startsWith(`${team.key}-`)),
+  );
+  const issues: object[] = [];
+  for (const key of [...new Set(named)].slice(0, MAX_ISSUES)) {
+    const issue = await fetchIssue(linear, key);
+    if (issue)
+      issues.push({
+        key,
+        title: issue.title,
+        description: startOf(issue.description ?? '', MAX_TEXT_LENGTH),
+      });
+  }
+  return issues;
+}

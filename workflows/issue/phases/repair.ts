@@ -1,0 +1,174 @@
+import {
+  MAX_CONFLICTS,
+  type RepairFlaw,
+  type RepairJob,
+  type RepairStep,
+  type Resolution,
+} from '../../merge-queue/repair.ts';
+import type { CommandsResult } from '../../shared/validation.ts';
+import { NeedsPerson, Restrained } from '../interruptions.ts';
+import type { Issue } from '../issue.ts';
+import { type Step, waitFor } from '../merge-gate.ts';
+import { approvedHead } from './approved.ts';
+import { type Account, askBuilder } from './builder.ts';
+import { findRedBase } from './red-base.ts';
+
+const KEPT_STEPS = 8;
+const KEPT_REPAIRS = 5;
+const URGENT = { urgent: true };
+
+interface Work {
+  summary: string;
+  resolution: Resolution;
+  validation: CommandsResult;
+}
+
+/** Git merges the base in. Only the conflicts that it leaves go to the Builder. */
+export async function bringInBase(issue: Issue, head: string): Promise<Step> {
+  noteStep(issue, 'repair_start', head, 'the branch is behind its base');
+  const summary = noteStep(issue, 'repair_deterministic', head, 'git brings the base in');
+  const merged = await issue.atSite('quick', summary, (host) => host.mergeBase({ site: issue.site, head }));
+  if (merged !== null && 'conflicts' in merged) {
+    if (merged.conflicts.length > MAX_CONFLICTS) throw new NeedsPerson({ reason: 'merge_conflict' });
+    return repairWithBuilder(issue, { head, ...merged });
+  }
+  if (merged === null || merged.commit === head) return waitFor("GitHub to show the branch's state");
+  await issue.confirm();
+  const pushed = await push(issue, head, merged.commit);
+  if (pushed === 'pushed' || pushed === 'remote_ahead') return awaitNewHead(issue, head);
+  throw new NeedsPerson({ reason: 'repair_failed', flaws: [pushed] });
+}
+
+export function repairRed(issue: Issue, job: RepairJob): Promise<Step> {
+  noteStep(issue, 'repair_start', job.head, 'the branch went red once the base came in');
+  return repairWithBuilder(issue, job);
+}
+
+async function repairWithBuilder(issue: Issue, job: RepairJob): Promise<Step> {
+  const { site } = issue;
+  const hasTurnsLeft = (): boolean => issue.record.repair.turns < issue.facts.policy.repairAttempts;
+  if (!hasTurnsLeft()) throw new NeedsPerson({ reason: 'repairs_spent', needs: needsOf(job) });
+  await issue.atSite('quick', 'Prepare the repair', (host) => host.openRepair({ site, job }));
+
+  let flaws: RepairFlaw[] = [];
+  while (hasTurnsLeft()) {
+    const work = await issue.attend(() => attempt(issue, job, flaws));
+    if (approvedHead(issue).sha !== job.head) return null;
+    ({ flaws } = work.resolution);
+    const onBase = work.validation.failure && (await findRedBase(issue, job.base, []));
+    if (onBase) return onBase;
+    if (flaws.length > 0) continue;
+
+    issue.note({ validated: { sha: work.resolution.commit, at: Date.now() } });
+    const pushed = await push(issue, job.head, work.resolution.commit);
+    if (pushed === 'pushed')
+      await issue.atSite('quick', 'Comment: repair', (host) =>
+        host.ensureRepairComment({ site, job, ...work }),
+      );
+    if (pushed === 'pushed' || pushed === 'remote_ahead') return awaitNewHead(issue, job.head);
+    flaws = [pushed];
+  }
+  throw new NeedsPerson({ reason: 'repair_failed', flaws });
+}
+
+/** One turn of the Builder, and then Pawl's own checks: git's first, as they are cheap. */
+async function attempt(issue: Issue, job: RepairJob, flaws: RepairFlaw[]): Promise<Work> {
+  const { site, record } = issue;
+  const key = issue.key('repair', record.repair.turns);
+  const { summary, turnKey } = await askForRepair(issue, key, job, flaws);
+  const resolution = await issue.atSite('quick', 'Check the repair', (host) =>
+    host.sealRepair({ site, job, turnKey }),
+  );
+  if (resolution.flaws.length > 0)
+    return { summary, resolution, validation: { commands: [], failure: null } };
+
+  const setup = await issue.atSite(
+    'commands',
+    'Set up',
+    (host) => host.runSetup({ site, key: `${key}:setup` }),
+    URGENT,
+  );
+  const validation = setup.failure
+    ? setup
+    : await issue.atSite(
+        'commands',
+        'Validate the repair',
+        (host) => host.runValidation({ site, key }),
+        URGENT,
+      );
+  const { failure } = validation;
+  return {
+    summary,
+    validation,
+    resolution: { ...resolution, flaws: failure ? [{ kind: 'command_failed', failure }] : [] },
+  };
+}
+
+async function askForRepair(
+  issue: Issue,
+  key: string,
+  job: RepairJob,
+  flaws: RepairFlaw[],
+): Promise<Account> {
+  const what =
+    'conflicts' in job ? 'the Builder resolves the conflicts' : 'the Builder makes the two changes fit';
+  const summary = noteStep(issue, 'repair_agent_start', job.head, what);
+  const { repair } = issue.record;
+  issue.note({ repair: { ...repair, turns: repair.turns + 1 } });
+  // The cap must hold even if Temporal's database is lost.
+  await issue.save();
+  try {
+    return await askBuilder(issue, { key, summary, task: { kind: 'repair', job, flaws }, ...URGENT });
+  } catch (error) {
+    // A turn that never began does not count.
+    if (error instanceof Restrained) issue.note({ repair });
+    const blocker = error instanceof NeedsPerson ? error.blocker : null;
+    if (blocker?.reason === 'agent_asks')
+      throw new NeedsPerson({ reason: 'repair_needs_judgment', detail: blocker.detail });
+    throw blocker?.reason === 'agent_timed_out' ? new NeedsPerson({ reason: 'repair_timed_out' }) : error;
+  }
+}
+
+/** The record names the commit before the branch does, so that no crash can make it pass for a stranger's push. */
+async function push(
+  issue: Issue,
+  head: string,
+  commit: string,
+): Promise<'pushed' | 'remote_ahead' | RepairFlaw> {
+  const handoffs = issue.record.handoffs.map((handoff, index, all) => {
+    if (index < all.length - 1) return handoff;
+    const earlier = handoff.repairs ?? [];
+    const kept = earlier.filter(({ sha }, at) => sha === head || at > earlier.length - KEPT_REPAIRS);
+    return { ...handoff, repairs: [...kept, { sha: commit, at: Date.now() }] };
+  });
+  issue.note({ handoffs });
+  await issue.save();
+  const result = await issue.atSite('quick', 'Push the repair', (host) =>
+    host.ensurePushed({ site: issue.site, commit }),
+  );
+  if (result.outcome === 'holds_secret') return { kind: 'holds_secret', secret: result.secret };
+  if (result.outcome === 'pushed') noteStep(issue, 'repair_complete', commit, `pushed ${commit.slice(0, 7)}`);
+  return result.outcome;
+}
+
+/** A pull request follows its branch after a moment. Until then it shows the faults that were just mended. */
+async function awaitNewHead(issue: Issue, old: string): Promise<null> {
+  const { observer } = issue;
+  for (await observer.lookAtPullRequest(); approvedHead(issue).sha === old; await issue.confirm())
+    await observer.awaitChecks(issue.facts.policy.waits.checksPoll);
+  return null;
+}
+
+/** Puts a step in the record and in the Web UI, and returns its description. */
+function noteStep(issue: Issue, step: RepairStep, sha: string, what: string): string {
+  const { repair } = issue.record;
+  const steps = [...repair.steps, { step, sha, at: Date.now() }].slice(-KEPT_STEPS);
+  issue.note({ repair: { ...repair, steps } });
+  issue.show(`${step}: ${what}.`);
+  return `${step}: ${what}`;
+}
+
+function needsOf(job: RepairJob): string[] {
+  if ('conflicts' in job) return job.conflicts;
+  return 'checks' in job.red ? job.red.checks : [job.red.failure.command];
+}

@@ -1,0 +1,54 @@
+import type { Weakening } from '../shared/guard.ts';
+import type { CommandFailure } from '../shared/validation.ts';
+
+export const REPAIR_STEPS = [
+  'repair_start',
+  'repair_deterministic',
+  'repair_agent_start',
+  'repair_complete',
+] as const;
+export type RepairStep = (typeof REPAIR_STEPS)[number];
+
+/** More edits than this, beyond the conflicts, are a change that a person should review. */
+export const MAX_OTHER_FILES = 5;
+/** With more conflicts than this, no comment could show the resolution. */
+export const MAX_CONFLICTS = 50;
+
+/** Why a commit is red: by its checks' names or, in a repo with no CI, by Pawl's own run. */
+export type Redness = { checks: string[] } | { failure: CommandFailure };
+
+/** What the Builder is asked to mend, in the pushed commit `head`, against the base's commit `base`. */
+export type RepairJob = { head: string; base: string } & (
+  | { conflicts: string[] }
+  /** `head` holds the base already. `approved` was green without it. */
+  | { red: Redness; approved: string }
+);
+
+export type RepairFlaw =
+  | { kind: 'markers' | 'one_sided' | 'too_many_edits' | 'ci_files_changed'; paths: string[] }
+  | { kind: 'tests_weakened'; weakenings: Weakening[] }
+  | { kind: 'command_failed'; failure: CommandFailure }
+  | { kind: 'holds_secret'; secret: string }
+  | { kind: 'base_missing' | 'nothing_changed' };
+
+/** A repair as git tells it. */
+export interface Resolution {
+  commit: string;
+  /** Conflicted files that are one side's version, with the Builder's reason. */
+  kept: { path: string; side: 'branch' | 'base'; reason: string }[];
+  /** Edited files that had no conflict. */
+  otherFiles: string[];
+  flaws: RepairFlaw[];
+}
+
+/** What an issue's record keeps of its way through the queue, in this attempt. */
+export interface RepairRecord {
+  /** Turns that the Builder has had for repairs. */
+  turns: number;
+  /** Turns in the queue that ran past their deadline. */
+  overruns: number;
+  /** The latest few, oldest first, each with the commit that it began from or, at the end, made. */
+  steps: { step: RepairStep; sha: string; at: number }[];
+}
+
+export const NO_REPAIRS: RepairRecord = { turns: 0, overruns: 0, steps: [] };

@@ -1,0 +1,72 @@
+import {
+  CancellationScope,
+  condition,
+  getExternalWorkflowHandle,
+  setHandler,
+  uuid4,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { mergeActivities } from './activities.ts';
+import {
+  type LandingRequest,
+  type LandingResult,
+  landSignal,
+  leaveSignal,
+  type Place,
+  type QueueName,
+  queueSignal,
+  queueWorkflowId,
+} from './messages.ts';
+
+export type Applicant = Omit<Place, 'ticket' | 'runId'>;
+
+/** The queue repeats itself to the holder at every `checksPoll`. This many silent rounds mean that it may be gone. */
+const SILENT_ROUNDS = 10;
+
+/** An issue's side of one stay in a merge queue. */
+export class Seat {
+  state: 'waiting' | 'holding' | 'expired' = 'waiting';
+  readonly #queue: QueueName;
+  readonly #ticket = uuid4();
+  #result: LandingResult | null = null;
+
+  constructor(queue: QueueName) {
+    this.#queue = queue;
+    setHandler(queueSignal, (ticket, news) => {
+      if (ticket !== this.#ticket) return;
+      if (news.about === 'landing') this.#result = news.result;
+      else this.state = news.about === 'turn' ? 'holding' : 'expired';
+    });
+  }
+
+  /** Waits a while for the turn. Each call asks anew, which also brings back a queue that was terminated. */
+  async queueUp(applicant: Applicant, isCalled: () => boolean): Promise<void> {
+    const place = { ...applicant, ticket: this.#ticket, runId: workflowInfo().runId };
+    await mergeActivities(place.waits, 'Join the merge queue').joinMergeQueue({ queue: this.#queue, place });
+    await condition(() => this.state !== 'waiting' || isCalled(), SILENT_ROUNDS * place.waits.checksPoll);
+  }
+
+  /** Null if the queue does not answer. It may still have merged. */
+  async land(request: Omit<LandingRequest, 'ticket'>, checksPoll: number): Promise<LandingResult | null> {
+    this.#result = null;
+    try {
+      await this.#handle().signal(landSignal, { ...request, ticket: this.#ticket });
+    } catch (error) {
+      if (CancellationScope.current().consideredCancelled) throw error;
+      return null;
+    }
+    await condition(() => this.#result !== null, Math.max(SILENT_ROUNDS * checksPoll, 60_000));
+    return this.#result;
+  }
+
+  async leave(): Promise<void> {
+    // A queue that has ended has nothing to forget.
+    await CancellationScope.nonCancellable(() => this.#handle().signal(leaveSignal, this.#ticket)).catch(
+      () => {},
+    );
+  }
+
+  #handle(): ReturnType<typeof getExternalWorkflowHandle> {
+    return getExternalWorkflowHandle(queueWorkflowId(this.#queue));
+  }
+}
