@@ -1,0 +1,93 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { inspectRepair } from '../../../activities/merge-queue/repair/inspect.ts';
+import { commitRepair, mergeBase, openRepair } from '../../../activities/merge-queue/repair/merge.ts';
+import { isAllPushed } from '../../../activities/workspace/edits.ts';
+import { endTrial } from '../../../activities/workspace/trial.ts';
+import { withWorktree } from '../../../activities/workspace/workspace.ts';
+import type { RepairJob } from '../../../workflows/merge-queue/repair.ts';
+import { author, createProject, git, read, signal, write } from '../workspace/project.ts';
+
+type Files = Record<string, string>;
+const tests = (...names: string[]) =>
+  names.map((name) => `test('${name}', () => { assert.ok(${name}()); });\n`).join('');
+
+/** A branch and a base that each changed the files in their own way, with the merge open in the workspace. */
+async function collide(start: Files, branch: Files, base: Files) {
+  const project = createProject(start);
+  const head = project.personPushes('eng-1', branch, 'main');
+  project.personPushes('main', base);
+  const workspace = await project.ensure();
+  const inTree = (work) => withWorktree(workspace, signal, work);
+  const job = { head, ...((await inTree((tree) => mergeBase(tree, head, author))) as object) } as RepairJob;
+  await inTree((tree) => openRepair(tree, job, author));
+  const judge = async (files: Files, reply = 'Resolved.') => {
+    write(workspace.path, files);
+    const commit = (await inTree((tree) => commitRepair(tree, job, author))) as string;
+    return inspectRepair(workspace, { job, commit, reply, commands: [] });
+  };
+  return { workspace, job, judge };
+}
+
+test('git alone says whether a resolution is good', async () => {
+  const path = 'src/größe.txt';
+  const { workspace, job, judge } = await collide(
+    { [path]: 'one\n' },
+    { [path]: 'ours\n' },
+    { [path]: 'theirs\n' },
+  );
+  expect(job).toMatchObject({ conflicts: [path] });
+
+  expect((await judge({})).flaws).toEqual([{ kind: 'markers', paths: [path] }]);
+  expect((await judge({ [path]: 'ours\n=======\ntheirs\n' })).flaws).toEqual([
+    { kind: 'markers', paths: [path] },
+  ]);
+  expect((await judge({ [path]: 'ours\n' }, `I merged both sides of ${path}: all good.`)).flaws).toEqual([
+    { kind: 'one_sided', paths: [path] },
+  ]);
+  expect(
+    await judge({ [path]: 'theirs\n' }, `- **KEPT** \`${path}\`: the base has the same fix`),
+  ).toMatchObject({
+    flaws: [],
+    kept: [{ path, side: 'base', reason: 'the base has the same fix' }],
+  });
+
+  const good = await judge({ [path]: 'ours\ntheirs\n', 'a.txt': 'adapted\n' }, 'I touched nothing else.');
+  expect(good).toMatchObject({ flaws: [], kept: [], otherFiles: ['a.txt'] });
+  expect(git(workspace.path, 'log', '-1', '--format=%P', good.commit)).toBe(`${job.head} ${job.base}`);
+
+  const many = Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`more-${n}.txt`, '']));
+  expect((await judge(many)).flaws).toMatchObject([{ kind: 'too_many_edits' }]);
+});
+
+test("dropping either side's test is a weakening, and keeping the base's own removal is not", async () => {
+  const path = 'test/a.test.js';
+  const { workspace, judge } = await collide(
+    { [path]: tests('old', 'kept') },
+    { [path]: tests('old', 'kept', 'ours') },
+    { [path]: tests('kept', 'theirs') },
+  );
+  const weakened = async (...names: string[]) =>
+    (await judge({ [path]: tests(...names) }, `KEPT ${path}: why not`)).flaws.flatMap((flaw) =>
+      flaw.kind === 'tests_weakened' ? flaw.weakenings.map(({ detail }) => detail) : flaw.kind,
+    );
+  expect(await weakened('kept', 'ours', 'theirs')).toEqual([]);
+  expect(await weakened('kept', 'ours')).toEqual([expect.stringContaining('theirs')]);
+  expect(await weakened('kept', 'theirs')).toEqual([expect.stringContaining('ours')]);
+  rmSync(join(workspace.path, path));
+  expect((await judge({})).flaws).toMatchObject([{ kind: 'tests_weakened' }]);
+});
+
+test('a repair that is given up leaves the branch as it was, and its edits aside', async () => {
+  const { workspace, job } = await collide({}, { 'a.txt': 'ours\n' }, { 'a.txt': 'theirs\n' });
+  write(workspace.path, { 'half.txt': 'done' });
+  await endTrial(workspace);
+
+  expect([git(workspace.path, 'rev-parse', 'HEAD'), read(workspace.path, 'a.txt')]).toEqual([
+    job.head,
+    'ours\n',
+  ]);
+  expect(await isAllPushed(workspace)).toBe(true);
+  const kept = git(workspace.path, 'for-each-ref', '--format=%(objectname)', 'refs/pawl/kept');
+  expect(git(workspace.path, 'show', `${kept}:half.txt`)).toBe('done');
+});

@@ -1,0 +1,99 @@
+import type { Play } from '../support/puppet/puppeteer.ts';
+import { type IssueOptions, sharedTeam, type Team, type TeamOptions, VALIDATE } from './team.ts';
+import type { TeamIssue } from './team-issue.ts';
+import { playPerson } from '../../sandbox/person.ts';
+
+export const MERGE = 'PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge';
+
+/** Fails on BROKEN, and on a `use NAME` for which no file has a `def NAME`. */
+export const TEST_SCRIPT = `${VALIDATE} && for name in $(sed -n 's/^use //p' src/*); do grep -qx "def $name" src/* || { echo "undefined: $name"; exit 1; }; done`;
+
+const FILES = {
+  'package.json': JSON.stringify({ scripts: { test: TEST_SCRIPT } }),
+  'src/list.txt': 'first\n',
+  'src/lib.txt': 'def price\n',
+};
+
+export const writes =
+  (files: Record<string, string>, reply = 'Done.'): Play =>
+  async (turn) => {
+    await turn.write(files);
+    return reply;
+  };
+
+/** Each such issue adds a line at the same place. */
+export const addsToList: Play = (turn) => writes({ 'src/list.txt': `first\n${turn.subject}\n` })(turn);
+
+export const keepsBothSides: Play = async (turn) => {
+  await turn.shell("grep -v '^[<=>]\\{7\\}' src/list.txt > list && mv list src/list.txt");
+  return 'Kept both lines.';
+};
+
+/** A team with a repo, and so a merge queue, for each name. Its CI really runs `TEST_SCRIPT`. */
+export function teamWithRepos(repos: Record<string, Record<string, unknown>>, options: TeamOptions = {}) {
+  const team = sharedTeam(
+    {
+      ...options,
+      settings: { ci: { mode: 'run' }, ...options.settings },
+      config(config) {
+        config.lifecycle = { engineeringReview: false };
+        config.repos = Object.entries(repos).map(([name, settings]) => ({
+          repo: `acme/${name}`,
+          validate: [TEST_SCRIPT],
+          ...settings,
+        }));
+        options.config?.(config);
+      },
+    },
+    async ({ control }) => {
+      for (const name of Object.keys(repos)) await control.addRepo(`acme/${name}`, { files: FILES });
+    },
+  );
+  return { team, repo: (name: string) => repoOf(team, `acme/${name}`) };
+}
+
+function repoOf(team: Team, repo: string) {
+  const aimed = ({ description = '', ...fields }: IssueOptions): IssueOptions => ({
+    ...fields,
+    repo,
+    description: `Target repo: ${repo}\n\n${description}`,
+  });
+  return {
+    ...playPerson(team.sandbox.info, repo),
+    issue: (fields: IssueOptions = {}) => team.issue(aimed(fields)),
+    inReview: (fields: IssueOptions = {}) => team.issueInReview(aimed(fields)),
+    async queue() {
+      const { queues } = JSON.parse((await team.cli('status', '--json')).stdout);
+      const found = queues.find((queue) => queue.repo === repo);
+      return found ? [found.holder, ...found.waiting] : [];
+    },
+  };
+}
+
+export const approve = (issue: TeamIssue) => issue.move('Ready to Merge');
+export const isMerged = (issue: TeamIssue) => issue.reaches('Merged / Deployed');
+
+export const shows = (issue: TeamIssue, text: string) =>
+  issue.until(`to show "${text}"`, async () => (await issue.report())?.detail.includes(text));
+
+/** A commit status of the head, which holds the turn for as long as it is pending. */
+export async function setStatus(issue: TeamIssue, state: 'pending' | 'success' | 'failure') {
+  const { octokit, repo } = issue.person.github;
+  await octokit.repos.createCommitStatus({
+    ...repo,
+    sha: (await issue.pull()).head.sha,
+    context: 'deploy',
+    state,
+  });
+}
+
+export async function holdTurn(issue: TeamIssue) {
+  await setStatus(issue, 'pending');
+  await approve(issue);
+  await shows(issue, 'checks: deploy');
+}
+
+export async function blockedBy(issue: TeamIssue) {
+  await issue.reaches('Blocked');
+  return (await issue.record())?.blockedBy;
+}

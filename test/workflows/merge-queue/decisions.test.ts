@@ -1,0 +1,119 @@
+import fc from 'fast-check';
+import { gateMerge, type HeadHistory } from '../../../workflows/issue/merge-gate.ts';
+import type { Standing } from '../../../workflows/merge-queue/activities.ts';
+import { advance, join, leave, type Line } from '../../../workflows/merge-queue/line.ts';
+import type { Place } from '../../../workflows/merge-queue/messages.ts';
+import { DEFAULT_WAITS } from '../../../workflows/shared/waits.ts';
+import { handedOff, HEAD, OTHER, pullRequest } from '../issue/situations.ts';
+import { route } from '../../../workflows/issue/route.ts';
+
+const EMPTY: Line = { holder: null, waiting: [] };
+const place = (key: string, priority: number, arrivedAt: number, ticket = key): Place => ({
+  ticket,
+  issueId: key,
+  key,
+  runId: 'run',
+  priority,
+  arrivedAt,
+  waits: { ...DEFAULT_WAITS, mergeTurn: 100, checksPoll: 1 },
+});
+const keys = ({ holder, waiting }: Line) => [holder?.key, ...waiting.map(({ key }) => key)];
+
+describe('the line', () => {
+  test('goes by priority, with none last, and then by arrival', () => {
+    const places = [place('none', 0, 1), place('late', 2, 9), place('early', 2, 3), place('urgent', 1, 20)];
+    expect(keys(advance(places.reduce(join, EMPTY), 0))).toEqual(['urgent', 'early', 'late', 'none']);
+  });
+
+  test('never takes a turn away for a more urgent issue, and asking again does not renew it', () => {
+    const line = advance(join(EMPTY, place('first', 4, 1)), 0);
+    const later = advance([place('urgent', 1, 2), place('first', 4, 1)].reduce(join, line), 50);
+    expect([keys(later), later.holder!.endsAt]).toEqual([['first', 'urgent'], 100]);
+  });
+
+  test('gives an issue one place, which a late goodbye from its last stay does not cancel', () => {
+    const line = join(advance(join(EMPTY, place('a', 0, 1, 'old')), 0), place('a', 0, 1, 'new'));
+    expect(leave(line, 'old')).toEqual({ holder: null, waiting: [place('a', 0, 1, 'new')] });
+  });
+});
+
+const checks = (total: number, pending: string[] = [], failed: string[] = []) => ({
+  total,
+  pending,
+  failed,
+  failedIds: failed,
+});
+const BEHIND = { base: { tip: OTHER, held: HEAD } };
+const GOOD: Standing & HeadHistory = {
+  pullRequest: pullRequest(),
+  checks: checks(1),
+  base: { tip: OTHER, held: OTHER },
+  lacksReview: false,
+  requiresGitHubQueue: false,
+  isRepair: false,
+  isTested: true,
+  expectedChecks: 0,
+  justPushed: false,
+};
+const gate = (change: Partial<typeof GOOD>) => gateMerge({ ...GOOD, ...change }, { ...GOOD, ...change });
+
+test.each<[string, Partial<typeof GOOD>, string]>([
+  ['is green and holds the base', {}, 'land'],
+  ['is behind', BEHIND, 'bringInBase'],
+  ['is behind, and its own checks still run', { ...BEHIND, checks: checks(1, ['test']) }, 'wait'],
+  [
+    'conflicts, so that no check will start',
+    { ...BEHIND, checks: checks(1, ['test']), pullRequest: pullRequest({ mergeability: 'conflict' }) },
+    'bringInBase',
+  ],
+  [
+    'is behind, and lacks a review that a push would dismiss',
+    { ...BEHIND, lacksReview: true },
+    'bringInBase',
+  ],
+  ['lacks a review', { lacksReview: true }, 'askForReview'],
+  ['is red', { checks: checks(1, [], ['test']) }, 'answerRed'],
+  ['has no checks, and never had', { checks: checks(0), isTested: false }, 'validate'],
+  ['has no checks yet, though the approved commit had', { checks: checks(0), expectedChecks: 1 }, 'wait'],
+  ['is a draft', { pullRequest: pullRequest({ mergeability: 'draft' }) }, 'markReady'],
+  ["must go through GitHub's queue", { requiresGitHubQueue: true }, 'block'],
+])('a head that %s', (_name, change, decision) => {
+  expect(gate(change).do).toBe(decision);
+});
+
+test('nothing lands that is behind, not green, untested or short of a rule', () => {
+  const names = fc.constantFrom<string[]>([], ['test']);
+  const heads = fc.record({
+    pullRequest: fc
+      .constantFrom('ready', 'ready', 'unknown', 'conflict', 'draft', 'protected', 'retargeted')
+      .map((mergeability) => pullRequest({ mergeability })),
+    checks: fc.tuple(fc.nat(2), names, names).map((parts) => checks(...parts)),
+    base: fc.constantFrom(GOOD.base, BEHIND.base),
+    lacksReview: fc.boolean(),
+    requiresGitHubQueue: fc.boolean(),
+    isRepair: fc.boolean(),
+    isTested: fc.boolean(),
+    expectedChecks: fc.nat(2),
+    justPushed: fc.boolean(),
+  });
+  const landing = fc.sample(heads, { seed: 5, numRuns: 10_000 }).filter((head) => gate(head).do === 'land');
+  expect(landing.length).toBeGreaterThan(5);
+  for (const head of landing) {
+    expect(head).toMatchObject({
+      ...GOOD,
+      checks: { pending: [], failed: [] },
+      isRepair: head.isRepair,
+      expectedChecks: head.expectedChecks,
+      justPushed: head.justPushed,
+    });
+  }
+});
+
+test("an approval covers Pawl's own repair, and no other push", () => {
+  const situation = handedOff(['engineeringReview', 'readyToMerge', 'merging']);
+  const decide = () => route(situation, { byHand: false, stopped: false, foreignPullRequest: null }).do;
+  situation.pullRequest!.head = OTHER;
+  expect(decide()).toBe('handOff');
+  situation.record.handoffs[0]!.repairs = [{ sha: OTHER, at: 0 }];
+  expect(decide()).toBe('merge');
+});
