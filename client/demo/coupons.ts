@@ -1,9 +1,10 @@
 import type { Answer, Script } from '../../sandbox/model/index.ts';
+import { COUPON_EXPORT, REPAIRING, SHIPPING, SHIPPING_ISSUE } from './shipping.ts';
 
 export const COUPON_ISSUE = {
   title: 'Add coupon codes to the cart',
   description: [
-    'Add `applyCoupon(cents, code)` in `src/coupons.js`, with tests.',
+    'Add `applyCoupon(cents, code)` in `src/coupons.js`, with tests, and export it from `src/index.js`.',
     '',
     '- `SAVE10` takes 10% off.',
     '- The result is a whole number of cents.',
@@ -18,7 +19,7 @@ const PLAN = `## Context
 ## Approach
 Add a table of codes and one pure function over it.
 ## Files
-\`src/coupons.js\` and \`test/coupons.test.js\`, both new.
+\`src/coupons.js\`, \`src/index.js\` and \`test/coupons.test.js\`, all new.
 ## Out of scope
 Expiry dates, and more than one coupon at a time.
 ## Risks
@@ -57,6 +58,7 @@ const PLANNING: Answer[] = [{ tool: 'Read', input: { file_path: 'src/cart.js' } 
 const BUILDING: Answer[] = [
   { tool: 'Write', input: { file_path: 'src/coupons.js', content: SOURCE } },
   { tool: 'Write', input: { file_path: 'test/coupons.test.js', content: TEST } },
+  { tool: 'Write', input: { file_path: 'src/index.js', content: COUPON_EXPORT } },
   { text: 'Added `applyCoupon`. All tests pass.' },
 ];
 
@@ -87,6 +89,8 @@ const REVISING: Answer[] = [
 /** Each part of the script, by what only its prompt holds. The first that fits is played. */
 const PARTS: [string, Answer[]][] = [
   ['You are the planner', PLANNING],
+  ['Resolve the conflicts in', REPAIRING],
+  [`# ${SHIPPING_ISSUE.title}`, SHIPPING],
   ['<feedback', REVISING],
   ['<output>', MENDING],
 ];

@@ -9,6 +9,7 @@ import { interruption, whenAborted } from '../interruption.ts';
 import { print, printJson, progress } from '../output.ts';
 import { COUPON_FEEDBACK, COUPON_ISSUE, couponScript } from './coupons.ts';
 import { launchPawl } from './pawl-process.ts';
+import { SHIPPING_ISSUE } from './shipping.ts';
 import { onStage } from './stage.ts';
 import { Timeline } from './timeline.ts';
 
@@ -21,7 +22,8 @@ export interface DemoOptions {
 interface Scene {
   person: Person;
   timeline: Timeline;
-  issue: Issue;
+  coupons: Issue;
+  shipping: Issue;
   shownComments: Set<string>;
   /** Aborts on Ctrl-C, at the deadline, and if Pawl dies. */
   signal: AbortSignal;
@@ -50,26 +52,31 @@ export async function demo({ keep, live, json }: DemoOptions, configPath: string
 
     const person = playPerson(sandbox.info);
     const dataDir = join(stage.dir, 'sandbox', '.pawl');
-    const issue = await person.linear.createIssue(COUPON_ISSUE);
-    timeline.say('Person', `files ${issue.key} in Backlog: ${COUPON_ISSUE.title}`);
-    const watching = showAgent(timeline, dataDir, issue, ended.signal);
-    stage.defer(() => Promise.all([pawl.stop(), watching]));
+    const file = async (fields: typeof COUPON_ISSUE): Promise<Issue> => {
+      const issue = await person.linear.createIssue(fields);
+      timeline.say('Person', `files ${issue.key} in Backlog: ${fields.title}`);
+      const watching = showAgent(timeline, dataDir, issue, ended.signal);
+      stage.defer(() => Promise.all([pawl.stop(), watching]));
+      return issue;
+    };
+    const [coupons, shipping] = [await file(COUPON_ISSUE), await file(SHIPPING_ISSUE)];
 
     const signal = AbortSignal.any([
       interrupted,
       ended.signal,
       AbortSignal.timeout((live ? 30 : 5) * MINUTE),
     ]);
-    const scene = { person, timeline, issue, signal, shownComments: new Set<string>() };
+    const scene = { person, timeline, coupons, shipping, signal, shownComments: new Set<string>() };
     await play(scene);
     const merged = await readBack(scene);
     write(
-      `\n${pc.green('✔')} ${issue.key} is merged: main is at ${merged.commit.slice(0, 7)}, with exactly the reviewed change.`,
+      `\n${pc.green('✔')} ${coupons.key} and ${shipping.key} are merged, each exactly as it was tested. main is at ${merged.commit.slice(0, 7)}.`,
     );
-    if (json) printJson({ issue: issue.key, model: live ? 'live' : 'scripted', ...merged });
+    if (json)
+      printJson({ issues: [coupons.key, shipping.key], model: live ? 'live' : 'scripted', ...merged });
     if (!keep) return;
     write(
-      `\nWeb UI: ${(await findRunningTemporal(dataDir))?.uiUrl}\nTry:    pawl logs ${issue.key} --config ${sandbox.configPath}\nCtrl-C ends the demo.`,
+      `\nWeb UI: ${(await findRunningTemporal(dataDir))?.uiUrl}\nTry:    pawl logs ${coupons.key} --config ${sandbox.configPath}\nCtrl-C ends the demo.`,
     );
     await whenAborted(AbortSignal.any([interrupted, ended.signal]));
   });
@@ -83,41 +90,54 @@ function introduction(live: boolean): string {
 }
 
 async function play(scene: Scene): Promise<void> {
-  await move(scene, 'Ready for Planning');
-  await reach(scene, 'PM Review');
-  scene.timeline.say('Person', `comments: ${COUPON_FEEDBACK}`);
-  scene.shownComments.add((await scene.person.linear.comment(scene.issue.id, COUPON_FEEDBACK)).id);
-  await move(scene, 'Needs Revision');
-  await reach(scene, 'PM Review');
-  await move(scene, 'Engineering Review');
-  await move(scene, 'Ready to Merge');
-  await reach(scene, 'Merged / Deployed');
+  const { person, timeline, coupons, shipping } = scene;
+  await move(scene, coupons, 'Ready for Planning');
+  await reach(scene, [coupons], 'PM Review');
+  timeline.say('Person', `comments: ${COUPON_FEEDBACK}`);
+  scene.shownComments.add((await person.linear.comment(coupons.id, COUPON_FEEDBACK)).id);
+  await move(scene, coupons, 'Needs Revision');
+  await reach(scene, [coupons], 'PM Review');
+
+  await move(scene, shipping, 'Ready for Build');
+  await reach(scene, [shipping], 'PM Review');
+
+  timeline.say('Person', 'approves both, though each has its own src/index.js');
+  for (const status of ['Engineering Review', 'Ready to Merge'])
+    for (const issue of [coupons, shipping]) await move(scene, issue, status);
+  await reach(scene, [coupons, shipping], 'Merged / Deployed');
 }
 
-async function move({ person, timeline, issue }: Scene, status: string): Promise<void> {
+async function move({ person, timeline }: Scene, issue: Issue, status: string): Promise<void> {
   timeline.say('Person', `moves ${issue.key} to ${status}`);
   await person.linear.move(issue.id, status);
 }
 
-async function reach(
-  { person, timeline, issue, shownComments, signal }: Scene,
-  wanted: string,
-): Promise<void> {
+async function reach(scene: Scene, issues: Issue[], wanted: string): Promise<void> {
+  const { signal } = scene;
   for (;;) {
-    if (signal.aborted)
-      throw new Error(`The demo stopped before ${issue.key} reached ${wanted}.`, { cause: signal.reason });
-    const status = await person.linear.status(issue.id);
-    for (const { id, body } of await person.linear.comments(issue.id)) {
-      if (shownComments.has(id)) continue;
-      shownComments.add(id);
-      timeline.say('Pawl', `comments on ${issue.key}:`);
-      timeline.quote(body);
-    }
-    // Pawl's log trails Linear by a moment, and the person should not seem to act before it.
-    if (status === wanted && timeline.hasShown(issue.key, wanted)) return;
-    if (status === 'Blocked') throw new Error(`${issue.key} is blocked. The last comment says why.`);
+    if (signal.aborted) throw new Error(`The demo stopped before ${wanted}.`, { cause: signal.reason });
+    const arrived = await Promise.all(issues.map((issue) => follow(scene, issue, wanted)));
+    if (arrived.every(Boolean)) return;
     await sleep(100);
   }
+}
+
+/** Shows the issue's new comments. True once it is in the status. */
+async function follow(
+  { person, timeline, shownComments }: Scene,
+  issue: Issue,
+  wanted: string,
+): Promise<boolean> {
+  const status = await person.linear.status(issue.id);
+  for (const { id, body } of await person.linear.comments(issue.id)) {
+    if (shownComments.has(id)) continue;
+    shownComments.add(id);
+    timeline.say('Pawl', `comments on ${issue.key}:`);
+    timeline.quote(body);
+  }
+  if (status === 'Blocked') throw new Error(`${issue.key} is blocked. The last comment says why.`);
+  // Pawl's log trails Linear by a moment, and the person should not seem to act before it.
+  return status === wanted && timeline.hasShown(issue.key, wanted);
 }
 
 async function showAgent(
@@ -130,20 +150,18 @@ async function showAgent(
     timeline.agent(event);
 }
 
-/** The demo takes nobody's word for the merge, not even Pawl's: it clones the repo and looks. */
+/** The demo takes nobody's word for the merges, not even Pawl's: it clones the repo and looks. */
 async function readBack({ person, timeline }: Scene): Promise<{ commit: string; diff: string }> {
-  const [listed] = await person.github.pulls();
-  const pull = listed && (await person.github.pull(listed.number));
-  const [tip] = await person.git.log('main');
-  if (!pull?.merged || !tip || tip.sha !== pull.merge_commit_sha)
-    throw new Error('main does not end in the merge.');
-  const [diff, unreviewed] = await Promise.all([
-    person.git.diff('main'),
-    person.git.diff('main', pull.head.sha),
-  ]);
-  if (diff === '' || unreviewed !== '')
-    throw new Error('What is on main is not the change that was reviewed.');
-  timeline.say('Git', `a fresh clone of main ends in ${tip.sha.slice(0, 7)} ${tip.message.split('\n')[0]}`);
+  const pulls = await person.github.pulls();
+  const [tip, ...earlier] = await person.git.log('main');
+  if (!tip || earlier.length !== pulls.length)
+    throw new Error('main does not have one commit for each issue.');
+  for (const { merged_at: mergedAt, merge_commit_sha: landed, head, number } of pulls) {
+    if (mergedAt === null || landed === null || (await person.git.diff(landed, head.sha)) !== '')
+      throw new Error(`What landed for #${number} is not the commit that was tested.`);
+  }
+  const diff = await person.git.diff('main', `main~${pulls.length}`);
+  timeline.say('Git', `a fresh clone of main ends in ${tip.sha.slice(0, 7)}, with these changes:`);
   timeline.diff(diff);
   return { commit: tip.sha, diff };
 }

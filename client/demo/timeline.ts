@@ -59,7 +59,7 @@ export class Timeline {
     if (issue === undefined || status === undefined) return;
     const last = this.#last.get(issue);
     if (last?.status !== status) this.say('Linear', `${issue} is in ${pc.bold(status)}`);
-    if (last?.msg !== msg) this.say('Pawl', msg);
+    if (last?.msg !== msg) this.say('Pawl', `${pc.dim(issue)} ${msg}`);
     this.#last.set(issue, { status, msg });
   }
 

@@ -9,16 +9,17 @@ const demo = (...args: string[]) =>
     reject: false,
   });
 
-test('the demo merges an issue with the real Claude binary, and says that the model is scripted', async () => {
+test('the demo merges two issues that collide, with the real Claude binary, and says that the model is scripted', async () => {
   const { exitCode, stdout, stderr } = await demo('--json');
   expect({ exitCode, stderr }).toEqual({
     exitCode: 0,
     stderr: expect.stringContaining('The model is scripted'),
   });
   expect(stderr).toMatch(/# Plan[^]*Ready for review[^]*Model: `scripted-model`[^]*## Revised[^]*## Merged/);
+  expect(stderr).toMatch(/repair_agent_start[^]*## Repaired[^]*`src\/index.js` combined/);
   expect(JSON.parse(stdout)).toMatchObject({
     model: 'scripted',
-    diff: expect.stringContaining('Math.round('),
+    diff: expect.stringMatching(/Math\.round\([^]*\+export { applyCoupon }.*\n\+export { shippingFor }/),
   });
 });
 

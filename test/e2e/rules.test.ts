@@ -101,7 +101,8 @@ test('an approval on GitHub counts only for its commit, and only until its giver
     apiUrl: team.sandbox.info.github.url,
     token: team.sandbox.info.github.humanToken,
   });
-  const verdicts = async () => readVerdicts(api, 'acme/shop', { number, sha: (await issue.pull()).head.sha });
+  const verdicts = async () =>
+    readVerdicts(api, 'acme/shop', { number, commits: [(await issue.pull()).head.sha] });
 
   await review({ event: 'APPROVE', commit_id: base.sha });
   expect(await verdicts()).toEqual({ approvals: 0, changesRequested: false });

@@ -1,0 +1,31 @@
+import type { Answer } from '../../sandbox/model/index.ts';
+
+/** It collides with the coupon issue: both create `src/index.js`. */
+export const SHIPPING_ISSUE = {
+  title: 'Charge for shipping',
+  description: [
+    'Add `shippingFor(cents)` in `src/shipping.js`, and export it from `src/index.js`.',
+    '',
+    '- Shipping costs 500 cents, and is free from 5,000.',
+  ].join('\n'),
+};
+
+export const COUPON_EXPORT = "export { applyCoupon } from './coupons.js';\n";
+const SHIPPING_EXPORT = "export { shippingFor } from './shipping.js';\n";
+
+const SOURCE = `export function shippingFor(cents) {
+  return cents >= 5000 ? 0 : 500;
+}
+`;
+
+export const SHIPPING: Answer[] = [
+  { tool: 'Write', input: { file_path: 'src/shipping.js', content: SOURCE } },
+  { tool: 'Write', input: { file_path: 'src/index.js', content: SHIPPING_EXPORT } },
+  { text: 'Adds `shippingFor(cents)`: 500 cents, and free from 5,000.' },
+];
+
+export const REPAIRING: Answer[] = [
+  { tool: 'Read', input: { file_path: 'src/index.js' } },
+  { tool: 'Write', input: { file_path: 'src/index.js', content: COUPON_EXPORT + SHIPPING_EXPORT } },
+  { text: 'Both changes created `src/index.js`. It now exports both functions.' },
+];
