@@ -21,31 +21,28 @@ async function mergedToDev(issue: TeamIssue) {
   return issue;
 }
 
-test.concurrent(
-  'an issue waits in Merged to Dev, at no cost, until production holds its merge commit',
-  async () => {
-    const { git, github, inReview } = repo('promoted');
-    await git.push('live', { 'hotfix.txt': '' });
-    const issue = await mergedToDev(await inReview());
-    const steps = async () =>
-      (await (await issue.workflow()).fetchHistory()).events!.filter(
-        (event) => event.activityTaskScheduledEventAttributes,
-      ).length;
-    await team.reconciled();
-    const before = await steps();
-    await team.reconciled();
-    expect(await steps()).toBe(before);
+test('an issue waits in Merged to Dev, at no cost, until production holds its merge commit', async () => {
+  const { git, github, inReview } = repo('promoted');
+  await git.push('live', { 'hotfix.txt': '' });
+  const issue = await mergedToDev(await inReview());
+  const steps = async () =>
+    (await (await issue.workflow()).fetchHistory()).events!.filter(
+      (event) => event.activityTaskScheduledEventAttributes,
+    ).length;
+  await team.reconciled();
+  const before = await steps();
+  await team.reconciled();
+  expect(await steps()).toBe(before);
 
-    await github.mergePull(
-      (await github.openPull({ head: 'main', base: 'live', title: 'Release' })).number,
-      'merge',
-    );
-    await isMerged(issue);
-    expect(await issue.headlines()).toEqual(['Ready for review', 'Merged to `main`', 'In production']);
-  },
-);
+  await github.mergePull(
+    (await github.openPull({ head: 'main', base: 'live', title: 'Release' })).number,
+    'merge',
+  );
+  await isMerged(issue);
+  expect(await issue.headlines()).toEqual(['Ready for review', 'Merged to `main`', 'In production']);
+});
 
-test.concurrent('a promotion by squash is found, with a pull request and without', async () => {
+test('a promotion by squash is found, with a pull request and without', async () => {
   const { git, github, inReview } = repo('squashed');
   await git.push('live', {});
   const first = await mergedToDev(await inReview());
@@ -63,7 +60,7 @@ test.concurrent('a promotion by squash is found, with a pull request and without
   expect(await second.lastComment()).toContain(`by way of #${release.number}`);
 });
 
-test.concurrent("the handoff has its commit's preview, and the closing comment the deployment", async () => {
+test("the handoff has its commit's preview, and the closing comment the deployment", async () => {
   const { git, github, issue: file } = repo('hosted');
   const issue = await file({ status: 'Ready for Build' });
   await shows(issue, 'Waiting for a deployment');
@@ -83,59 +80,56 @@ test.concurrent("the handoff has its commit's preview, and the closing comment t
   expect(await issue.lastComment()).toContain('Deployment: <https://shop.example/>');
 });
 
-test.concurrent(
-  'an uninitialized product gets its foundation first, from a plan that a person approved',
-  async () => {
-    const { git, linear, issue: file } = repo('product');
-    await git.push('main', { [MARKER]: '{ "name": "shop", "initializationStatus": "uninitialized" }\n' });
-    const feature = await file({ status: 'Ready for Build', project: 'Shop' });
-    const project = async () =>
-      (
-        await linear.graphql<any>('query ($id: String!) { issue(id: $id) { project { id description } } }', {
-          id: feature.id,
-        })
-      ).issue.project;
-    await linear.graphql(
-      'mutation ($id: String!, $text: String) { projectUpdate(id: $id, input: { description: $text }) { success } }',
-      {
-        id: (await project()).id,
-        text: 'Sells fruit.\nProduct initialization: uninitialized\nAsk Ops.',
-      },
-    );
-    await feature.waitsFor('product_uninitialized');
+test('an uninitialized product gets its foundation first, from a plan that a person approved', async () => {
+  const { git, linear, issue: file } = repo('product');
+  await git.push('main', { [MARKER]: '{ "name": "shop", "initializationStatus": "uninitialized" }\n' });
+  const feature = await file({ status: 'Ready for Build', project: 'Shop' });
+  const project = async () =>
+    (
+      await linear.graphql<any>('query ($id: String!) { issue(id: $id) { project { id description } } }', {
+        id: feature.id,
+      })
+    ).issue.project;
+  await linear.graphql(
+    'mutation ($id: String!, $text: String) { projectUpdate(id: $id, input: { description: $text }) { success } }',
+    {
+      id: (await project()).id,
+      text: 'Sells fruit.\nProduct initialization: uninitialized\nAsk Ops.',
+    },
+  );
+  await feature.waitsFor('product_uninitialized');
 
-    const foundation = await file({
-      status: 'Ready for Build',
-      project: 'Shop',
-      description: '## Product foundation\n\nPick a stack.',
-    });
-    await foundation.waitsFor('plan_approval');
-    expect([await foundation.status(), foundation.turns('build')]).toEqual(['Planning', []]);
-    await foundation.move('Ready for Build');
-    await foundation.reaches('PM Review');
-    expect(await git.readFile((await foundation.pull()).head.sha, MARKER)).toBe(
-      '{ "name": "shop", "initializationStatus": "initialized" }\n',
-    );
-    expect([await feature.status(), feature.turns()]).toEqual(['Ready for Build', []]);
+  const foundation = await file({
+    status: 'Ready for Build',
+    project: 'Shop',
+    description: '## Product foundation\n\nPick a stack.',
+  });
+  await foundation.waitsFor('plan_approval');
+  expect([await foundation.status(), foundation.turns('build')]).toEqual(['Planning', []]);
+  await foundation.move('Ready for Build');
+  await foundation.reaches('PM Review');
+  expect(await git.readFile((await foundation.pull()).head.sha, MARKER)).toBe(
+    '{ "name": "shop", "initializationStatus": "initialized" }\n',
+  );
+  expect([await feature.status(), feature.turns()]).toEqual(['Ready for Build', []]);
 
-    await approve(foundation);
-    await isMerged(foundation);
-    await feature.reaches('PM Review');
-    await approve(feature);
-    await isMerged(feature);
-    expect(await feature.headlines()).toEqual([
-      'Held until the product is initialized',
-      'Ready for review',
-      'Merged',
-    ]);
-    expect((await project()).description).toBe('Sells fruit.\nProduct initialization: initialized\nAsk Ops.');
-    expect(
-      (await team.control.requests()).filter(({ operation }) => operation === 'UpdateProject'),
-    ).toHaveLength(1);
-  },
-);
+  await approve(foundation);
+  await isMerged(foundation);
+  await feature.reaches('PM Review');
+  await approve(feature);
+  await isMerged(feature);
+  expect(await feature.headlines()).toEqual([
+    'Held until the product is initialized',
+    'Ready for review',
+    'Merged',
+  ]);
+  expect((await project()).description).toBe('Sells fruit.\nProduct initialization: initialized\nAsk Ops.');
+  expect(
+    (await team.control.requests()).filter(({ operation }) => operation === 'UpdateProject'),
+  ).toHaveLength(1);
+});
 
-test.concurrent('a marker that cannot be read is explained, and one in text form counts', async () => {
+test('a marker that cannot be read is explained, and one in text form counts', async () => {
   const { git, issue: file } = repo('garbled');
   await git.push('main', { [MARKER]: '{ "initializationStatus": ' });
   const issue = await file({ status: 'Ready for Build' });
