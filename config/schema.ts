@@ -137,7 +137,7 @@ export const configSchema = z.strictObject({
   github: z.strictObject({ apiUrl: value.httpUrl.default('https://api.github.com') }).prefault({}),
   agent: agentSchema.prefault({}),
   lifecycle: lifecycle.prefault({}),
-  feedback: z.strictObject({ allow: names }).prefault({}),
+  feedback: z.strictObject({ allowInLinear: names, allowOnGitHub: names }).prefault({}),
   legacy: z.strictObject({ authors: names }).prefault({}),
   limits: limits.prefault({}),
   budget: budgetSchema.prefault({}),

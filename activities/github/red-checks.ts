@@ -10,31 +10,40 @@ const REPO = '/repos/{owner}/{repo}';
 const REFUSALS = [403, 404, 410, 422];
 const MAX_LOG_CHARACTERS = 8_000_000;
 
-/** Asks for each of these red checks to run again. False if none of them can. */
+/** Asks for each of these red checks to run again, and returns those that will. */
 export async function ensureRerun(
   api: GitHubApi,
   repo: string,
   sha: string,
   ids: readonly string[],
-): Promise<boolean> {
+): Promise<string[]> {
   const red = (await listChecks(api, repo, sha)).filter(
     ({ id, result }) => ids.includes(id) && result === 'failed',
   );
-  // One that is gone has been run again: by an earlier try whose reply was lost, or by a person.
-  let isRerun = red.length < ids.length;
-  const calls = new Map(
-    red.flatMap(({ run }) => (run ? [[run.workflowRunId ?? -run.id, run] as const] : [])),
-  );
-  for (const { id, workflowRunId } of calls.values()) {
-    const route =
-      workflowRunId === null
-        ? 'check-runs/{check_run_id}/rerequest'
-        : 'actions/runs/{run_id}/rerun-failed-jobs';
-    const which = workflowRunId === null ? { check_run_id: id } : { run_id: workflowRunId };
-    const reply = await api.sendExpecting(REFUSALS, repo, `POST ${REPO}/${route}`, which, z.unknown());
-    isRerun ||= 'value' in reply || /already running/i.test(reply.refusal.message);
+  const asked = new Map<number, boolean>();
+  const refused: string[] = [];
+  for (const { id, run } of red) {
+    // One call runs all the failed jobs of a workflow.
+    const group = run && (run.workflowRunId ?? -run.id);
+    if (run && group !== null && !asked.has(group)) asked.set(group, await askForRerun(api, repo, run));
+    if (group === null || !asked.get(group)) refused.push(id);
   }
-  return isRerun;
+  // One that is no longer red has been run again: by an earlier try whose reply was lost, or by a person.
+  return ids.filter((id) => !refused.includes(id));
+}
+
+async function askForRerun(
+  api: GitHubApi,
+  repo: string,
+  { id, workflowRunId }: NonNullable<Check['run']>,
+): Promise<boolean> {
+  const route =
+    workflowRunId === null
+      ? 'check-runs/{check_run_id}/rerequest'
+      : 'actions/runs/{run_id}/rerun-failed-jobs';
+  const which = workflowRunId === null ? { check_run_id: id } : { run_id: workflowRunId };
+  const reply = await api.sendExpecting(REFUSALS, repo, `POST ${REPO}/${route}`, which, z.unknown());
+  return 'value' in reply || /already running/i.test(reply.refusal.message);
 }
 
 /** The part of a red check's log that holds the failure, redacted. */

@@ -32,8 +32,10 @@ type Comment = Discussion['comments'][number];
 const MAX_ABOUT_LENGTH = 1000;
 
 /** Whether a Linear comment may reach an agent. Apps, and people who write through one, need config's leave. */
-export function isHeard({ config }: Services, { id, author, authorId, isMember }: Comment): boolean {
-  return isMember || isOwnComment(id) || shareName(config.feedback.allow, [authorId ?? '', author]);
+export function isHeard({ config }: Services, { id, author, authorId, from }: Comment): boolean {
+  // An admin installed each app, but an outsider can take any name.
+  const names = [authorId ?? '', from === 'app' ? author : ''];
+  return from === 'member' || isOwnComment(id) || shareName(config.feedback.allowInLinear, names);
 }
 
 export function linearPoints(services: Services, { comments }: Discussion): Point[] {
@@ -55,7 +57,7 @@ export function gitHubTrust(
     if (user === null) return false;
     const trusted =
       known.get(user.login) ??
-      (shareName(config.feedback.allow, [user.login]) || (await mayWrite(github, repo, user)));
+      (shareName(config.feedback.allowOnGitHub, [user.login]) || (await mayWrite(github, repo, user)));
     known.set(user.login, trusted);
     return trusted;
   };

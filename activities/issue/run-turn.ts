@@ -6,19 +6,15 @@ import { renderPrompt } from '../agents/prompts.ts';
 import { isRemote } from '../agents/provider.ts';
 import type { TurnRequest } from '../agents/turn.ts';
 import type { MeteredHost } from '../budget/meter.ts';
-import { permanent } from '../failures.ts';
 import { type Discussion, readDiscussion } from '../linear/comments.ts';
 import { stableUuid } from '../storage/stable-id.ts';
-import { changes } from '../workspace/changes.ts';
 import { discardChanges } from '../workspace/edits.ts';
-import { push } from '../workspace/push.ts';
-import { sync } from '../workspace/sync.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { briefOf, textsOf } from './brief.ts';
+import { createCloudBranch } from './cloud-branch.ts';
 import { type IssueContext, repoSettings } from './context.ts';
 import { withProgress } from './progress.ts';
 import type { Sites } from './sites.ts';
-import { commitDetails } from './templates.ts';
 import { gatherUploads, uploadsFolder } from './uploads.ts';
 
 /** After this many tries, a turn goes on without an upload that Linear fails to send. */
@@ -44,24 +40,7 @@ export function createRunTurn(
 ): RunTurn {
   const { config, linear, redactor } = context;
 
-  /** A cloud agent sees only what is on GitHub, so it is given the branch before anything has validated it. */
-  async function share({ site }: TurnOrder, workspace: Workspace): Promise<void> {
-    const result = await push(
-      workspace,
-      await sites.source(site),
-      (await changes(workspace)).head,
-      cancellationSignal(),
-    );
-    if (result.outcome === 'holds_secret')
-      throw permanent(`The kept work holds ${result.secret}, so it cannot be pushed for a cloud agent.`);
-  }
-
-  async function collect({ site }: TurnOrder, workspace: Workspace): Promise<void> {
-    const options = { author: commitDetails(config, site).author, takeBase: false };
-    const synced = await sync(workspace, await sites.source(site), options, cancellationSignal());
-    if (synced.outcome === 'conflict')
-      throw permanent(`The cloud agent's commits conflict with kept work in ${synced.paths.join(', ')}.`);
-  }
+  const cloud = createCloudBranch(context, sites);
 
   return async (order, kind) => {
     const { site } = order;
@@ -73,7 +52,7 @@ export function createRunTurn(
     await commands.endStray(workspace);
     // A repair's workspace holds conflict markers, so a cloud agent makes the merge by itself.
     const isRepair = kind.task === 'repair';
-    if (remote && kind.role !== 'planner' && !isRepair) await share(order, workspace);
+    if (remote && kind.role !== 'planner' && !isRepair) await cloud.share(site, workspace);
 
     const signal = cancellationSignal();
     const folder = remote ? null : uploadsFolder(config.dataDir, site.issue.id);
@@ -118,7 +97,7 @@ export function createRunTurn(
     try {
       const place = { issue: site.issue, span: order.span };
       const turn = await (writes ? withProgress(context, place, request, run) : run(request));
-      if (remote && writes && !isRepair) await collect(order, workspace);
+      if (remote && writes && !isRepair) await cloud.collect(site, workspace);
       return turn;
     } finally {
       // Earlier work was committed first, so what goes is only what a reader with no isolation wrote.

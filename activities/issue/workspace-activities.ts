@@ -13,14 +13,12 @@ import { push } from '../workspace/push.ts';
 import { sync } from '../workspace/sync.ts';
 import { endTrial } from '../workspace/trial.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { forbiddenFolders } from './ci-files.ts';
 import { type IssueContext, repoSettings } from './context.ts';
 import { createSites } from './sites.ts';
 import { commitDetails } from './templates.ts';
 import { createTurnActivities } from './turn-activities.ts';
 import { uploadsFolder } from './uploads.ts';
-
-/** What is in these runs with the repo's secrets as soon as it is pushed. */
-export const CI_FOLDERS = ['.github/workflows', '.github/actions'];
 
 export function createWorkspaceActivities(context: IssueContext, host: MeteredHost): WorkspaceActivities {
   const { config } = context;
@@ -57,10 +55,10 @@ export function createWorkspaceActivities(context: IssueContext, host: MeteredHo
       if (foundation && (await changes(workspace)).fileCount > 0)
         await markInitialized(workspace, detailsFor(site));
       await foldUnpushed(workspace, detailsFor(site));
-      const { allowCiChanges } = repoSettings(config, site.repo);
+
       return {
         ...(await inspect(workspace, site)),
-        ciFiles: allowCiChanges ? [] : await unpushedFilesIn(workspace, CI_FOLDERS),
+        ciFiles: await unpushedFilesIn(workspace, forbiddenFolders(config, site)),
       };
     },
 

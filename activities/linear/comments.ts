@@ -14,8 +14,8 @@ export interface Discussion {
     author: string;
     authorId: string | null;
     authorEmail: string | null;
-    /** A person with an account in the workspace wrote it. */
-    isMember: boolean;
+    /** An outsider has no account in the workspace, and writes through an integration. */
+    from: 'member' | 'app' | 'outsider';
     at: string;
     body: string;
   }[];
@@ -35,7 +35,7 @@ const discussionReply = z.object({
         body: z.string(),
         user: z.object({ id: z.string(), name: z.string(), email: z.string(), app: z.boolean() }).nullable(),
         botActor: author,
-        externalUser: author,
+        externalUser: z.object({ id: z.string(), name: z.string() }).nullable(),
       }),
     ),
   }),
@@ -91,12 +91,12 @@ export async function readDiscussion(api: LinearApi, id: string): Promise<Discus
     ...textOf(issue),
     parent: issue.parent && textOf(issue.parent),
     comments: comments
-      .map((comment) => ({
+      .map((comment): Discussion['comments'][number] => ({
         id: comment.id,
         author: comment.user?.name ?? comment.botActor?.name ?? comment.externalUser?.name ?? 'unknown',
-        authorId: comment.user?.id ?? null,
+        authorId: comment.user?.id ?? comment.externalUser?.id ?? null,
         authorEmail: comment.user?.email ?? null,
-        isMember: comment.user?.app === false,
+        from: comment.user?.app === false ? 'member' : comment.externalUser ? 'outsider' : 'app',
         at: comment.createdAt,
         body: comment.body,
       }))

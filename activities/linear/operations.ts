@@ -52,7 +52,7 @@ export const OPERATIONS = {
       identifier title description url
       parent { identifier title description }
       comments(first: 100, after: $after) {
-        nodes { id body createdAt user { id name email app } botActor { name } externalUser { name } }
+        nodes { id body createdAt user { id name email app } botActor { name } externalUser { id name } }
         pageInfo { hasNextPage endCursor }
       }
     }

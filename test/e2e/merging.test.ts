@@ -99,6 +99,20 @@ test.concurrent(
   },
 );
 
+test.concurrent(
+  'changes that are requested while the merge waits are made, and nothing is merged',
+  async () => {
+    const issue = await team.issueInReview();
+    await setStatus(issue, 'pending');
+    await issue.approve();
+    await issue.reaches('Merging');
+    await issue.review('REQUEST_CHANGES', 'Wait, this is wrong');
+    await setStatus(issue, 'success');
+    expect((await issue.turn('revise')).prompt).toContain('Wait, this is wrong');
+    expect((await issue.pull()).merged).toBe(false);
+  },
+);
+
 test.concurrent('a repo with no CI merges', async () => {
   const issue = await withCi({ mode: 'off' });
   await issue.approve();

@@ -10,8 +10,11 @@ let cursor: CursorStandIn;
 /** Adds a line to a file of the issue's own. */
 const script: Script = ({ prompt, prompts, toolResults }) => {
   const key = /ENG-\d+/.exec(prompt)![0];
+  const more = prompt.includes('Touch the workflows')
+    ? '; mkdir -p .github/workflows; touch .github/workflows/ci.yml'
+    : '';
   return toolResults.length === 0
-    ? { tool: 'Bash', input: { command: `echo turn ${prompts.length} >> src/${key}.js` } }
+    ? { tool: 'Bash', input: { command: `echo turn ${prompts.length} >> src/${key}.js${more}` } }
     : { text: '1. Done.' };
 };
 
@@ -114,6 +117,19 @@ test('a label chooses Cursor, whose agent is unarchived, waited for and never se
     'turn 1\nturn 2\nturn 1\n',
   );
   expect(issue.turns()).toEqual([]);
+});
+
+test("a cloud agent's push to CI files blocks the issue", async () => {
+  const issue = await team.issue({
+    labels: ['cloud'],
+    description: 'Touch the workflows',
+    status: 'Ready for Build',
+  });
+  await issue.reaches('Blocked');
+  expect([await issue.lastComment(), await issue.pulls()]).toEqual([
+    expect.stringContaining('.github/workflows/ci.yml'),
+    [],
+  ]);
 });
 
 test('an issue that p-dev-harness left in review is revised on its own branch and pull request', async () => {

@@ -11,7 +11,7 @@ describe('by polling alone, with a cap of two automatic revisions', () => {
       settings: { webhooks: { drop: true } },
       config(config) {
         config.budget = { automaticRevisions: 2 };
-        config.feedback = { allow: ['lint[bot]'] };
+        config.feedback = { allowOnGitHub: ['lint[bot]'] };
         config.waits.reconcile = '1s';
         config.repos[0].teams = ['ENG'];
         config.repos.push(

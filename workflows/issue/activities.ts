@@ -127,8 +127,8 @@ export interface ServiceActivities {
     fields: (typeof GITHUB_FIELDS)[number][];
   }): Promise<Fields>;
   readBaseChecks(request: { repo: string }): Promise<ChecksFacts>;
-  /** False if none of these red checks can be run again. */
-  ensureRerun(request: { repo: string; sha: string; ids: string[] }): Promise<boolean>;
+  /** Returns those of these red checks that could be run again. */
+  ensureRerun(request: { repo: string; sha: string; ids: string[] }): Promise<string[]>;
   readReviewState(request: {
     repo: string;
     number: number;

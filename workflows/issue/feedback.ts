@@ -65,12 +65,14 @@ export function judgeReview(
   const waited = clock.now - Math.max(clock.pushedAt, history.rerunAt ?? 0);
   const isRunning = checks.pending.length > 0 && waited < waits.checks;
   // A job cannot be run again while others of its workflow still run, and one revision can mend them all.
-  if (!isRunning && checks.failedIds.some((id) => !history.seen.includes(id)))
+  const isRerunDue =
+    history.rerunAt !== null &&
+    waited < waits.checksGrace &&
+    checks.failedIds.some((id) => history.seen.includes(id));
+  if (!isRunning && !isRerunDue && checks.failedIds.some((id) => !history.seen.includes(id)))
     return { do: 'answerChecks', checks };
 
-  const mayRegister =
-    waited < waits.checksGrace &&
-    (checks.total === 0 || (history.rerunAt !== null && checks.failed.length > 0));
+  const mayRegister = isRerunDue || (waited < waits.checksGrace && checks.total === 0);
   // The end of a check changes nothing that polling sees, so the workflow looks for itself, less and less often.
   return {
     do: 'wait',

@@ -29,7 +29,7 @@ import { ISSUE_LIFECYCLE } from './lifecycle.ts';
 import type { Observer } from './observer.ts';
 import { type IssueRecord, KEPT_MOVES } from './record.ts';
 import type { Claimed } from './situation.ts';
-import { isActive, type KnownStatus, type Status } from './status.ts';
+import { isActive, type KnownStatus, type Status, STATUS_NAMES } from './status.ts';
 
 type SiteActivities = WorkspaceActivities & RepairActivities;
 
@@ -137,7 +137,7 @@ export class Issue {
     const evidence = { ...verdict.evidence, ...ruled };
     const request = { issueId: id, from: { status, span }, to, record, evidence };
     this.#isMoving = true;
-    const { moved, issue } = await this.services(`Move to ${to}`)
+    const { moved, issue } = await this.services(`Move to ${STATUS_NAMES[to]}`)
       .ensureMove(request)
       .catch((error: unknown) => {
         this.#isMoving = false;

@@ -26,7 +26,7 @@ export interface RedBase {
 
 /** Why an issue gives up its turn. */
 export type TurnEnd =
-  | { why: 'merged' | 'queue_silent' | 'lacks_review' | 'expired' }
+  | { why: 'merged' | 'queue_silent' | 'lacks_review' | 'changes_requested' | 'expired' }
   | { why: 'red'; checks: ChecksFacts }
   | { why: 'restrained'; restraint: Restraint; step: 'turn' | 'merge' }
   | RedBase;

@@ -13,7 +13,8 @@ import { handOff, sendBack } from './phases/hand-off.ts';
 import { merge } from './phases/merge.ts';
 import { plan, reroute } from './phases/plan.ts';
 import { followToProduction } from './phases/promote.ts';
-import { answerChecks, callRevision, revise } from './phases/revise.ts';
+import { answerChecks } from './phases/red-checks.ts';
+import { callRevision, revise } from './phases/revise.ts';
 import type { Work } from './route.ts';
 
 /** Carries out one decision. However it ends, the workflow is fit to decide again. */
@@ -80,7 +81,7 @@ function runPhase(issue: Issue, work: Work): Promise<void> {
       if (!work.revision) throw new Overtaken();
       return revise(issue, work.revision);
     case 'callRevision':
-      return callRevision(issue);
+      return callRevision(issue, 'changes_requested');
     case 'answerChecks':
       return answerChecks(issue, work.checks);
     case 'sendBack':

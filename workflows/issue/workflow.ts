@@ -115,6 +115,7 @@ function giveUpUntilCalled(observer: Observer, cause: string): 'wait' {
   if (memory.order === 'stop' && situation) memory.halt = { span: situation.issue.span, error: null };
   memory.order = null;
   observer.distrust();
+  observer.listensFor = 'feedback';
   if (situation)
     display(situation, 'error', `${cause} Once that is mended, run \`pawl start ${situation.issue.key}\`.`);
   return 'wait';

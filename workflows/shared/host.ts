@@ -58,7 +58,7 @@ export function isHostGone(error: unknown): boolean {
 async function keepAsking(host: string, waits: Waits): Promise<never> {
   const question: HostJob = { lane: 'quick', summary: 'Ask whether the host is there', priority: 1 };
   for (;;) {
-    await sleep(waits.host);
+    await sleep(waits.host, { summary: 'Until the host is asked whether it is there' });
     await proxyActivities<HostActivities>(optionsFor(host, waits, question)).whichHost();
   }
 }

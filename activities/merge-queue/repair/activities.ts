@@ -7,7 +7,7 @@ import { type IssueContext, repoSettings } from '../../issue/context.ts';
 import { post } from '../../issue/post.ts';
 import { createSites } from '../../issue/sites.ts';
 import { commitDetails } from '../../issue/templates.ts';
-import { CI_FOLDERS } from '../../issue/workspace-activities.ts';
+import { forbiddenFolders } from '../../issue/ci-files.ts';
 import { repairComment } from '../../issue/wording/repair.ts';
 import { diffOf, unpushedFilesIn } from '../../workspace/diff.ts';
 import type { Author } from '../../workspace/history.ts';
@@ -40,9 +40,9 @@ export function createRepairActivities(context: IssueContext, host: Host): Repai
       const workspace = await alone(site);
       const commit = await inTree(workspace, (tree) => commitRepair(tree, job, authorFor(site)));
       const reply = (await host.agents.replyOf(turnKey)) ?? '';
-      const { validate, allowCiChanges } = repoSettings(config, site.repo);
+      const { validate } = repoSettings(config, site.repo);
       const resolution = await inspectRepair(workspace, { job, commit, reply, commands: validate });
-      const paths = allowCiChanges ? [] : await unpushedFilesIn(workspace, CI_FOLDERS);
+      const paths = await unpushedFilesIn(workspace, forbiddenFolders(config, site));
       if (paths.length > 0) resolution.flaws.push({ kind: 'ci_files_changed', paths });
       return resolution;
     },

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { branchName } from '../../../workflows/issue/branch-name.ts';
+import { judgeReview } from '../../../workflows/issue/feedback.ts';
 import { addHint, isNews } from '../../../workflows/issue/inbox.ts';
 import type { Hint } from '../../../workflows/issue/messages.ts';
 import { at, facts, HEAD, OTHER, pullRequest } from './situations.ts';
@@ -61,4 +62,34 @@ test('a flood of hints stays small, and cannot push the one that matters out', (
   for (let count = 0; count < 500; count++) hints = addHint(hints, { about: 'issue', updatedAt: at(-count) });
   expect(hints.length).toBeLessThanOrEqual(50);
   expect(hints.some((hint) => isNews(hint, { issue: facts('building'), pullRequest: null }))).toBe(true);
+});
+
+describe('checks in review', () => {
+  const waits = { checks: 1000, checksPoll: 10, checksGrace: 100 };
+  const judge = (now: number, failedIds: string[], history = {}, pending: string[] = []) =>
+    judgeReview(
+      { requestsChanges: false, checks: { total: 2, pending, failed: failedIds, failedIds } },
+      { sha: HEAD, rerunAt: null, seen: [], toMend: [], ...history },
+      { now, pushedAt: 0, waits },
+    );
+
+  test('green ones are not looked at again, and running ones less and less often, until the deadline', () => {
+    expect([
+      judge(0, []),
+      judge(0, [], {}, ['a']),
+      judge(500, [], {}, ['a']),
+      judge(1001, [], {}, ['a']),
+    ]).toEqual([null, 10, 50, null].map((lookAgainIn) => ({ do: 'wait', lookAgainIn })));
+  });
+
+  test('a red status that cannot be run again is answered once the rerun beside it has ended', () => {
+    const rerun = { rerunAt: 0, seen: ['job'] };
+    expect(
+      [
+        judge(1, ['job', 'status'], rerun),
+        judge(2, ['status'], rerun, ['job']),
+        judge(3, ['status'], rerun),
+      ].map((verdict) => verdict.do),
+    ).toEqual(['wait', 'wait', 'answerChecks']);
+  });
 });

@@ -85,7 +85,11 @@ async function historyOf(issue: Issue, { pullRequest: { head }, checks }: Standi
 async function land(issue: Issue, seat: Seat): Promise<Step> {
   await vetApprover(issue);
   const { record, trail } = issue.situation;
-  const { sha } = approvedHead(issue);
+  const { repo, number, sha } = approvedHead(issue);
+  const review = await issue
+    .services('Read the reviews')
+    .readReviewState({ repo, number, sha, handled: record.handled });
+  if (review.requestsChanges) return { why: 'changes_requested' };
   issue.show(`Asking the queue to merge ${sha.slice(0, 7)}.`);
   const result = await seat.land({ sha, record, trail }, issue.facts.policy.waits.checksPoll);
   if (result === null) return { why: 'queue_silent' };

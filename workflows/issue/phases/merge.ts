@@ -10,7 +10,8 @@ import type { Approval } from '../record.ts';
 import { isWantedElsewhere, rest, restUntilMoved } from '../rest.ts';
 import { approvedHead, vetApprover } from './approved.ts';
 import { readStanding, useTurn } from './merge-turn.ts';
-import { sendToRevision } from './revise.ts';
+import { sendToRevision } from './red-checks.ts';
+import { callRevision } from './revise.ts';
 
 class TurnExpired extends Error {}
 
@@ -31,6 +32,8 @@ export async function merge(issue: Issue, approval: Approval): Promise<void> {
       return issue.observer.lookAtPullRequest();
     case 'red':
       return sendToRevision(issue, end.checks);
+    case 'changes_requested':
+      return callRevision(issue, end.why);
     case 'lacks_review':
       return awaitReview(issue);
     case 'base_red':

@@ -1,9 +1,9 @@
 import type { Standing } from '../../merge-queue/activities.ts';
 import type { Redness } from '../../merge-queue/repair.ts';
-import { checkHistoryOf } from '../feedback.ts';
 import type { Issue } from '../issue.ts';
 import { type Step, waitFor } from '../merge-gate.ts';
 import { findRedBase } from './red-base.ts';
+import { isRunningAgain } from './red-checks.ts';
 import { bringInBase, repairRed } from './repair.ts';
 
 /** In a repo with no CI, Pawl's own `validate` on the very commit stands in for checks. */
@@ -26,7 +26,7 @@ export async function validateHead(issue: Issue, standing: Standing): Promise<St
 export async function answerRed(issue: Issue, standing: Standing, red: Redness): Promise<Step> {
   const { pullRequest, base, checks } = standing;
   const { head } = pullRequest;
-  if (await isRunningAgain(issue, standing)) return waitFor('the red checks to run again');
+  if (await isRunningAgain(issue, checks)) return waitFor('the red checks to run again');
 
   const onBase = await findRedBase(issue, base.held, checks.failed);
   if (onBase !== null) return 'why' in onBase && base.held !== base.tip ? bringInBase(issue, head) : onBase;
@@ -38,19 +38,4 @@ export async function answerRed(issue: Issue, standing: Standing, red: Redness):
     (approved === head ||
       (await issue.merging("Read the approved commit's checks").judgeChecks(request)) === 'red');
   return wasRed ? { why: 'red', checks } : repairRed(issue, { head, base: base.held, red, approved });
-}
-
-/** A check may be flaky, so each commit's red checks get one more run before any agent is paid. */
-async function isRunningAgain(issue: Issue, { pullRequest, checks }: Standing): Promise<boolean> {
-  const { failedIds: ids } = checks;
-  if (ids.length === 0) return false;
-  const history = checkHistoryOf(issue.record.checks, pullRequest.head);
-  if (history.rerunAt !== null) {
-    const mayRegister = Date.now() < history.rerunAt + issue.facts.policy.waits.checksGrace;
-    return mayRegister && ids.every((id) => history.seen.includes(id));
-  }
-  const request = { repo: issue.site.repo, sha: pullRequest.head, ids };
-  if (!(await issue.services('Run the red checks again').ensureRerun(request))) return false;
-  issue.note({ checks: { ...history, seen: [...history.seen, ...ids], rerunAt: Date.now() } });
-  return true;
 }

@@ -1,8 +1,7 @@
 import { capReached } from '../../shared/ledger.ts';
 import type { Delivery } from '../activities.ts';
-import type { ChecksFacts } from '../facts.ts';
-import { checkHistoryOf, type Revision } from '../feedback.ts';
-import { NeedsPerson, Overtaken } from '../interruptions.ts';
+import type { Revision } from '../feedback.ts';
+import { NeedsPerson } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
 import { deliver } from './deliver.ts';
 import { withPreview } from './deployment.ts';
@@ -37,50 +36,25 @@ export async function revise(issue: Issue, revision: Revision): Promise<void> {
   );
   noteHandoff(issue, delivery.changes.head, comment);
   const { checks } = issue.record;
-  issue.note({ revision: null, handled: revision.handled, checks: checks && { ...checks, toMend: [] } });
-}
-
-/** A reviewer on GitHub has requested changes. */
-export async function callRevision(issue: Issue): Promise<void> {
-  countAutomaticRevision(issue);
-  await issue.moveTo('needsRevision', { revision_cause: 'changes_requested' });
-}
-
-/** Has the Builder mend the red checks of the pull request's head. */
-export async function sendToRevision(issue: Issue, { failedIds }: ChecksFacts): Promise<void> {
-  countAutomaticRevision(issue);
-  const history = checkHistoryOf(issue.record.checks, headOf(issue));
   issue.note({
-    checks: { ...history, seen: [...new Set([...history.seen, ...failedIds])], toMend: failedIds },
-    approval: null,
-    mergingSince: null,
+    revision: null,
+    handled: revision.handled,
+    checks: checks && { ...checks, toMend: checks.toMend.filter((id) => !revision.checks.includes(id)) },
   });
-  await issue.moveTo('needsRevision', { revision_cause: 'checks_failed' });
 }
 
-/** Red checks are run again once. If they stay red, and are not red on the base too, they go to the Builder. */
-export async function answerChecks(issue: Issue, checks: ChecksFacts): Promise<void> {
-  const { repo } = issue.site;
-  const sha = headOf(issue);
-  const history = checkHistoryOf(issue.record.checks, sha);
-  const seen = [...new Set([...history.seen, ...checks.failedIds])];
-  await issue.confirm();
-  if (headOf(issue) !== sha) throw new Overtaken();
-
-  const rerun = { repo, sha, ids: checks.failedIds };
-  if (history.rerunAt === null && (await issue.services('Run the red checks again').ensureRerun(rerun))) {
-    issue.note({ checks: { ...history, seen, rerunAt: Date.now() } });
-    return issue.save();
-  }
-  const onBase = await issue.services("Read the base's checks").readBaseChecks({ repo });
-  if (!checks.failed.every((name) => onBase.failed.includes(name))) return sendToRevision(issue, checks);
-  await issue.comment(`${issue.facts.id}:base_red:${sha}`, { kind: 'base_red', checks: checks.failed });
-  issue.note({ checks: { ...history, seen } });
-  await issue.save();
+/** Asks for a revision that no person's move asked for. */
+export async function callRevision(
+  issue: Issue,
+  cause: 'changes_requested' | 'checks_failed',
+): Promise<void> {
+  countAutomaticRevision(issue);
+  // A round that a person broke off is over: its feedback is still open, and joins this one.
+  issue.note({ revision: null, approval: null, mergingSince: null });
+  await issue.moveTo('needsRevision', { revision_cause: cause });
 }
 
-/** A revision that no person's move asked for. */
-export function countAutomaticRevision(issue: Issue): void {
+function countAutomaticRevision(issue: Issue): void {
   const { ledger } = issue.record;
   const cap = capReached(ledger, issue.facts.policy.budget, ['automaticRevisions']);
   if (cap !== null) throw new NeedsPerson({ reason: 'over_budget', cap });
@@ -120,9 +94,4 @@ function wasCalledByApp({ situation: { issue, record, trail } }: Issue): boolean
   );
   // Pawl's own move was counted when it was made.
   return record.moves.at(-1)?.to !== 'needsRevision' && moves.at(-1)?.actor?.app === true;
-}
-
-function headOf({ situation }: Issue): string {
-  if (situation.pullRequest === null) throw new Overtaken();
-  return situation.pullRequest.head;
 }
