@@ -1,5 +1,5 @@
-import { ownFile, PLAN } from './team-issue.ts';
-import { sharedTeam } from './team.ts';
+import { ownFile, PLAN } from '../e2e/team-issue.ts';
+import { sharedTeam } from '../e2e/team.ts';
 
 const team = sharedTeam({
   settings: { rewriteMarkdown: true },

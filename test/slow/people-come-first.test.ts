@@ -1,6 +1,6 @@
 import { forEver, gate } from '../support/puppet/puppeteer.ts';
-import { ownFile, PLAN } from './team-issue.ts';
-import { sharedTeam } from './team.ts';
+import { ownFile, PLAN } from '../e2e/team-issue.ts';
+import { sharedTeam } from '../e2e/team.ts';
 
 const early: { key: string; id: string }[] = [];
 const team = sharedTeam({ config: (config) => (config.waits.reconcile = '1s') }, async ({ person }) => {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { ownFile } from './team-issue.ts';
-import { sharedTeam, VALIDATE } from './team.ts';
+import { ownFile } from '../e2e/team-issue.ts';
+import { sharedTeam, VALIDATE } from '../e2e/team.ts';
 
 const FILES = { 'src/index.js': '', 'package.json': '{}' };
 const FLAKY = 'test -f "$HOME/ran" || ! touch "$HOME/ran"';

@@ -1,8 +1,8 @@
 import { PersonOnGitHub } from '../../sandbox/person/github.ts';
 import { PersonInLinear } from '../../sandbox/person/linear.ts';
 import { gate } from '../support/puppet/puppeteer.ts';
-import { ownFile, type TeamIssue } from './team-issue.ts';
-import { sharedTeam } from './team.ts';
+import { ownFile, type TeamIssue } from '../e2e/team-issue.ts';
+import { sharedTeam } from '../e2e/team.ts';
 
 const team = sharedTeam({
   config: ({ repos }) => repos[0].validate.push('test ! -f check.sh || sh check.sh'),

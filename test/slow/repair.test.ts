@@ -7,7 +7,7 @@ import {
   setStatus,
   shows,
   teamWithRepos,
-} from './queue-team.ts';
+} from '../e2e/queue-team.ts';
 
 const { team, repo } = teamWithRepos({ order: {}, conflict: {} });
 

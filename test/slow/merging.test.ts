@@ -1,6 +1,6 @@
 import { PersonInLinear } from '../../sandbox/person/linear.ts';
-import { sharedTeam } from './team.ts';
-import type { TeamIssue } from './team-issue.ts';
+import { sharedTeam } from '../e2e/team.ts';
+import type { TeamIssue } from '../e2e/team-issue.ts';
 
 const MERGE = 'PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge';
 const team = sharedTeam({ settings: { hideEarlyHistory: false } });

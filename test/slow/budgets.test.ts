@@ -1,7 +1,7 @@
 import { PersonInLinear } from '../../sandbox/person/linear.ts';
 import { forEver } from '../support/puppet/puppeteer.ts';
-import { ownFile } from './team-issue.ts';
-import { sharedTeam } from './team.ts';
+import { ownFile } from '../e2e/team-issue.ts';
+import { sharedTeam } from '../e2e/team.ts';
 
 const team = sharedTeam({
   config: (config) => (config.budget = { turns: 2 }),

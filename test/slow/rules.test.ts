@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { Audit } from '../../activities/audit/audit.ts';
 import { createGitHubApi } from '../../activities/github/api.ts';
 import { readVerdicts } from '../../activities/github/verdicts.ts';
-import { ownFile, type TeamIssue } from './team-issue.ts';
-import { sharedTeam } from './team.ts';
+import { ownFile, type TeamIssue } from '../e2e/team-issue.ts';
+import { sharedTeam } from '../e2e/team.ts';
 
 const team = sharedTeam({
   config(config) {

@@ -1,6 +1,6 @@
 import { forEver, gate } from '../support/puppet/puppeteer.ts';
-import { ownFile, PLAYS } from './team-issue.ts';
-import { sharedTeam } from './team.ts';
+import { ownFile, PLAYS } from '../e2e/team-issue.ts';
+import { sharedTeam } from '../e2e/team.ts';
 
 const team = sharedTeam();
 
