@@ -4,6 +4,16 @@ import type { Store } from './store.ts';
 
 export const GREY = '#95a2b3';
 
+/** What Linear gives a new team. */
+export const STOCK_STATUSES = [
+  { name: 'Backlog', type: 'backlog' },
+  { name: 'Todo', type: 'unstarted' },
+  { name: 'In Progress', type: 'started' },
+  { name: 'Done', type: 'completed' },
+  { name: 'Canceled', type: 'canceled' },
+  { name: 'Duplicate', type: 'duplicate' },
+];
+
 const STATUSES = {
   backlog: ['Backlog'],
   unstarted: ['Ready for Planning', 'Ready for Build'],
@@ -38,6 +48,7 @@ export function seedWorkspace(
   store: Store,
   tokens: Credentials['linear'],
   sameAccount: boolean,
+  stock = false,
 ): { team: Team; accounts: Accounts } {
   const user = (name: string, app = false): User =>
     store.users.insert({ name, email: `${name.toLowerCase()}@sandbox.invalid`, app });
@@ -53,12 +64,11 @@ export function seedWorkspace(
   ]);
 
   const team = store.teams.insert({ key: 'ENG', name: 'Engineering', lastNumber: 0 });
-  Object.entries(STATUSES)
-    .flatMap(([type, names]) => names.map((name) => ({ name, type })))
-    .forEach((status, position) =>
-      store.states.insert({ ...status, position, teamId: team.id, color: GREY }),
-    );
-  for (const name of ['requires-plan', 'skip-plan'])
+  const fitted = Object.entries(STATUSES).flatMap(([type, names]) => names.map((name) => ({ name, type })));
+  (stock ? STOCK_STATUSES : fitted).forEach((status, position) =>
+    store.states.insert({ ...status, position, teamId: team.id, color: GREY }),
+  );
+  for (const name of stock ? ['Bug', 'Feature', 'Improvement'] : ['requires-plan', 'skip-plan'])
     store.labels.insert({ name, teamId: team.id, color: GREY });
   return { team, accounts };
 }

@@ -1,20 +1,12 @@
 import { inputError, invalidArgument } from './errors.ts';
 import { succeeded, type ById, type Session } from './queries.ts';
 import type { Label, Project, State } from './records.ts';
-import { GREY } from './seed.ts';
+import { GREY, STOCK_STATUSES } from './seed.ts';
 import type { View } from './views.ts';
 
 type Named<Row> = Partial<Row> & { name: string };
 
 const CREATABLE_TYPES = ['backlog', 'unstarted', 'started', 'completed', 'canceled'];
-const NEW_TEAM_STATUSES = [
-  { name: 'Backlog', type: 'backlog' },
-  { name: 'Todo', type: 'unstarted' },
-  { name: 'In Progress', type: 'started' },
-  { name: 'Done', type: 'completed' },
-  { name: 'Canceled', type: 'canceled' },
-  { name: 'Duplicate', type: 'duplicate' },
-];
 
 export function teamMutations({ store, views }: Session): View {
   const refuseTakenName = (teamId: string, name: string | undefined, ownId?: string): void => {
@@ -28,7 +20,7 @@ export function teamMutations({ store, views }: Session): View {
       const key = (args.input.key ?? name.slice(0, 3)).toUpperCase();
       if (store.teams.where((team) => team.key === key).length > 0) throw inputError('Duplicate team key');
       const source = args.copySettingsFromTeamId;
-      const statuses = source ? store.statesOf(store.team(source).id) : NEW_TEAM_STATUSES;
+      const statuses = source ? store.statesOf(store.team(source).id) : STOCK_STATUSES;
       const team = store.teams.insert({ key, name, lastNumber: 0 }, id);
       statuses.forEach((status, position) =>
         store.states.insert({ ...status, position, teamId: team.id, color: GREY }),
