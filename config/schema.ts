@@ -47,6 +47,7 @@ const lifecycle = z
     engineeringReview: z.boolean().default(true),
     agentReview: z.boolean().default(false),
     roles: rolesSchema,
+    starters: text.optional(),
     rules: rulesSchema,
   })
   .superRefine(checkRules);
