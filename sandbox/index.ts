@@ -27,6 +27,8 @@ export interface SandboxOptions {
   dir: string;
   /** Pawl's keys belong to the person, as personal API keys do. */
   sameAccount?: boolean;
+  /** The team has only the statuses and labels that Linear gives a new one. */
+  stock?: boolean;
   /** Replaces the `agent` section of pawl.yaml. */
   agent?: object;
   settings?: SettingsChange;
@@ -66,7 +68,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     const linearUrl = `${linear.url}/graphql`;
     const folder = await claimFolder(options.dir, linearUrl, keys);
     const store = new Store(linear.url, settings, webhooks);
-    const { team, accounts } = seedWorkspace(store, keys.linear, sameAccount);
+    const { team, accounts } = seedWorkspace(store, keys.linear, sameAccount, options.stock);
     const hub = new Hub({
       url: github.url,
       dir: folder.stateDir,

@@ -3,7 +3,7 @@ import { KNOWN_STATUSES } from '../../workflows/issue/status.ts';
 import { type ListedIssue, ownAttachment } from '../linear/issues.ts';
 
 /** About 80 moves. Past that, the oldest go. */
-const MAX_LOG_LENGTH = 24_000;
+export const MAX_LOG_LENGTH = 24_000;
 
 const status = z.enum([...KNOWN_STATUSES, 'other']);
 const figure = z.number().nullable();

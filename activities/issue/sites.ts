@@ -4,6 +4,7 @@ import type { CommandsResult } from '../../workflows/shared/validation.ts';
 import { permanent } from '../failures.ts';
 import { createRepoSources } from '../github/repo-source.ts';
 import type { Host } from '../host.ts';
+import { setupRequest, validateRequest } from '../validation/repo-commands.ts';
 import type { RepoSource } from '../workspace/remote.ts';
 import { endTrial } from '../workspace/trial.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -59,14 +60,12 @@ export function createSites({ config, github }: IssueContext, { workspaces, agen
     },
 
     async setUp(site, workspace, key) {
-      const { setup, env, setupEnv, caches } = repoSettings(config, site.repo);
-      const request = { commands: setup, passEnv: [...env, ...setupEnv], caches, timeoutMs, key };
+      const request = setupRequest(repoSettings(config, site.repo), { timeoutMs, key });
       return commands.setup(workspace, request, cancellationSignal());
     },
 
     async validate(site, workspace, key) {
-      const { validate, env, caches, validateNetwork } = repoSettings(config, site.repo);
-      const request = { commands: validate, passEnv: env, caches, network: validateNetwork, timeoutMs, key };
+      const request = validateRequest(repoSettings(config, site.repo), { timeoutMs, key });
       return commands.validate(workspace, request, cancellationSignal());
     },
   };

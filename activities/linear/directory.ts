@@ -50,12 +50,11 @@ export async function readDirectory(api: LinearApi, config: Config): Promise<Dir
 
   const teams = chosen.map(({ id, key, statuses }) => {
     const own = states.filter(({ team }) => team.id === id);
-    const optional: KnownStatus[] = config.lifecycle.engineeringReview ? [] : ['engineeringReview'];
-    if (
-      config.repos.every(({ baseBranch, productionBranch = baseBranch }) => productionBranch === baseBranch)
-    )
-      optional.push('mergedToDev');
-    const match = matchStatuses({ ...STATUS_NAMES, ...config.linear.statuses, ...statuses }, own, optional);
+    const match = matchStatuses(
+      { ...STATUS_NAMES, ...config.linear.statuses, ...statuses },
+      own,
+      optionalStatuses(config),
+    );
     if (match.problems.length === 0) return { id, key, states: match.states };
     throw new InputError(
       [
@@ -66,6 +65,14 @@ export async function readDirectory(api: LinearApi, config: Config): Promise<Dir
     );
   });
   return directoryOf(teams);
+}
+
+/** The statuses that a team may lack under this config. */
+export function optionalStatuses({ lifecycle, repos }: Pick<Config, 'lifecycle' | 'repos'>): KnownStatus[] {
+  const optional: KnownStatus[] = lifecycle.engineeringReview ? [] : ['engineeringReview'];
+  if (repos.every(({ baseBranch, productionBranch = baseBranch }) => productionBranch === baseBranch))
+    optional.push('mergedToDev');
+  return optional;
 }
 
 export function matchStatuses(

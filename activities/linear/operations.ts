@@ -3,6 +3,8 @@
  * request, and CI checks them against Linear's schema. Users' text goes only in variables.
  */
 
+import { SETUP_OPERATIONS } from './setup-operations.ts';
+
 /** Ends the URL of the attachment that holds an issue's record. */
 export const RECORD_URL_SUFFIX = '#pawl';
 
@@ -30,6 +32,8 @@ const ISSUE = `fragment IssueState on Issue {
 }`;
 
 export const OPERATIONS = {
+  ...SETUP_OPERATIONS,
+
   Teams: `query Teams($after: String) {
     teams(first: 100, after: $after) { nodes { id key name } pageInfo { hasNextPage endCursor } }
   }`,

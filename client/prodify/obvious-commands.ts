@@ -23,9 +23,17 @@ const OTHERS = [
 /** What the starting commit suggests where neither a flag nor the config names a command. */
 export async function obviousCommands(checkout: Checkout): Promise<{ setup: string[]; validate: string[] }> {
   const files = ((await checkout.ask('ls-tree', '-r', '-z', '--name-only', checkout.head)) ?? '').split('\0');
-  const has = (name: string): boolean => files.includes(name);
   const read = async (name: string): Promise<string> =>
     (await checkout.ask('cat-file', 'blob', `${checkout.head}:${name}`)) ?? '';
+  return commandsFor(files, read);
+}
+
+/** The same for any tree. `read` gives a file's text, which is empty if there is no such file. */
+export async function commandsFor(
+  files: readonly string[],
+  read: (name: string) => Promise<string>,
+): Promise<{ setup: string[]; validate: string[] }> {
+  const has = (name: string): boolean => files.includes(name);
   const [node, python] = [NODE.find(([lock]) => has(lock)), PYTHON.find(([lock]) => has(lock))];
   const tests = [
     hasTestScript(await read('package.json')) && (node?.[2] ?? 'npm test'),

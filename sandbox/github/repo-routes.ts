@@ -1,12 +1,13 @@
 import { execa } from 'execa';
 import { gitEnvironment, gitOrNull } from '../git.ts';
 import { json } from '../http.ts';
+import { ADMINISTRATION_ROUTES } from './administration.ts';
 import type { Repo } from './repo.ts';
 import { ApiError, commitOf, found, paged, type Routes } from './route.ts';
-import { commitShape, repoShape } from './shapes.ts';
+import { commitShape } from './shapes.ts';
 
 export const REPO_ROUTES: Routes = {
-  'GET ': ({ repo }) => json(200, repoShape(repo)),
+  ...ADMINISTRATION_ROUTES,
 
   'GET /branches': ({ repo, url }) =>
     paged(
@@ -32,6 +33,13 @@ export const REPO_ROUTES: Routes = {
     const commit = found(await repo.resolve(params.commit_sha ?? ''));
     const { sha, tree, message } = found((await repo.git.log('-1', commit))[0]);
     return json(200, { sha, message, tree: { sha: tree } });
+  },
+
+  async 'GET /git/trees/{tree_sha}'({ repo, url, params }) {
+    const sha = found(await repo.resolve(params.tree_sha ?? ''));
+    const tree = await entries(repo, sha, '.', url.searchParams.has('recursive') ? ['-r', '-t'] : []);
+    const typed = tree.map((entry) => ({ ...entry, type: entry.type === 'dir' ? 'tree' : 'blob' }));
+    return json(200, { sha, truncated: false, tree: typed });
   },
 
   async 'DELETE /git/refs/{ref}'({ hub, repo, account, params: { ref = '' } }) {
@@ -106,8 +114,8 @@ async function oneCommit(repo: Repo, sha: string): Promise<object> {
 
 type Entry = { type: 'dir' | 'file'; sha: string; path: string; name: string };
 
-async function entries(repo: Repo, commit: string, path: string): Promise<Entry[]> {
-  const listed = (await gitOrNull(repo.git.dir, ['ls-tree', '-z', commit, '--', path])) ?? '';
+async function entries(repo: Repo, commit: string, path: string, flags: string[] = []): Promise<Entry[]> {
+  const listed = (await gitOrNull(repo.git.dir, ['ls-tree', '-z', ...flags, commit, '--', path])) ?? '';
   return [...listed.matchAll(/\d+ (blob|tree) (\w+)\t([^\0]+)/g)].map(([, type, sha = '', entry = '']) => ({
     type: type === 'tree' ? 'dir' : 'file',
     sha,

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { Administration } from './administration.ts';
 import type { BareRepo, ChangedFile } from './plumbing.ts';
 import { Protections } from './protection.ts';
 import type { CheckRun, CommitStatus, Deployment, Pull } from './records.ts';
@@ -17,6 +18,7 @@ export class Repo {
   readonly statuses: CommitStatus[] = [];
   readonly deployments: Deployment[] = [];
   readonly protections = new Protections();
+  readonly administration = new Administration();
   /** Test merge commits by `base head`; null for a conflict. */
   readonly testMerges = new Map<string, string | null>();
   /** Pushes and API calls take turns, so none sees another half done. */

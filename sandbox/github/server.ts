@@ -16,7 +16,8 @@ import type { Account } from './records.ts';
 import { HOURLY_REQUESTS, limitHeaders, REFUSALS } from './refusals.ts';
 import { REPO_ROUTES } from './repo-routes.ts';
 import { REVIEW_ROUTES } from './review-routes.ts';
-import { ApiError, failure, type Context } from './route.ts';
+import { ApiError, failure, paged, type Context } from './route.ts';
+import { repoShape } from './shapes.ts';
 
 const MAY_HOLD_SLASHES = ['ref', 'branch', 'path', 'basehead'];
 
@@ -88,6 +89,15 @@ function route(hub: Hub, account: Account, { method, url, body }: Request): Rout
     answer: () => reply,
   });
   if (call === 'GET /user') return fixed(call, json(200, account.user));
+  if (call === 'GET /user/repos') return fixed(call, paged(url, hub.repos.map(repoShape)));
+  if (call === 'GET /installation/repositories')
+    return fixed(
+      call,
+      paged(url, hub.repos.map(repoShape), (repositories) => ({
+        total_count: hub.repos.length,
+        repositories,
+      })),
+    );
   const asked = call === 'POST /graphql' && GraphQLCall.safeParse(parseJson(body)).data;
   if (asked) {
     const [, kind, name = 'graphql'] = /^\s*(query|mutation) (\w+)?/.exec(asked.query) ?? [];

@@ -36,6 +36,17 @@ export interface Label extends Entity {
   description?: string | null;
 }
 
+/** A registered webhook. It is only kept: deliveries go to the setting `webhooks.target`. */
+export interface Subscription extends Entity {
+  url: string;
+  teamId: string | null;
+  label: string | null;
+  secret: string | null;
+  enabled: boolean;
+  allPublicTeams: boolean;
+  resourceTypes: string[];
+}
+
 export interface Project extends Entity {
   name: string;
   description: string;

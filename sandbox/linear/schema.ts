@@ -1,5 +1,6 @@
 import { FILTERS } from './schema-filters.ts';
 import { MUTATIONS } from './schema-mutations.ts';
+import { SUBSCRIPTIONS } from './subscriptions.ts';
 
 const PAGE = 'after: String, before: String, first: Int, last: Int';
 const LIST = `${PAGE}, includeArchived: Boolean, orderBy: PaginationOrderBy`;
@@ -119,6 +120,7 @@ export const SCHEMA = `
     issue: Issue! creator: User
   }
   ${CONNECTIONS.join('')}
+  ${SUBSCRIPTIONS}
   ${FILTERS}
   ${MUTATIONS}
 `;

@@ -13,6 +13,7 @@ import type { User } from './records.ts';
 import { SCHEMA } from './schema.ts';
 import type { Accounts } from './seed.ts';
 import type { Store } from './store.ts';
+import { subscriptionFields } from './subscriptions.ts';
 import { teamMutations } from './team-mutations.ts';
 import type { Uploads } from './uploads.ts';
 import { fieldOf, Views, type View } from './views.ts';
@@ -93,9 +94,10 @@ async function run(
           ...issueMutations(session),
           ...commentMutations(session),
           ...teamMutations(session),
+          ...subscriptionFields(session),
           ...uploads.mutations(session),
         }
-      : queries(session),
+      : { ...queries(session), ...subscriptionFields(session) },
     fieldResolver: resolveField,
   });
   return json(200, result, { 'x-complexity': String(points) });

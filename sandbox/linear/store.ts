@@ -11,6 +11,7 @@ import type {
   Project,
   Relation,
   State,
+  Subscription,
   Team,
   User,
 } from './records.ts';
@@ -77,6 +78,7 @@ export class Store {
   readonly webhookId = randomUUID();
   readonly integrationId = randomUUID();
   readonly users = new Table<User>('User', this.now);
+  readonly subscriptions = new Table<Subscription>('Webhook', this.now);
   readonly teams = new Table<Team>('Team', this.now);
   readonly states = new Table<State>('WorkflowState', this.now);
   readonly labels = new Table<Label>('IssueLabel', this.now);

@@ -1,19 +1,7 @@
 import { invalidArgument } from './errors.ts';
 import { type ById, type Session, succeeded } from './queries.ts';
-import type { Entity } from './records.ts';
-import type { Table } from './store.ts';
+import type { Subscription } from './records.ts';
 import type { View } from './views.ts';
-
-/** A registered webhook. It is only kept: deliveries go to the setting `webhooks.target`. */
-export interface Subscription extends Entity {
-  url: string;
-  teamId: string | null;
-  label: string | null;
-  secret: string | null;
-  enabled: boolean;
-  allPublicTeams: boolean;
-  resourceTypes: string[];
-}
 
 type Input = Partial<Subscription> & Pick<Subscription, 'url' | 'resourceTypes'>;
 
@@ -39,7 +27,8 @@ export const SUBSCRIPTIONS = `
 `;
 
 /** The query and the two mutations. */
-export function subscriptionFields({ store, views }: Session, table: Table<Subscription>): View {
+export function subscriptionFields({ store, views }: Session): View {
+  const table = store.subscriptions;
   const view = (row: Subscription): View => ({
     ...row,
     team: () => row.teamId && views.team(store.teams.get(row.teamId)),
