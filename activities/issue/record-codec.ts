@@ -42,6 +42,7 @@ const recordSchema: z.ZodType<IssueRecord> = z.object({
   repair: z.object({
     turns: count,
     overruns: count,
+    silences: count,
     steps: z.array(z.object({ step: z.enum(REPAIR_STEPS), sha, at: z.number() })),
   }),
   foundation: z.boolean(),

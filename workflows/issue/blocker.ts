@@ -1,4 +1,4 @@
-import type { RepairFlaw } from '../merge-queue/repair.ts';
+import type { MergeBlocker } from '../merge-queue/blocker.ts';
 import type { Cap } from '../shared/ledger.ts';
 import type { CommandFailure } from '../shared/validation.ts';
 import type { RepoChoice } from './facts.ts';
@@ -18,12 +18,6 @@ export type Fault =
   | { reason: 'secret_in_diff'; secret: string; path: string | null }
   | { reason: 'validation_failed' | 'setup_failed'; failure: CommandFailure; outputKey: string };
 
-export type MergeBlocker =
-  | { reason: 'repair_failed'; flaws: RepairFlaw[] }
-  | { reason: 'repairs_spent'; needs: string[] }
-  | { reason: 'repair_needs_judgment'; detail: string }
-  | { reason: 'repair_timed_out' | 'merge_conflict' | 'turn_expired' | 'github_merge_queue' };
-
 /** Why an issue needs a person. Its `reason` is the code that `pawl status` and the docs use. */
 export type Blocker =
   | Fault
@@ -39,5 +33,5 @@ export type Blocker =
   | { reason: 'checks_timed_out'; checks: string[] }
   | { reason: 'evidence_unmet' | 'evidence_timed_out'; unmet: string[] }
   | {
-      reason: 'pr_closed' | 'pr_retargeted' | 'branch_protected' | 'nothing_to_merge' | 'no_progress';
+      reason: 'pr_closed' | 'pr_retargeted' | 'nothing_to_merge' | 'no_progress';
     };

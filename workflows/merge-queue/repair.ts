@@ -47,8 +47,10 @@ export interface RepairRecord {
   turns: number;
   /** Turns in the queue that ran past their deadline. */
   overruns: number;
+  /** Requests to merge that the queue never answered. */
+  silences: number;
   /** The latest few, oldest first, each with the commit that it began from or, at the end, made. */
   steps: { step: RepairStep; sha: string; at: number }[];
 }
 
-export const NO_REPAIRS: RepairRecord = { turns: 0, overruns: 0, steps: [] };
+export const NO_REPAIRS: RepairRecord = { turns: 0, overruns: 0, silences: 0, steps: [] };

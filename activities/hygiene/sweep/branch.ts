@@ -3,6 +3,7 @@ import type { Config } from '../../../config/load.ts';
 import type { PullRequestOrder, SweepBranch } from '../../../workflows/hygiene/activities.ts';
 import { permanent } from '../../failures.ts';
 import type { GitHubApi } from '../../github/api.ts';
+import { readTip } from '../../github/commits.ts';
 import { listPullRequests } from '../../github/pull-requests.ts';
 import { sha256 } from '../../storage/stable-id.ts';
 import { commitEdits } from '../../workspace/commit.ts';
@@ -33,25 +34,13 @@ export async function chooseBranch(
 
   for await (const { head } of listPullRequests(api, repo, { state: 'open', base: baseBranch })) {
     // A fork's branch may have any name, but it is not in this repo.
-    if (head.ref.startsWith(prefix) && (await tipOf(api, repo, head.ref)) !== null)
+    if (head.ref.startsWith(prefix) && (await readTip(api, repo, head.ref)) !== null)
       return { ...order, baseBranch, name: head.ref };
   }
-  const base = await tipOf(api, repo, baseBranch);
+  const base = await readTip(api, repo, baseBranch);
   if (base === null)
     throw permanent(`${repo} has no branch \`${baseBranch}\`. Set \`baseBranch\` to one that it has.`);
   return { ...order, baseBranch, name: prefix + base.slice(0, 7) };
-}
-
-async function tipOf(api: GitHubApi, repo: string, branch: string): Promise<string | null> {
-  const schema = z.object({ commit: z.object({ sha: z.string() }) });
-  const reply = await api.sendExpecting(
-    [404],
-    repo,
-    'GET /repos/{owner}/{repo}/branches/{branch}',
-    { branch },
-    schema,
-  );
-  return 'value' in reply ? reply.value.commit.sha : null;
 }
 
 /**

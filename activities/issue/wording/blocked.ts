@@ -170,12 +170,9 @@ function explain(key: string, blocker: Blocker, record: IssueRecord, name: Statu
     case 'merge_conflict':
     case 'turn_expired':
     case 'github_merge_queue':
-      return explainMergeBlocker(blocker, name);
+    case 'queue_silent':
     case 'branch_protected':
-      return say(
-        "The base branch's protection rules are not met, and Pawl never bypasses them.",
-        `Meet them on GitHub, then ${retry}.`,
-      );
+      return explainMergeBlocker(blocker, name);
     case 'merge_refused':
       return say(
         paragraphs('GitHub refused the merge:', codeBlock(blocker.detail)),

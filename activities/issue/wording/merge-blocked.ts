@@ -1,4 +1,4 @@
-import type { MergeBlocker } from '../../../workflows/issue/blocker.ts';
+import type { MergeBlocker } from '../../../workflows/merge-queue/blocker.ts';
 import type { KnownStatus } from '../../../workflows/issue/status.ts';
 import { MAX_CONFLICTS } from '../../../workflows/merge-queue/repair.ts';
 import { blockQuote, bullets, code, paragraphs } from '../../markdown/quote.ts';
@@ -51,6 +51,16 @@ export function explainMergeBlocker(
         happened:
           'The issue had the turn in the merge queue twice, and did not merge within `waits.mergeTurn` either time.',
         next: `Check that the checks end in time and that nothing keeps pushing to the base, then ${retry}.`,
+      };
+    case 'queue_silent':
+      return {
+        happened: "The merge queue's workflow was asked to merge several times, and never answered.",
+        next: `See in the Web UI whether it is stuck or keeps being terminated, then ${retry}.`,
+      };
+    case 'branch_protected':
+      return {
+        happened: "The base branch's protection rules are not met, and Pawl never bypasses them.",
+        next: `Meet them on GitHub, then ${retry}.`,
       };
     case 'github_merge_queue':
       return {
