@@ -19,14 +19,15 @@ export function createProdifyActivities(context: RunContext): ProdifyActivities 
     saveProdifyRun: (runId, change) => storeOf(runId).save(change),
     runProdifyTurn: (runId, order) => runTurn(context, runId, order),
     inspectProdifyAttempt: async (runId, attempt) => faultsOf(context, await storeOf(runId).read(), attempt),
-    ensureProdifyPullRequest: async (runId) => ensureRunPullRequest(context, await storeOf(runId).read()),
+    ensureProdifyPullRequest: async (runId, evaluation) =>
+      ensureRunPullRequest(context, await storeOf(runId).read(), evaluation),
     releaseProdifyCheckouts: (runId) => removeCheckouts(context, runId),
 
     async evaluateProdifyRun(runId) {
       const store = storeOf(runId);
       const evaluation = await evaluate(context, await store.read(), cancellationSignal());
       await store.write(EVALUATION_FILE, evaluationReport(evaluation));
-      return `${evaluation.result}: ${evaluation.verdict}`;
+      return evaluation;
     },
   };
 }

@@ -14,6 +14,7 @@ import { unwrapped } from './artifacts/markdown.ts';
 import { agentCheckout, planCommand, quiet, withGit } from './checkouts.ts';
 import { changedPaths } from './inspect.ts';
 import { filesOf, RunStore, stepOf, type StoredRun, withChange } from './store.ts';
+import { findAttempt } from './takeover.ts';
 import { implementationSummary, validationReport } from './wording.ts';
 
 const MAX_OUTPUT_CHARS = 10_000;
@@ -21,7 +22,7 @@ const MAX_SUBJECT_CHARS = 72;
 
 type AttemptActivities = Pick<
   ProdifyActivities,
-  'commitProdifyAttempt' | 'reportProdifyAttempt' | 'ensureProdifyCommit'
+  'findProdifyAttempt' | 'commitProdifyAttempt' | 'reportProdifyAttempt' | 'ensureProdifyCommit'
 >;
 
 export function createAttemptActivities(context: RunContext): AttemptActivities {
@@ -35,6 +36,11 @@ export function createAttemptActivities(context: RunContext): AttemptActivities 
   }
 
   return {
+    async findProdifyAttempt(runId, step) {
+      const run = await storeOf(runId).read();
+      return findAttempt(context, run, { step, author: authorOf(run, step) });
+    },
+
     async commitProdifyAttempt(runId, order) {
       const store = storeOf(runId);
       const run = await store.read();
@@ -89,7 +95,7 @@ export function createAttemptActivities(context: RunContext): AttemptActivities 
         const date = change.entry?.execution.timestamp;
         const commit = await writeCommit(git, {
           tree,
-          parents: [attempt.base],
+          parents: [run.progress.head],
           message,
           author: authorOf(run, id),
           date,

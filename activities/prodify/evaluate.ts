@@ -1,31 +1,17 @@
 import { join } from 'node:path';
+import type { Evaluation, Figure, Figures, Pair } from '../../workflows/prodify/evaluation.ts';
 import { ARTIFACT_OF, ARTIFACTS_DIR, parseState } from '../../workflows/prodify/state.ts';
-import type { Verdict } from '../../workflows/prodify/verdict.ts';
 import type { RunContext } from '../runs/context.ts';
 import { runFolder } from '../runs/folder.ts';
 import { type Git, gitAt, textOf } from '../workspace/git.ts';
+import { diagnosedIssues } from './artifacts/diagnosis.ts';
 import { readReview, scoreOf, SCORES } from './artifacts/review.ts';
-import { diagnosedIssues } from './artifacts/shortfalls.ts';
-import { FIGURES, type Grade, grade, type Pair } from './grade.ts';
-import { changedPaths, covers } from './inspect.ts';
-import { type Figures, measure } from './measure/measure.ts';
+import { FIGURES, grade } from './grade.ts';
+import { changedPaths } from './inspect.ts';
+import { measure } from './measure/measure.ts';
+import { movedIntoTests } from './measure/sources.ts';
+import { covers } from './scope.ts';
 import { stepOf, type StoredRun } from './store.ts';
-
-export interface Figure<T = number | null> extends Pair<T> {
-  source: 'measured' | 'model-judged';
-}
-
-export interface Evaluation extends Grade {
-  version: 1;
-  commits: Pair<string>;
-  steps: string[];
-  issue_count: Figure;
-  architecture_clarity: Figure;
-  validation: Figure<Verdict['outcome'] | null>;
-  scores: Record<string, Figure>;
-  maintainability: Record<keyof Figures, Figure<number>>;
-  not_measured: string[];
-}
 
 /** Reads both commits from the user's repo, and needs no server. */
 export async function evaluate(
@@ -37,8 +23,9 @@ export async function evaluate(
   const processFile = join(runFolder(config.dataDir, run.id), 'git-process.json');
   const git = gitAt({ env: config.env, redactor }, { gitDir: settings.gitDir, processFile, signal });
   const commits = { before: settings.start, after: progress.head };
-  const before = await measure(git, commits.before);
-  const after = commits.after === commits.before ? before : await measure(git, commits.after);
+  const before = await measure(git, commits.before, signal);
+  const moved = await movedIntoTests(git, commits.before, commits.after);
+  const after = commits.after === commits.before ? before : await measure(git, commits.after, signal, moved);
 
   const parsed = parseState(run.state);
   const state = 'state' in parsed ? parsed.state : null;
@@ -56,10 +43,11 @@ export async function evaluate(
     after: scoreOf(report, 'Architecture'),
   };
   const judged = (pair: Pair<number | null>): Figure => ({ ...pair, source: 'model-judged' });
-  const measured = (name: keyof Figures): Figure<number> => ({
+  const measured = (name: keyof Figures): Evaluation['maintainability'][keyof Figures] => ({
     before: before.figures[name],
     after: after.figures[name],
     source: 'measured',
+    by: [...new Set([...before.by[name], ...after.by[name]])],
   });
 
   return {

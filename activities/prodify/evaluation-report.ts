@@ -1,6 +1,7 @@
+import type { Evaluation, Figure } from '../../workflows/prodify/evaluation.ts';
 import { bullets, codeBlock, paragraphs } from '../markdown/quote.ts';
-import type { Evaluation, Figure } from './evaluate.ts';
-import { PLAIN_COMPLEXITY, PLAIN_STATEMENTS } from './measure/measure.ts';
+import { FIGURE_NAMES, FIGURES } from './grade.ts';
+import { PLAIN_COMPLEXITY, PLAIN_STATEMENTS } from './measure/functions.ts';
 
 export const EVALUATION_FILE = 'evaluation.md';
 
@@ -24,12 +25,15 @@ export function evaluationLines(evaluation: Evaluation): string {
 }
 
 export function evaluationReport(evaluation: Evaluation): string {
-  const { commits, steps, scores } = evaluation;
+  const { commits, steps, scores, maintainability } = evaluation;
   return paragraphs(
     '# Evaluation',
     codeBlock(evaluationLines(evaluation)),
     `From ${commits.before} to ${commits.after}. Validated steps: ${steps.join(', ') || 'none'}.`,
     bullets(Object.entries(scores).map(([name, score]) => `Score for ${name}: ${shown(score, '/10')}`)),
-    `Tests are left out of the measured figures. Excess complexity sums each function's cyclomatic complexity above ${PLAIN_COMPLEXITY}, and excess length its statements above ${PLAIN_STATEMENTS}.`,
+    `Tests are left out of the measured figures. Excess complexity sums each function's cyclomatic complexity above ${PLAIN_COMPLEXITY}, and excess length its statements above ${PLAIN_STATEMENTS}. The figures come from these tools:`,
+    bullets(
+      FIGURES.map((name) => `For ${FIGURE_NAMES[name]}: ${maintainability[name].by.join(', ') || 'none'}`),
+    ),
   );
 }

@@ -1,10 +1,5 @@
+import type { Figures, Grade, Pair } from '../../workflows/prodify/evaluation.ts';
 import type { Verdict } from '../../workflows/prodify/verdict.ts';
-import type { Figures } from './measure/measure.ts';
-
-export interface Pair<T> {
-  before: T;
-  after: T;
-}
 
 export interface Signals {
   steps: number;
@@ -19,11 +14,6 @@ export interface Signals {
   issues: Pair<number | null>;
   architecture: Pair<number | null>;
   figures: Pair<Figures>;
-}
-
-export interface Grade {
-  result: 'PASS' | 'BORDERLINE' | 'FAIL';
-  verdict: string;
 }
 
 export const FIGURE_NAMES: Readonly<Record<keyof Figures, string>> = {

@@ -1,4 +1,3 @@
-import picomatch from 'picomatch';
 import type { Attempt } from '../../workflows/prodify/activities.ts';
 import { findWeakenedTests } from '../guard/weakened-tests.ts';
 import { code } from '../markdown/quote.ts';
@@ -6,7 +5,8 @@ import type { RunContext } from '../runs/context.ts';
 import { type Git, splitNul, textOf } from '../workspace/git.ts';
 import { findSecret } from '../workspace/secret-scan.ts';
 import { agentCheckout, withGit } from './checkouts.ts';
-import { stepOf, type StoredRun } from './store.ts';
+import { covers } from './scope.ts';
+import { scopeOf, stepOf, type StoredRun } from './store.ts';
 
 const MAX_NAMED = 10;
 
@@ -17,15 +17,6 @@ export async function changedPaths(git: Git, from: string, to: string): Promise<
   );
 }
 
-/** A pattern is a path, a folder or a glob. */
-export function covers(patterns: readonly string[], path: string): boolean {
-  return patterns.some((pattern) => {
-    const plain = pattern.replace(/^\.\/|\/+$/g, '');
-    if (plain === '' || plain === '.' || path === plain || path.startsWith(`${plain}/`)) return true;
-    return picomatch.isMatch(path, plain, { dot: true, nonegate: true });
-  });
-}
-
 /** What git alone shows to be wrong with an attempt. */
 export async function faultsOf(
   context: RunContext,
@@ -33,8 +24,10 @@ export async function faultsOf(
   { step, base, commit }: Attempt,
 ): Promise<string[]> {
   const { redactor } = context;
-  const { scope, copy, validate, widened } = run.settings;
-  const paths = await withGit(context, run, (git) => changedPaths(git, base, commit));
+  const { copy, validate, start } = run.settings;
+  const changed = await withGit(context, run, (git) => changedPaths(git, base, commit));
+  // A step that another tool committed has that tool's artifacts beside it.
+  const paths = changed.filter((path) => commit !== start || !covers(['.prodify'], path));
   if (paths.length === 0) return ['Nothing changed.'];
 
   const listed = (what: string, isWrong: (path: string) => boolean): string[] => {
@@ -43,19 +36,12 @@ export async function faultsOf(
     return wrong.length === 0 ? [] : [`${what}: ${wrong.slice(0, MAX_NAMED).map(code).join(', ')}${more}.`];
   };
   const { files } = stepOf(run, step);
-  const allowed = [
-    ...scope,
-    ...widened.flatMap((widening) => (widening.step === step ? widening.files : [])),
-  ];
   const span = { from: base, to: commit, commands: validate };
   const weakenings = await findWeakenedTests(await agentCheckout(context, run), span);
   const leak = await withGit(context, run, (git) => findSecret(git, redactor, [commit]));
   return [
     ...listed("It changes files outside the step's declared files", (path) => !covers(files, path)),
-    ...listed(
-      "It changes files outside the run's scope",
-      (path) => scope.length > 0 && !covers(allowed, path),
-    ),
+    ...listed("It changes files outside the run's scope", (path) => !covers(scopeOf(run, step), path)),
     ...listed('It changes files that no step may', (path) => covers(['.prodify', ...copy], path)),
     ...weakenings.map(({ path, detail }) => `It weakens the tests in ${code(path)}: ${detail}`),
     ...(leak === null ? [] : [`It holds the value of ${leak.secret}.`]),

@@ -1,17 +1,21 @@
 import { cancellationSignal } from '@temporalio/activity';
+import type { Evaluation } from '../../workflows/prodify/evaluation.ts';
 import { permanent } from '../failures.ts';
 import { createGitHubApi } from '../github/api.ts';
-import { ensurePullRequest } from '../github/pull-requests.ts';
 import { createRepoSources } from '../github/repo-source.ts';
 import type { RunContext } from '../runs/context.ts';
+import { ensureReportedPullRequest } from '../runs/pull-request.ts';
 import { push } from '../workspace/push.ts';
 import { moveTo, withWorktree } from '../workspace/workspace.ts';
-import { evaluate } from './evaluate.ts';
 import { evaluationReport } from './evaluation-report.ts';
 import type { StoredRun } from './store.ts';
 
 /** Goes through a workspace of the GitHub repo, so that the push is the same as an issue's: scanned and never forced. */
-export async function ensureRunPullRequest(context: RunContext, run: StoredRun): Promise<string | null> {
+export async function ensureRunPullRequest(
+  context: RunContext,
+  run: StoredRun,
+  evaluation: Evaluation,
+): Promise<string | null> {
   const { config, host, redactor } = context;
   const { origin, pullRequestBase: baseBranch, branch, repo, goal } = run.settings;
   if (origin === null || baseBranch === null) return null;
@@ -42,6 +46,7 @@ export async function ensureRunPullRequest(context: RunContext, run: StoredRun):
     .redact(`Prodify: ${goal ?? 'improve the code in validated steps'}`)
     .replace(/\s+/g, ' ')
     .slice(0, 200);
-  const body = redactor.redact(evaluationReport(await evaluate(context, run, signal)));
-  return (await ensurePullRequest(api, { repo: origin, baseBranch }, { branch, head, title, body })).url;
+  const body = redactor.redact(evaluationReport(evaluation));
+  return (await ensureReportedPullRequest(api, { repo: origin, baseBranch }, { branch, head, title, body }))
+    .url;
 }

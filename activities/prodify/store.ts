@@ -10,6 +10,7 @@ import { runFolder } from '../runs/folder.ts';
 import { readStored, writeStored } from '../storage/stored-file.ts';
 import { type Artifacts, factsOf, LOG_FILE, readArtifacts, STATE_FILE } from './artifacts/folder.ts';
 import { readSteps, type Step } from './artifacts/plan.ts';
+import { overlap } from './scope.ts';
 
 const texts = z.array(z.string());
 
@@ -35,6 +36,8 @@ const settingsSchema = z.object({
   attempts: z.int(),
   /** The steps that were done when the run was taken over. */
   inherited: texts,
+  /** The uncommitted files of the step that awaited validation then. */
+  edits: texts,
   dropped: texts,
   widened: z.array(z.object({ step: z.string(), files: texts })),
   notes: texts,
@@ -49,6 +52,7 @@ const progressSchema = z.object({
   attempt: z.int(),
   maxAttempts: z.int(),
   candidate: z.string().nullable(),
+  candidateBase: z.string().optional(),
   unfinished: z.string().optional(),
   lastVerdict: z.enum(VERDICTS).nullable(),
   spend: z.object({ costUsd: amount, inputTokens: amount, outputTokens: amount, turns: z.int() }),
@@ -143,13 +147,29 @@ export function snapshotOf(run: StoredRun): Snapshot {
   const inOrder = [...open.filter((id) => id === selected), ...open.filter((id) => id !== selected)];
   const room = Math.max(0, maxSteps - (done.length - inherited.length));
   const steps = facts.steps && [...done, ...inOrder.slice(0, room)];
-  return { ...facts, steps, progress: run.progress, attemptsPerStep: attempts };
+  const outOfScope = readSteps(run.documents['04-plan'] ?? '')
+    .filter((step) => step.files.length > 0 && !overlap(widenedStep(run, step).files, scopeOf(run, step.id)))
+    .map(({ id }) => id);
+  return { ...facts, steps, outOfScope, progress: run.progress, attemptsPerStep: attempts };
 }
 
-export function stepOf({ documents, settings }: StoredRun, id: string): Step {
-  const step = readSteps(documents['04-plan'] ?? '').find((planned) => planned.id === id);
+export function stepOf(run: StoredRun, id: string): Step {
+  const step = readSteps(run.documents['04-plan'] ?? '').find((planned) => planned.id === id);
   if (step === undefined)
     throw permanent(`The plan has no step ${id}. Drop it with \`pawl prodify resume --drop\`.`);
-  const more = settings.widened.flatMap((widening) => (widening.step === id ? widening.files : []));
-  return { ...step, files: [...step.files, ...more] };
+  return widenedStep(run, step);
+}
+
+/** What the run's scope lets a step change. */
+export function scopeOf(run: StoredRun, id: string): string[] {
+  const { scope } = run.settings;
+  return scope.length === 0 ? ['.'] : [...scope, ...widening(run, id)];
+}
+
+function widenedStep(run: StoredRun, step: Step): Step {
+  return { ...step, files: [...step.files, ...widening(run, step.id)] };
+}
+
+function widening({ settings }: StoredRun, id: string): string[] {
+  return settings.widened.flatMap(({ step, files }) => (step === id ? files : []));
 }

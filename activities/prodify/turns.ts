@@ -5,6 +5,7 @@ import { startOf } from '../agents/excerpt.ts';
 import { renderPrompt } from '../agents/prompts.ts';
 import type { RunContext } from '../runs/context.ts';
 import { stableUuid } from '../storage/stable-id.ts';
+import { filesAt } from '../workspace/blobs.ts';
 import { discardEdits, editsIn, isEmpty } from '../workspace/edits.ts';
 import { textOf } from '../workspace/git.ts';
 import { withWorktree } from '../workspace/workspace.ts';
@@ -52,16 +53,22 @@ export async function runTurn(context: RunContext, runId: string, order: TurnOrd
       return true;
     }));
   const reply = { outcome, summary: outcome === 'replied' ? '' : summary, threadUsage, edited, review: null };
-  if (outcome !== 'replied') return { ...reply, lacking: [], wanting: [] };
+  if (outcome !== 'replied') return { ...reply, lacking: [] };
 
   const text = unwrapped(((await host.agents.replyOf(key)) ?? '').replaceAll('\r\n', '\n'));
-  const shortfalls = shortfallsOf(task, text);
-  if (task in SECTIONS && shortfalls.lacking.length === 0) await store.write(ARTIFACT_OF[task], text);
-  if (task !== '06-validate' || shortfalls.lacking.length > 0) return { ...reply, ...shortfalls };
+  const files =
+    task === '02-diagnose' ? await withGit(context, run, (git) => filesAt(git, run.progress.head)) : [];
+  const lacking = shortfallsOf(
+    task,
+    text,
+    files.map(({ path }) => path),
+  );
+  if (task in SECTIONS && lacking.length === 0) await store.write(ARTIFACT_OF[task], text);
+  if (task !== '06-validate' || lacking.length > 0) return { ...reply, lacking };
   const { verdict, regressions } = readReview(text);
   return {
     ...reply,
-    ...shortfalls,
+    lacking,
     review: { verdict, detail: startOf(regressions?.join(' ') ?? '', MAX_DETAIL_CHARS) },
   };
 }
@@ -76,10 +83,14 @@ async function viewOf(
     const text = documents[source];
     return text === undefined ? [] : [{ name: ARTIFACT_OF[source], text: startOf(text, MAX_DOCUMENT_CHARS) }];
   };
-  const { head, candidate } = progress;
+  const { head, candidate, candidateBase = head } = progress;
   const diff =
     candidate &&
-    textOf(await withGit(context, run, (git) => git.run(['diff-tree', '-p', '-M', head, candidate])));
+    textOf(
+      await withGit(context, run, (git) =>
+        git.run(['diff-tree', '-p', '-M', candidateBase, candidate, '--', ':!.prodify']),
+      ),
+    );
   const planned = step === null ? null : stepOf(run, step);
   return {
     goal: settings.goal,

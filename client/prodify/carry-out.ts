@@ -1,13 +1,12 @@
-import type { Evaluation } from '../../activities/prodify/evaluate.ts';
 import { evaluationLines } from '../../activities/prodify/evaluation-report.ts';
 import { RunStore, type StoredRun } from '../../activities/prodify/store.ts';
 import type { Config } from '../../config/load.ts';
 import type { ProdifyEnding } from '../../workflows/prodify/activities.ts';
+import type { Evaluation } from '../../workflows/prodify/evaluation.ts';
 import { interruption } from '../interruption.ts';
 import { plain, print, printJson } from '../output.ts';
 import { executeRun } from '../runs/execute.ts';
 import { printEvent } from '../runs/progress.ts';
-import { evaluationOf } from './reports.ts';
 import { describeSummary, type Summary, summaryOf } from './summary.ts';
 
 export interface RunResult extends Summary {
@@ -25,14 +24,13 @@ export async function carryOut(
   { json }: { json?: boolean },
 ): Promise<void> {
   const request = { config, runId: id, folder: settings.repo, workflow: 'prodifyWorkflow', args: [] };
-  const { status, detail, pullRequest } = await executeRun<ProdifyEnding>({
+  const { status, detail, evaluation, pullRequest } = await executeRun<ProdifyEnding>({
     ...request,
     onEvent: printEvent,
     signal: interruption(),
   });
   const store = new RunStore(config.dataDir, id);
   const run = await store.read();
-  const evaluation = run.progress.lastVerdict === null ? null : await evaluationOf(config, run);
   if (status !== 'completed') process.exitCode = 1;
   const summary = { ...summaryOf(config, run), status };
   if (json)

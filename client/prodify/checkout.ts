@@ -12,7 +12,8 @@ export interface Checkout {
   /** Null on a detached HEAD. */
   branch: string | null;
   origin: string | null;
-  hasEdits: boolean;
+  /** The files that are changed, new or deleted, and not committed. */
+  edits: string[];
   /** Git's answer, or null if it refuses. */
   ask(...args: string[]): Promise<string | null>;
 }
@@ -56,13 +57,17 @@ export async function openCheckout(given: string): Promise<Checkout> {
     );
   const head = await ask('rev-parse', '--verify', '--quiet', 'HEAD');
   if (head === null) throw new InputError(`${given} has no commit yet. Commit the code first.`);
+  const status = (await ask('status', '--porcelain', '-z', '--untracked-files=all', '--no-renames')) ?? '';
   return {
     path,
     gitDir,
     head,
     branch: await ask('symbolic-ref', '--quiet', '--short', 'HEAD'),
     origin: parseRepoName((await ask('config', '--get', 'remote.origin.url')) ?? ''),
-    hasEdits: Boolean(await ask('status', '--porcelain')),
+    edits: status
+      .split('\0')
+      .filter(Boolean)
+      .map((entry) => entry.slice(3)),
     ask,
   };
 }

@@ -1,5 +1,4 @@
 import { type Artifacts, readRepoArtifacts } from '../../activities/prodify/artifacts/folder.ts';
-import type { Evaluation } from '../../activities/prodify/evaluate.ts';
 import { RunStore, type StoredRun } from '../../activities/prodify/store.ts';
 import { knownSecrets } from '../../activities/secrets/known-secrets.ts';
 import { createRedactor } from '../../activities/secrets/redactor.ts';
@@ -40,18 +39,11 @@ export async function evaluate(config: Config, given: string, { json }: Flags): 
   const run = await requireCurrentRun(config, given);
   const { EVALUATION_FILE, evaluationLines, evaluationReport } =
     await import('../../activities/prodify/evaluation-report.ts');
-  const evaluation = await evaluationOf(config, run);
+  const evaluator = await import('../../activities/prodify/evaluate.ts');
+  const redactor = createRedactor(knownSecrets(config));
+  const evaluation = await evaluator.evaluate({ config, redactor }, run, new AbortController().signal);
   await new RunStore(config.dataDir, run.id).write(EVALUATION_FILE, evaluationReport(evaluation));
   if (json) printJson(evaluation);
   else print(plain(evaluationLines(evaluation)));
   if (evaluation.result === 'FAIL') process.exitCode = 1;
-}
-
-export async function evaluationOf(config: Config, run: StoredRun): Promise<Evaluation> {
-  const evaluator = await import('../../activities/prodify/evaluate.ts');
-  return evaluator.evaluate(
-    { config, redactor: createRedactor(knownSecrets(config)) },
-    run,
-    new AbortController().signal,
-  );
 }

@@ -66,6 +66,7 @@ export async function settingsFor(
     maxSteps: flags.maxSteps,
     attempts: flags.attempts,
     inherited: [],
+    edits: [],
     dropped: [],
     widened: [],
     notes: [],

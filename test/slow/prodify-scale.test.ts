@@ -1,6 +1,7 @@
-import { NativeConnection, Worker } from '@temporalio/worker';
+import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { workflowBundlePath } from '../../workers/temporal/workflow-bundle.ts';
 import type { ProdifyActivities, Snapshot } from '../../workflows/prodify/activities.ts';
+import type { Evaluation } from '../../workflows/prodify/evaluation.ts';
 import { summariseLog } from '../../workflows/prodify/history.ts';
 import { type Execution, FRESH_STATE } from '../../workflows/prodify/state.ts';
 import { totalUsage } from '../../workflows/shared/agent-turn.ts';
@@ -19,6 +20,7 @@ test("a plan of 200 steps stays far within Temporal's limits on history", async 
     report: null,
     steps,
     attemptsPerStep: 3,
+    outOfScope: [],
     progress: {
       head: 'start',
       hasBaseline: false,
@@ -42,19 +44,20 @@ test("a plan of 200 steps stays far within Temporal's limits on history", async 
       summary: '',
       threadUsage: spend,
       lacking: [],
-      wanting: [],
       edited: false,
       review: { verdict: 'PASS', detail: '' },
     }),
+    findProdifyAttempt: async () => null,
     commitProdifyAttempt: async () => 'a'.repeat(40),
     inspectProdifyAttempt: async () => [],
     reportProdifyAttempt: async () => {},
     ensureProdifyCommit: async () => 'b'.repeat(40),
-    evaluateProdifyRun: async () => 'Done.',
+    evaluateProdifyRun: async () => ({ result: 'PASS', verdict: 'Done.' }) as Evaluation,
     releaseProdifyCheckouts: async () => {},
     ensureProdifyPullRequest: async () => null,
   };
 
+  Runtime.install({ logger: new DefaultLogger('WARN') });
   const temporal = await startTestTemporal();
   const connection = await NativeConnection.connect({ address: temporal.address });
   try {

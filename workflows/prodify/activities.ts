@@ -1,5 +1,6 @@
 import type { TurnResult, Usage } from '../shared/agent-turn.ts';
 import type { CommandsResult } from '../shared/validation.ts';
+import type { Evaluation } from './evaluation.ts';
 import type { Facts } from './resolver.ts';
 import type { Execution, RunState, Task } from './state.ts';
 import type { Evidence, Verdict } from './verdict.ts';
@@ -14,6 +15,8 @@ export interface Progress {
   maxAttempts: number;
   /** The commit of the latest attempt. */
   candidate: string | null;
+  /** What that commit is judged against, where another tool made the attempt. */
+  candidateBase?: string;
   /** The edits of an attempt that the budget cut short, which the next one starts from. */
   unfinished?: string;
   lastVerdict: Verdict['outcome'] | null;
@@ -23,6 +26,8 @@ export interface Progress {
 export interface Snapshot extends Facts {
   progress: Progress;
   attemptsPerStep: number;
+  /** The steps whose files all lie outside the run's scope. */
+  outOfScope: string[];
 }
 
 export interface Change {
@@ -53,8 +58,6 @@ export interface TurnOrder {
 export interface Reply extends Pick<TurnResult, 'outcome' | 'summary' | 'threadUsage'> {
   /** Without these the reply is of no use. */
   lacking: string[];
-  /** These are asked for once more, and then done without. */
-  wanting: string[];
   review: Evidence['review'];
   /** Whether a task that may only read left edits, which were thrown away. */
   edited: boolean;
@@ -75,6 +78,8 @@ export interface ProdifyActivities {
   ): Promise<CommandsResult | null>;
   /** An analysis that lacks nothing is stored as its artifact. */
   runProdifyTurn(runId: string, order: TurnOrder): Promise<Reply>;
+  /** The work that another tool left for validation, if there is any. */
+  findProdifyAttempt(runId: string, step: string): Promise<Pick<Attempt, 'base' | 'commit'> | null>;
   commitProdifyAttempt(runId: string, order: Omit<Attempt, 'commit'>): Promise<string>;
   inspectProdifyAttempt(runId: string, attempt: Attempt): Promise<string[]>;
   /** Writes the report, and keeps an attempt that did not pass on a ref. */
@@ -85,14 +90,15 @@ export interface ProdifyActivities {
   ): Promise<void>;
   /** Puts one commit on the branch: the attempt, and the artifacts as they will be after `change`. */
   ensureProdifyCommit(runId: string, attempt: Attempt, change: Change): Promise<string>;
-  evaluateProdifyRun(runId: string): Promise<string>;
+  evaluateProdifyRun(runId: string): Promise<Evaluation>;
   releaseProdifyCheckouts(runId: string): Promise<void>;
   /** Null unless the run asked for one. */
-  ensureProdifyPullRequest(runId: string): Promise<string | null>;
+  ensureProdifyPullRequest(runId: string, evaluation: Evaluation): Promise<string | null>;
 }
 
 export interface ProdifyEnding {
   status: 'completed' | 'blocked' | 'failed';
   detail: string;
+  evaluation: Evaluation | null;
   pullRequest: string | null;
 }

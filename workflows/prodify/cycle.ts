@@ -70,10 +70,9 @@ export class Cycle {
       return { ...reply, key };
     };
     const first = await send(1, []);
-    const complaints = [...first.lacking, ...first.wanting];
-    if (complaints.length === 0) return first;
-    this.say(`The reply to ${this.task} goes back, as it lacks: ${complaints.join('; ')}`);
-    return send(2, complaints);
+    if (first.lacking.length === 0) return first;
+    this.say(`The reply to ${this.task} goes back, as it lacks: ${first.lacking.join('; ')}`);
+    return send(2, first.lacking);
   }
 
   change(result: Execution['result'], note: string, state: RunState): Change {

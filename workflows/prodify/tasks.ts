@@ -1,6 +1,6 @@
 import type { Attempt } from './activities.ts';
 import { type Cycle, troubleWith } from './cycle.ts';
-import { ARTIFACT_OF, betweenSteps, stepToWorkOn, TASKS } from './state.ts';
+import { ARTIFACT_OF, betweenSteps, stepToWorkOn, TASKS, unblocked } from './state.ts';
 import { describeFailure, type Evidence, verdictOf } from './verdict.ts';
 
 const NO_COMMAND =
@@ -44,6 +44,10 @@ export async function refactor(cycle: Cycle): Promise<void> {
   const { run, snapshot } = cycle;
   const step = stepToWorkOn(cycle.state, snapshot.steps ?? []);
   if (step === null) return cycle.block('The plan has no step left to do.');
+  if (snapshot.outOfScope.includes(step)) {
+    cycle.state = { ...cycle.state, selected_refactor_step: step };
+    return cycle.block(`All the files of ${step} lie outside the run's scope. Drop the step, or widen it.`);
+  }
   const { attempt, maxAttempts, head, unfinished } = cycle.progress;
   if (attempt >= maxAttempts) {
     const last = cycle.state.notes.findLast((note) => note.startsWith(`${step} failed`)) ?? '';
@@ -68,7 +72,13 @@ export async function refactor(cycle: Cycle): Promise<void> {
   const trouble = troubleWith(reply);
   if (trouble !== null) return cycle.block(trouble);
 
-  cycle.progress = { ...cycle.progress, attempt: number, candidate: await commit(), unfinished: undefined };
+  cycle.progress = {
+    ...cycle.progress,
+    attempt: number,
+    candidate: await commit(),
+    candidateBase: undefined,
+    unfinished: undefined,
+  };
   const next = {
     status: 'awaiting_validation',
     last_completed_task: '05-refactor',
@@ -81,8 +91,10 @@ export async function validate(cycle: Cycle): Promise<void> {
   const { run, snapshot } = cycle;
   const step = cycle.state.selected_refactor_step;
   if (step === null) return cycle.block('No step is selected for validation.');
-  const { attempt: number, head, candidate } = cycle.progress;
-  const attempt = { step, number, base: head, commit: candidate ?? head, key: cycle.key };
+  const commit = cycle.progress.candidate ?? (await takeOverAttempt(cycle, step));
+  if (commit === null) return;
+  const { attempt: number, head, candidateBase = head } = cycle.progress;
+  const attempt = { step, number, base: candidateBase, commit, key: cycle.key };
   await cycle.begin(`06-validate: ${step}, attempt ${number}`);
 
   const { evidence, reviewKey } = await collectEvidence(cycle, attempt);
@@ -109,16 +121,32 @@ export async function validate(cycle: Cycle): Promise<void> {
     note,
     betweenSteps({ ...cycle.state, completed_step_ids }, snapshot.steps ?? []),
   );
-  const commit = await cycle.on('quick', `Commit ${step}`).ensureProdifyCommit(run.id, attempt, change);
+  const landed = await cycle.on('quick', `Commit ${step}`).ensureProdifyCommit(run.id, attempt, change);
   const progress = {
     ...cycle.progress,
-    head: commit,
+    head: landed,
     attempt: 0,
     maxAttempts: snapshot.attemptsPerStep,
     candidate: null,
+    candidateBase: undefined,
   };
   await cycle.save({ ...change, progress });
-  cycle.say(`${note} Committed as ${commit.slice(0, 7)}.`);
+  cycle.say(`${note} Committed as ${landed.slice(0, 7)}.`);
+}
+
+/** The commit of the attempt that another tool left. With none, the step goes back to 05 and no attempt is spent. */
+async function takeOverAttempt(cycle: Cycle, step: string): Promise<string | null> {
+  const found = await cycle
+    .on('commands', 'Find the work to validate')
+    .findProdifyAttempt(cycle.run.id, step);
+  if (found !== null) {
+    cycle.progress = { ...cycle.progress, attempt: 1, candidate: found.commit, candidateBase: found.base };
+    return found.commit;
+  }
+  const note = `No edit and no last commit changes the files of ${step}, so the step is still to do.`;
+  cycle.say(note);
+  await cycle.save(cycle.change('blocked', note, unblocked({ ...cycle.state, next_task: '05-refactor' })));
+  return null;
 }
 
 /** The cheapest evidence first, and no more once the attempt has failed. */

@@ -40,7 +40,7 @@ async function perform(cycle: Cycle): Promise<void> {
 async function finish(run: RunInput, { progress }: Snapshot, resolution: Resolution): Promise<ProdifyEnding> {
   const on = (summary: string): ProdifyActivities =>
     runActivities<ProdifyActivities>(run, 'commands', summary);
-  const verdict = progress.lastVerdict === null ? null : await on('Evaluate').evaluateProdifyRun(run.id);
+  const evaluation = progress.lastVerdict === null ? null : await on('Evaluate').evaluateProdifyRun(run.id);
   const { decision, reason, resume_condition, state_requirements } = resolution;
   if (decision === 'stop_complete' || !progress.hasBaseline)
     await on('Remove the checkouts').releaseProdifyCheckouts(run.id);
@@ -48,8 +48,10 @@ async function finish(run: RunInput, { progress }: Snapshot, resolution: Resolut
     decision === 'stop_complete'
       ? {
           status: 'completed',
-          detail: verdict ?? 'Done.',
-          pullRequest: await on('Open the pull request').ensureProdifyPullRequest(run.id),
+          detail: evaluation ? `${evaluation.result}: ${evaluation.verdict}` : 'Done.',
+          evaluation,
+          pullRequest:
+            evaluation && (await on('Open the pull request').ensureProdifyPullRequest(run.id, evaluation)),
         }
       : {
           status: decision === 'stop_blocked' ? 'blocked' : 'failed',
@@ -57,6 +59,7 @@ async function finish(run: RunInput, { progress }: Snapshot, resolution: Resolut
             state_requirements.length === 0
               ? reason
               : `${reason}: ${resume_condition} (${state_requirements.join(', ')})`,
+          evaluation,
           pullRequest: null,
         };
   showRun(run, { status: ending.status, detail: ending.detail, spend: progress.spend });

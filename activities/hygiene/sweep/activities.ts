@@ -1,16 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { cancellationSignal } from '@temporalio/activity';
-import { z } from 'zod';
 import { requireGitHubToken } from '../../../config/credentials.ts';
 import { renderTemplate } from '../../../config/template.ts';
 import type { HygieneActivities, SweepBranch } from '../../../workflows/hygiene/activities.ts';
 import { permanent, transient } from '../../failures.ts';
 import { createGitHubApi, type GitHubApi } from '../../github/api.ts';
-import { ensurePullRequest, listedPullSchema } from '../../github/pull-requests.ts';
 import { createRepoSources } from '../../github/repo-source.ts';
 import { isWithin, trace } from '../../process/real-path.ts';
 import type { RunContext } from '../../runs/context.ts';
+import { ensureReportedPullRequest } from '../../runs/pull-request.ts';
 import { changes } from '../../workspace/changes.ts';
 import { commitAll } from '../../workspace/commit.ts';
 import type { Author } from '../../workspace/history.ts';
@@ -21,8 +20,6 @@ import { catchUp, chooseBranch } from './branch.ts';
 import { commitMessage, pullRequestBody, TITLE } from './wording.ts';
 
 type SweepActivities = Pick<HygieneActivities, 'ensureSweepBranch' | 'ensureSweepPullRequest'>;
-
-const PULL = '/repos/{owner}/{repo}/pulls/{pull_number}';
 
 export function createSweepActivities({ config, host, redactor }: RunContext): SweepActivities {
   const connect = (): GitHubApi =>
@@ -72,14 +69,8 @@ export function createSweepActivities({ config, host, redactor }: RunContext): S
       }
       const body = redactor.redact(pullRequestBody(changed, outcome));
       const wanted = { branch: name, head: changed.head, title: TITLE, body };
-      const { number, url, state } = await ensurePullRequest(api, branch, wanted);
-      if (state === 'open') await ensureBody(api, repo, number, body);
+      const { number, url, state } = await ensureReportedPullRequest(api, branch, wanted);
       return { number, url, state };
     },
   };
-}
-
-async function ensureBody(api: GitHubApi, repo: string, number: number, body: string): Promise<void> {
-  const pull = await api.send(repo, `GET ${PULL}`, { pull_number: number }, listedPullSchema);
-  if (pull.body !== body) await api.send(repo, `PATCH ${PULL}`, { pull_number: number, body }, z.unknown());
 }

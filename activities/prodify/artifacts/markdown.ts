@@ -1,3 +1,4 @@
+import type { Nodes } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { toString } from 'mdast-util-to-string';
 
@@ -37,16 +38,21 @@ export function itemsUnder(markdown: string, title: string): string[] | null {
   const body = children.slice(start + 1, end < 0 ? undefined : end);
   const items = body.some(({ type }) => type === 'heading')
     ? body
-        .map((node) => `${node.type === 'heading' ? '\0' : ' '}${toString(node)}`)
+        .map((node) => `${node.type === 'heading' ? '\0' : ' '}${textOf(node)}`)
         .join('')
         .split('\0')
         .slice(1)
     : body.flatMap((node) =>
-        node.type === 'list'
-          ? node.children.map((item) => toString(item))
-          : (toString(node).match(/^\|.*/gm)?.slice(2) ?? []),
+        node.type === 'list' ? node.children.map(textOf) : (toString(node).match(/^\|.*/gm)?.slice(2) ?? []),
       );
   return items.filter((item) => !NOTHING.test(item));
+}
+
+/** `toString` alone would run nested bullets into one word. */
+function textOf(node: Nodes): string {
+  return node.type === 'list' || node.type === 'listItem'
+    ? node.children.map(textOf).join('\n')
+    : toString(node);
 }
 
 /** The things listed after `Label:`, on its line or in bullets of its own. Null without the label. */

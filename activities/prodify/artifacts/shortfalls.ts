@@ -1,11 +1,9 @@
-import type { Reply } from '../../../workflows/prodify/activities.ts';
 import type { AnalysisTask, Task } from '../../../workflows/prodify/state.ts';
 import { sectionOf } from '../../markdown/sections.ts';
-import { itemsUnder } from './markdown.ts';
+import { gapsInDiagnosis, SEVERITIES } from './diagnosis.ts';
 import { readSteps } from './plan.ts';
 import { readReview, scoreOf, SCORES } from './review.ts';
 
-const SEVERITIES = ['Critical Issues', 'High Issues', 'Medium Issues', 'Low Issues'];
 const MAX_COMPLAINTS = 12;
 
 export const SECTIONS: Readonly<Record<AnalysisTask, readonly string[]>> = {
@@ -22,25 +20,18 @@ export const SECTIONS: Readonly<Record<AnalysisTask, readonly string[]>> = {
   '04-plan': ['Summary', 'Steps'],
 };
 
-export function diagnosedIssues(report: string): string[] {
-  return SEVERITIES.flatMap((title) => itemsUnder(report, title) ?? []);
-}
-
-export function shortfallsOf(task: Task, reply: string): Pick<Reply, 'lacking' | 'wanting'> {
-  if (task === '05-refactor') return { lacking: [], wanting: [] };
-  if (task === '06-validate') return { lacking: ofReview(reply), wanting: [] };
+/** What a reply lacks. `paths` are the repo's files. */
+export function shortfallsOf(task: Task, reply: string, paths: readonly string[]): string[] {
+  if (task === '05-refactor') return [];
+  if (task === '06-validate') return ofReview(reply);
   const sections = SECTIONS[task]
     .filter((title) => sectionOf(reply, new RegExp(String.raw`${title}(?: \(.*\))?`)) === null)
     .map((title) => `the section "${title}"`);
-  const unplaced = (task === '02-diagnose' ? diagnosedIssues(reply) : []).filter(
-    (issue) => !/\w[./]\w|file/i.test(issue),
-  );
-  return {
-    lacking: [...sections, ...(task === '04-plan' ? ofPlan(reply) : [])].slice(0, MAX_COMPLAINTS),
-    wanting: unplaced
-      .slice(0, MAX_COMPLAINTS)
-      .map((issue) => `the file and the evidence for "${issue.slice(0, 60)}"`),
-  };
+  return [
+    ...sections,
+    ...(task === '02-diagnose' ? gapsInDiagnosis(reply, paths) : []),
+    ...(task === '04-plan' ? ofPlan(reply) : []),
+  ].slice(0, MAX_COMPLAINTS);
 }
 
 function ofPlan(plan: string): string[] {

@@ -1,13 +1,16 @@
 import { createRequire } from 'node:module';
 import type * as TreeSitter from '@vscode/tree-sitter-wasm';
+import type { FunctionSizes } from './functions.ts';
 
 export interface FileShape {
-  functions: { complexity: number; statements: number }[];
+  functions: FunctionSizes;
+  /** Of the code outside any function. */
+  outerComplexity: number;
   /** As written. For Python, dotted, with the imported name at the end. */
   imports: string[];
   hasErrors: boolean;
-  /** Where its comments and docstrings start and end. */
-  comments: [number, number][];
+  /** The text without its comments and docstrings. */
+  code: string;
 }
 
 const FUNCTION =
@@ -33,9 +36,8 @@ export async function openShapeReader(): Promise<ShapeReader> {
     const parser = new Parser();
     const tree = parser.setLanguage(language).parse(text);
     try {
-      return tree === null
-        ? { functions: [], imports: [], hasErrors: true, comments: [] }
-        : shapeOf(tree.rootNode);
+      if (tree === null) throw new Error(`tree-sitter did not load its grammar for ${grammar}.`);
+      return shapeOf(tree.rootNode, text);
     } finally {
       tree?.delete();
       parser.delete();
@@ -43,29 +45,53 @@ export async function openShapeReader(): Promise<ShapeReader> {
   };
 }
 
-function shapeOf(root: TreeSitter.Node): FileShape {
-  const shape: FileShape = { functions: [], imports: [], hasErrors: root.hasError, comments: [] };
-  // Code outside any function has a complexity too, or moving code there would pass for a gain.
-  const topLevel = { complexity: 1, statements: 0 };
-  const stack = [{ node: root, owner: topLevel }];
+function shapeOf(root: TreeSitter.Node, text: string): FileShape {
+  const outer = { complexity: 1, statements: 0 };
+  const functions: (typeof outer)[] = [];
+  const imports: string[] = [];
+  const comments: TreeSitter.Node[] = [];
+  const stack = [{ node: root, owner: outer }];
   for (let item = stack.pop(); item !== undefined; item = stack.pop()) {
     const { node } = item;
     const { type, isNamed } = node;
     if (isComment(node, type)) {
-      shape.comments.push([node.startIndex, node.endIndex]);
+      comments.push(node);
       continue;
     }
     let { owner } = item;
-    if (isNamed && FUNCTION.test(type)) shape.functions.push((owner = { complexity: 1, statements: 0 }));
+    if (isNamed && FUNCTION.test(type)) functions.push((owner = { complexity: 1, statements: 0 }));
     if ((isNamed ? BRANCH : SHORT_CIRCUIT).test(type)) owner.complexity++;
     const isStatement =
       STATEMENT.test(type) || (isNamed && root.type === 'program' && node.parent?.type === 'body_statement');
     if (isStatement) owner.statements++;
-    shape.imports.push(...importsOf(node, type));
+    imports.push(...importsOf(node, type));
     for (const child of node.children) if (child) stack.push({ node: child, owner });
   }
-  shape.functions.push({ ...topLevel, statements: 0 });
-  return shape;
+  return {
+    functions: {
+      complexity: functions.map(({ complexity }) => complexity),
+      statements: functions.map(({ statements }) => statements),
+    },
+    outerComplexity: outer.complexity,
+    imports,
+    hasErrors: root.hasError,
+    code: without(text, comments),
+  };
+}
+
+function without(text: string, comments: readonly TreeSitter.Node[]): string {
+  let [code, at] = ['', 0];
+  for (const node of comments.toSorted((a, b) => a.startIndex - b.startIndex)) {
+    code += text.slice(at, node.startIndex) + (isWholeBody(node) ? 'pass' : ' ');
+    at = node.endIndex;
+  }
+  return code + text.slice(at);
+}
+
+/** Python allows no empty block. */
+function isWholeBody({ type, parent }: TreeSitter.Node): boolean {
+  if (type !== 'expression_statement' || parent?.type !== 'block') return false;
+  return parent.namedChildren.every((child) => child === null || isComment(child, child.type));
 }
 
 /** A docstring is a comment in all but form. */

@@ -1,9 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gapsInDiagnosis } from '../../../activities/prodify/artifacts/diagnosis.ts';
 import { factsOf, readRepoArtifacts } from '../../../activities/prodify/artifacts/folder.ts';
 import { readSteps } from '../../../activities/prodify/artifacts/plan.ts';
 import { readReview, scoreOf, SCORES } from '../../../activities/prodify/artifacts/review.ts';
 import { shortfallsOf } from '../../../activities/prodify/artifacts/shortfalls.ts';
+import { overlap } from '../../../activities/prodify/scope.ts';
 import { scratchFolder, write } from '../workspace/project.ts';
 
 test.each([
@@ -57,7 +59,7 @@ test.each([
   ['- PASS/FAIL: PASS', 6],
   ['- PASS/FAIL: FAIL', 0],
 ])('the review %j lacks %i things', (text, count) => {
-  expect(shortfallsOf('06-validate', text).lacking).toHaveLength(count);
+  expect(shortfallsOf('06-validate', text, [])).toHaveLength(count);
 });
 
 test.each([
@@ -70,4 +72,45 @@ test.each([
 
 test('the name of a pattern is no score', () => {
   expect(scoreOf('- Architecture: 3-tier\n- Architecture score: 5/10', 'Architecture')).toBe(5);
+});
+
+test.each([
+  ['None.', ''],
+  ['- None. The code is small, and its tests cover all that matters.', ''],
+  ['I did not find any critical issues.', ''],
+  ['- `src/a.js` adds the tax twice in its total.', ''],
+  ['- Tax is doubled (a.js:12)', ''],
+  ['- No lockfile: `package-lock.json` is missing, so installs differ.', ''],
+  ['- `src/**/*.js` all read the environment by themselves.', ''],
+  ['- There is no test/ folder, and nothing runs in CI.', ''],
+  ['- **God module**\n  - File: `Makefile`\n  - Evidence: 900 lines', ''],
+  [
+    '**1. One**\n- File: a.js\n- Evidence: 9 flags\n- Fix: split\n\n**2. Two**\n- File: src/new.js\n- Evidence: a copy',
+    '',
+  ],
+  ['### God module\n- File: a.js\n- Evidence: 900 lines', ''],
+  ['| Issue | File | Evidence |\n|-|-|-|\n| God module | a.js | has 900 lines |', ''],
+  ['- Errors are swallowed, e.g. by console.log and/or an empty catch.', 'the file'],
+  ['- None of the files handles its errors well.', 'the file'],
+  ['Errors are swallowed all over the place.', 'the file'],
+  ['- **God module** in `src/a.js`', 'the evidence'],
+  ['- The module `src/a.js` does far too much. Evidence: TBD', 'the evidence'],
+  ['- Messy code', 'the file and the evidence'],
+])('the diagnosed issue %j lacks %j', (text, lacks) => {
+  const gaps = gapsInDiagnosis(`## High Issues\n${text}\n## Low Issues\nNone.`, ['src/a.js', 'Makefile']);
+  expect(gaps.map((gap) => gap.split(' for "')[0]).join()).toBe(lacks);
+});
+
+test.each([
+  ['src/a.js', 'src', true],
+  ['src', 'src/a.js', true],
+  ['src/**', 'src/billing', true],
+  ['src/billing', '**/*.js', true],
+  ['**/*.js', 'src/*.js', true],
+  ['a.js', '.', true],
+  ['lib/a.js', 'src', false],
+  ['src-old/**', 'src', false],
+  ['src/a.py', 'src/*.js', false],
+])('whether the files %s meet the scope %s is %s', (files, scope, meets) => {
+  expect(overlap([files], [scope])).toBe(meets);
 });

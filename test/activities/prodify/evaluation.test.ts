@@ -1,11 +1,14 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { grade, type Signals } from '../../../activities/prodify/grade.ts';
 import { measure } from '../../../activities/prodify/measure/measure.ts';
+import { movedIntoTests } from '../../../activities/prodify/measure/sources.ts';
 import { gitIn } from '../../../activities/workspace/workspace.ts';
 import { MESSY_SHOP } from '../../../client/demo/messy-shop.ts';
 import { commit, createProject, signal } from '../workspace/project.ts';
 
 test('JS and Python are measured, and comments and empty files change nothing', async () => {
-  const branches = Array.from({ length: 8 }, (_, n) => `    if x == ${n}:\n        return ${n}\n`).join('');
+  const branches = Array.from({ length: 8 }, (_, n) => `    if x == ${n}:\n        x += ${n}\n`).join('');
   const files = {
     ...MESSY_SHOP,
     'p/a.py': `from . import b\ndef f(x):\n${branches}`,
@@ -14,7 +17,7 @@ test('JS and Python are measured, and comments and empty files change nothing', 
   };
   const project = createProject(files);
   const workspace = await project.ensure();
-  const before = await measure(gitIn(workspace, signal), project.first);
+  const before = await measure(gitIn(workspace, signal), project.first, signal);
   expect(before.figures).toEqual({
     duplicated_tokens: 68,
     excess_complexity: 5,
@@ -28,7 +31,7 @@ test('JS and Python are measured, and comments and empty files change nothing', 
     'src/invoice.js': MESSY_SHOP['src/invoice.js'].replaceAll(';\n', '; // why\n\n/* and how */\n'),
     'p/a.py': files['p/a.py'].replaceAll(':\n', ':  # why\n'),
   });
-  expect((await measure(gitIn(workspace, signal), head)).figures).toEqual(before.figures);
+  expect((await measure(gitIn(workspace, signal), head, signal)).figures).toEqual(before.figures);
 }, 60_000);
 
 test('no docstring, directive or vendor folder passes for a gain in TypeScript or Python', async () => {
@@ -44,7 +47,7 @@ test('no docstring, directive or vendor folder passes for a gain in TypeScript o
   };
   const project = createProject(files);
   const workspace = await project.ensure();
-  const measured = (head: string) => measure(gitIn(workspace, signal), head);
+  const measured = (head: string) => measure(gitIn(workspace, signal), head, signal);
   const { figures } = await measured(project.first);
   expect(figures).toMatchObject({ excess_complexity: 2, imports_on_cycles: 2 });
   expect(figures.duplicated_tokens).toBeGreaterThan(80);
@@ -56,6 +59,60 @@ test('no docstring, directive or vendor folder passes for a gain in TypeScript o
     'src/vendor/moved.ts': ts,
   });
   expect(await measured(head)).toMatchObject({ figures, skipped: ['src/vendor/moved.ts'] });
+}, 60_000);
+
+const branchy = (name: string) =>
+  `export function ${name}(x) {\n${Array.from({ length: 20 }, (_, n) => `  if (x === ${n}) return '${name}${n}';\n`).join('')}}\n`;
+
+test("oxlint and Ruff give the figures, whatever the repo's config and comments say", async () => {
+  const branches = Array.from({ length: 8 }, (_, n) => `    if x == ${n}:\n        x += ${n}\n`).join('');
+  const project = createProject({
+    'a.ts': `/* eslint-disable */\n// oxlint-disable-next-line\n${branchy('a')}`,
+    '.oxlintrc.json': '{ "ignorePatterns": ["*"], "jsPlugins": ["./missing.js"] }',
+    'a.py': `# ruff: noqa\nclass Empty:\n    """Only this."""\ndef f(x):  # noqa\n    """Adds."""\n${branches}`,
+    'ruff.toml': 'exclude = ["*"]',
+  });
+  const workspace = await project.ensure();
+  const measured = (head: string) => measure(gitIn(workspace, signal), head, signal);
+  expect(await measured(project.first)).toMatchObject({
+    figures: { excess_complexity: 16 + 4, excess_length: 5 + 1 },
+    by: { excess_complexity: ['oxlint', 'Ruff'], excess_length: ['oxlint', 'Ruff'] },
+    gaps: [],
+  });
+
+  // oxlint refuses the first, no analyser reads the second, and the third has its branches outside any function.
+  const { head } = await commit(workspace, {
+    'a.ts': `let twice; let twice;\n${branchy('a')}`,
+    'b.go': 'package b\n',
+    'a.py': branches.replaceAll(/^ {4}/gm, ''),
+  });
+  expect(await measured(head)).toMatchObject({
+    figures: { excess_complexity: 16 + 4 },
+    by: { excess_complexity: ['oxlint', 'Ruff', expect.stringContaining('tree-sitter')] },
+    skipped: ['a.ts'],
+  });
+}, 60_000);
+
+test('code that moves into a test folder still counts, and a new test does not', async () => {
+  const project = createProject({
+    'src/a.js': branchy('a'),
+    'src/b.js': branchy('b') + '// Stays.\n'.repeat(200),
+  });
+  const workspace = await project.ensure();
+  const git = gitIn(workspace, signal);
+  rmSync(join(workspace.path, 'src/a.js'));
+  const { head } = await commit(workspace, {
+    'test/a.js': branchy('a'),
+    'src/b.js': "export * from '../test/index.js';\n",
+    'test/index.js': "export * from './b.test.js';\n",
+    'test/b.test.js': branchy('b'),
+    'test/new.test.js': branchy('somethingElse'),
+  });
+  const moved = await movedIntoTests(git, project.first, head);
+  expect(moved).toEqual(['test/a.js']);
+  expect((await measure(git, head, signal, moved)).figures).toEqual(
+    (await measure(git, project.first, signal)).figures,
+  );
 }, 60_000);
 
 const before = { duplicated_tokens: 50, excess_complexity: 5, excess_length: 0, imports_on_cycles: 0 };

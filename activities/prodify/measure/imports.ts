@@ -15,24 +15,27 @@ const SCRIPT_ENDINGS = [
   '/index.js',
 ];
 
-/** The number of imports that lie on a cycle. It follows relative imports in JS and TS, and all in Python. */
-export function importsOnCycles(imports: ReadonlyMap<string, readonly string[]>): number {
-  const graph = new Map(
-    [...imports].map(([path, written]) => {
-      const candidates = path.endsWith('.py') ? pythonCandidates : scriptCandidates;
-      const targets = written.flatMap(
-        (name) => candidates(path, name).find((file) => imports.has(file)) ?? [],
-      );
-      return [path, new Set(targets.filter((target) => target !== path))];
-    }),
-  );
+/** Which of `files` a file imports: by relative paths in JS and TS, and in any way in Python. Null in other languages. */
+export function importedFiles(
+  path: string,
+  written: readonly string[],
+  files: ReadonlySet<string>,
+): string[] | null {
+  if (!/\.([cm]?[jt]sx?|py)$/.test(path)) return null;
+  const candidates = path.endsWith('.py') ? pythonCandidates : scriptCandidates;
+  const targets = written.flatMap((name) => candidates(path, name).find((file) => files.has(file)) ?? []);
+  return [...new Set(targets)].filter((target) => target !== path);
+}
+
+/** Counted here, since oxlint's rule for cycles does not see `require`, and Ruff has no such rule. */
+export function importsOnCycles(graph: ReadonlyMap<string, readonly string[]>): number {
   let count = 0;
   for (const start of graph.keys()) {
     // A set visits what is added while it is walked.
     const reached = new Set([start]);
     for (const path of reached) {
       for (const target of graph.get(path) ?? []) reached.add(target);
-      if (graph.get(path)?.has(start)) count++;
+      if (graph.get(path)?.includes(start)) count++;
     }
   }
   return count;

@@ -1,0 +1,63 @@
+import { FRESH_STATE } from '../../workflows/prodify/state.ts';
+import { openShop, planOf, QUICK } from '../support/prodify.ts';
+import { type Cli, openCli } from '../support/run-cli.ts';
+
+const PATIENCE = 600_000;
+const TIDY = 'module.exports = (x, y) => x + y;';
+let cli: Cli;
+beforeEach(async () => void (cli = await openCli()));
+afterEach(() => cli.close());
+
+test.each([
+  ['uncommitted', ['06-validate'], TIDY],
+  ['committed', ['06-validate'], TIDY],
+  ['nowhere', ['05-refactor', '06-validate'], '// a'],
+])(
+  'a run is taken over at awaiting_validation, with its work %s',
+  async (where, turns, code) => {
+    const script = `if (task === '06-validate' && !prompt.includes('+${code}')) reply('BLOCKED: There is no diff.');`;
+    const shop = await openShop(cli, { script });
+    const state = {
+      ...FRESH_STATE,
+      status: 'awaiting_validation',
+      last_completed_task: '05-refactor',
+      next_task: '06-validate',
+      selected_refactor_step: 'a',
+    };
+    await shop.planned(planOf(['a']));
+    await cli.write('shop/.prodify/artifacts/run_state.json', JSON.stringify(state));
+    if (where !== 'nowhere') await cli.write('shop/src/add.js', `${TIDY}\n`);
+    if (where === 'committed') {
+      shop.git('add', '.');
+      shop.git('commit', '-qm', 'Do a');
+    }
+    await cli.write('shop/draft.txt', 'mine');
+    const before = shop.git('status', '--short');
+
+    const run = await shop.pawl('run', ...QUICK, '--attempts', '1');
+    expect(run).toMatchObject({ code: 0, status: 'completed' });
+    expect(shop.turns()).toEqual(turns);
+    expect(shop.git('log', '--format=%s', `main..${run.branch}`)).toBe('a: Tidy');
+    expect(shop.git('rev-parse', `${run.branch}^`)).toBe(shop.git('rev-parse', 'main'));
+    expect(shop.git('show', `${run.branch}:src/add.js`)).toContain(code);
+    expect(shop.git('ls-tree', '--name-only', run.branch)).not.toContain('draft.txt');
+    expect(shop.git('status', '--short')).toBe(before);
+  },
+  PATIENCE,
+);
+
+test(
+  'a step outside the scope blocks before any attempt, and a config that does not apply is named',
+  async () => {
+    const shop = await openShop(cli, { config: { repos: [{ repo: 'acme/other' }] } });
+    await shop.planned(planOf(['a']));
+    expect(await shop.pawl('run', ...QUICK, '--scope', 'lib')).toMatchObject({
+      status: 'blocked',
+      detail: expect.stringContaining("outside the run's scope"),
+      stderr: expect.stringContaining('No entry of `repos`'),
+    });
+    expect(shop.turns()).toEqual([]);
+    expect(await shop.pawl('resume', '--widen', 'src/add.js')).toMatchObject({ status: 'completed' });
+  },
+  PATIENCE,
+);
