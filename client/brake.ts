@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { z } from 'zod';
+import type { z } from 'zod';
+import { memorySchema, openBrakeCopy, tallySchema } from '../activities/budget/brake-copy.ts';
 import { signalBrake } from '../activities/budget/brake.ts';
 import { describeAmount } from '../activities/budget/wording.ts';
 import { type Config, temporalTarget } from '../config/load.ts';
@@ -11,6 +12,7 @@ import {
   type BrakeState,
   DAILY_MEASURES,
   describeRestraint,
+  obeying,
   releasedBrake,
   restraintOn,
 } from '../workflows/brake/state.ts';
@@ -19,13 +21,7 @@ import { type Temporal, withTemporal } from './temporal.ts';
 
 const PATIENCE_MS = 10_000;
 
-const tally = z.record(z.enum(DAILY_MEASURES), z.number());
-const stateSchema: z.ZodType<BrakeState> = z.object({
-  pausedAt: z.number().nullable(),
-  ceiling: tally.nullable(),
-  day: z.number(),
-  spent: tally,
-});
+const stateSchema: z.ZodType<BrakeState> = memorySchema.extend({ ceiling: tallySchema.nullable() });
 
 /** `pawl pause` and `pawl resume`. */
 export async function setPaused(
@@ -33,10 +29,13 @@ export async function setPaused(
   paused: boolean,
   { json }: { json?: boolean },
 ): Promise<void> {
+  const order = { paused, at: Date.now() };
+  const copy = openBrakeCopy(config);
   const ownServer = await serverIfDown(config);
   try {
     await withTemporal(config, async (temporal) => {
-      await signalBrake(temporal.client, pauseSignal, paused);
+      await signalBrake(temporal.client, pauseSignal, order);
+      await copy.keep(obeying(await copy.read(), order));
       if (ownServer === null) await untilShown(temporal, paused);
     });
   } finally {

@@ -97,7 +97,7 @@ function providersFor({ settings, isolation, dataDir, env, redactor }: AgentsSet
   const providers: Record<ProviderName, Provider> = {
     claude: claudeProvider({ isolation, env, redactor }),
     codex: codexProvider({ isolation, env }),
-    cursor: cursorProvider({ env }),
+    cursor: cursorProvider({ env, dataDir }),
     command: commandProvider({ command: commandOf(settings) ?? [], isolation, dataDir }),
   };
   return new Map(Object.entries(providers));

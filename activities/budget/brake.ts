@@ -5,6 +5,7 @@ import {
   BRAKE_WORKFLOW,
   BRAKE_WORKFLOW_ID,
   ceilingSignal,
+  remindSignal,
   spentSignal,
   stateQuery,
 } from '../../workflows/brake/messages.ts';
@@ -18,6 +19,7 @@ import {
   type Tally,
 } from '../../workflows/brake/state.ts';
 import { FAILURE } from '../../workflows/shared/failures.ts';
+import type { BrakeCopy } from './brake-copy.ts';
 
 const PATIENCE_MS = 30_000;
 
@@ -26,26 +28,36 @@ export interface Brake {
   read(): Promise<BrakeState>;
   /** Throws `braked` unless the step may start now. */
   admit(step: Step): Promise<BrakeState>;
-  report(spent: Tally): Promise<void>;
+  /** Returns the state with that spend in it, or null if the brake is slow to answer. */
+  report(spent: Tally): Promise<BrakeState | null>;
 }
 
 /** A `guest` is a local run on a cluster, whose own config must not lift the cluster's ceiling. */
-export async function joinBrake(client: Client, terms: { ceiling: Tally; guest: boolean }): Promise<Brake> {
-  const join = (): Promise<void> => signalBrake(client, ceilingSignal, terms);
+export async function joinBrake(
+  client: Client,
+  terms: { ceiling: Tally; guest: boolean },
+  copy?: BrakeCopy,
+): Promise<Brake> {
+  async function join(): Promise<void> {
+    // The ceiling comes last, since a brake that has one is taken at its word.
+    if (copy) await signalBrake(client, remindSignal, await copy.read());
+    await signalBrake(client, ceilingSignal, terms);
+  }
+
   const ask = (): Promise<BrakeState> =>
     client.withDeadline(Date.now() + PATIENCE_MS, () =>
       client.workflow.getHandle(BRAKE_WORKFLOW_ID).query(stateQuery),
     );
 
   async function read(): Promise<BrakeState> {
-    const state = await ask().catch((error: unknown) => {
+    const known = await ask().catch((error: unknown) => {
       if (error instanceof WorkflowNotFoundError) return null;
       throw error;
     });
-    if (state?.ceiling) return asOf(state, Date.now());
-    // Someone ended the workflow, and the new one has not been told the ceiling.
-    await join();
-    return asOf(await ask(), Date.now());
+    // With no ceiling, someone ended the workflow, and the new one has not been told.
+    const state = known?.ceiling ? known : await join().then(ask);
+    await copy?.keep(state);
+    return asOf(state, Date.now());
   }
 
   await join();
@@ -57,7 +69,11 @@ export async function joinBrake(client: Client, terms: { ceiling: Tally; guest: 
       if (restraint !== null) throw braked(restraint);
       return state;
     },
-    report: (spent) => signalBrake(client, spentSignal, spent),
+    async report(spent) {
+      await signalBrake(client, spentSignal, spent);
+      // The spend is told, and must not be told twice because the copy could not follow.
+      return read().catch(() => null);
+    },
   };
 }
 

@@ -5,12 +5,13 @@ import { emptyLedger, joinLedgers, type Ledger, type MeteredResult } from '../..
 import { openJournal } from '../agents/journal.ts';
 import type { TurnRequest } from '../agents/turn.ts';
 import type { Host } from '../host.ts';
+import { runOf } from '../runs/workflow-id.ts';
 import { clock, openAccounts } from './accounts.ts';
 import type { Brake } from './brake.ts';
 import { MeteredTurn, type Metering, TICK_MS } from './metered-turn.ts';
 import { whileTicking } from '../process/ticking.ts';
 
-/** A host whose agents and commands are charged to the workflow whose activity runs them. */
+/** A host whose agents and commands are charged to the issue or run whose activity runs them. */
 export interface MeteredHost extends Host {
   meter: {
     /** `known` is a copy of the ledger that was kept elsewhere. */
@@ -24,8 +25,8 @@ export function meterHost(host: Host, spender: Spender, config: Config, brake: B
   const { dataDir } = config;
   const budget = budgetFor(spender, config.budget);
   const accounts = openAccounts(dataDir);
-  const update: Metering['update'] = (change) =>
-    accounts.update(activityInfo().workflowExecution?.workflowId ?? '', change);
+  const workflowId = (): string => activityInfo().workflowExecution?.workflowId ?? '';
+  const update: Metering['update'] = (change) => accounts.update(runOf(workflowId()) ?? workflowId(), change);
   const tools = { hostId: host.id, agents, journal: openJournal(dataDir), brake, budget, update };
 
   const meter: MeteredHost['meter'] = {
@@ -53,10 +54,11 @@ export function meterHost(host: Host, spender: Spender, config: Config, brake: B
         // A run's ledger has a line for each of its many threads, and has no place in Temporal's history.
         const {
           ledger: _ledger,
-          cap: _cap,
+          cap,
           ...turn
         } = await meter.runTurn(request, { signal, known: emptyLedger() });
-        return turn;
+        const run = cap && runOf(workflowId());
+        return run ? { ...turn, summary: `${turn.summary} \`pawl grant ${run}\` grants more.` } : turn;
       },
     },
     commands: {

@@ -118,9 +118,8 @@ export class MeteredTurn {
   }
 
   async #ceilingAfterReport(): Promise<Restraint | null> {
-    if (!(await this.#report())) return null;
     // A brake that is slow to answer is no reason to end a turn, which its allowance still bounds.
-    const today = await this.#tools.brake.read().catch(() => null);
+    const today = await this.#report();
     return today && ceilingReached(today, ['usd', 'tokens']);
   }
 
@@ -165,21 +164,20 @@ export class MeteredTurn {
     });
   }
 
-  /** Tells the brake of new spend, and returns whether it did. What it cannot tell now is kept for next time. */
-  async #report(): Promise<boolean> {
+  /** Tells the brake of new spend, and returns its answer. What it cannot tell now is kept for next time. */
+  async #report(): Promise<BrakeState | null> {
     const { brake } = this.#tools;
     let due = NOTHING;
     await this.#tools.update((account) => {
       due = account.unreported;
       return { ...account, unreported: NOTHING };
     });
-    if (Object.values(due).every((amount) => amount === 0)) return false;
+    if (Object.values(due).every((amount) => amount === 0)) return null;
     try {
-      await brake.report(due);
-      return true;
+      return await brake.report(due);
     } catch {
       await this.#tools.update((account) => ({ ...account, unreported: addTally(account.unreported, due) }));
-      return false;
+      return null;
     }
   }
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { runConfigOf } from '../runs/options.ts';
 import { configOf, jsonOption } from './options.ts';
 
 const COMMANDS = [
@@ -16,4 +17,13 @@ export function addBrakeCommands(program: Command): void {
         await (await import('../brake.ts')).setPaused(await configOf(command), paused, options);
       });
   }
+
+  program
+    .command('grant')
+    .description('give a run its whole budget again, on top of what it has spent')
+    .argument('<run>', "the run's id")
+    .addOption(jsonOption())
+    .action(async (run: string, options: { json?: boolean }, command: Command) => {
+      await (await import('../runs/grant.ts')).grant(await runConfigOf(command), run, options);
+    });
 }

@@ -49,6 +49,7 @@ export function addProdifyCommands(program: Command): void {
         .conflicts('drop'),
     )
     .option('--max-steps <n>', 'a new limit on the steps to commit', count)
+    .option('--grant', 'give the run its whole budget again')
     .option('--note <text>', 'a note for the log and for the agent')
     .action(async (path: string, flags: ResumeFlags, command: Command) => {
       await (await import('../prodify/resume.ts')).resume(await runConfigOf(command), path, flags);

@@ -13,6 +13,7 @@ import {
   type RunState,
   unblocked,
 } from '../../workflows/prodify/state.ts';
+import { grantBudget } from '../runs/grant.ts';
 import { unfinishedWorkflow } from '../runs/unfinished.ts';
 import { carryOut } from './carry-out.ts';
 import { requireCurrentRun } from './current.ts';
@@ -24,6 +25,7 @@ export interface ResumeFlags {
   widen?: string[];
   attempts?: number;
   maxSteps?: number;
+  grant?: boolean;
   note?: string;
   json?: boolean;
 }
@@ -50,16 +52,18 @@ export async function resume(config: Config, given: string, asGiven: ResumeFlags
       ['Resumed by a person.', ...orders].join(' '),
     );
   }
+  if (flags.grant) await grantBudget(config, run.id);
   await carryOut(config, run, flags);
 }
 
-function ordersOf({ retry, drop, widen, attempts, maxSteps, note }: ResumeFlags): string[] {
+function ordersOf({ retry, drop, widen, attempts, maxSteps, grant, note }: ResumeFlags): string[] {
   return [
     retry && 'The step is retried.',
     drop && 'The step is dropped.',
     widen && `The step may also change ${widen.join(', ')}.`,
     attempts !== undefined && `Attempts granted: ${attempts}.`,
     maxSteps !== undefined && `The limit on steps is ${maxSteps}.`,
+    grant && 'More budget is granted.',
     shortText('--note', note),
   ].filter((order) => typeof order === 'string');
 }

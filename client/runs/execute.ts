@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
@@ -10,6 +9,7 @@ import {
 import { eventReader } from '../../activities/runs/events.ts';
 import { recordFolder, runFolder } from '../../activities/runs/folder.ts';
 import { readReport, writeReport } from '../../activities/runs/stored-report.ts';
+import { newWorkflowId } from '../../activities/runs/workflow-id.ts';
 import { takeOwnership } from '../../activities/storage/ownership.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
@@ -82,8 +82,7 @@ async function carryOut(request: RunRequest, code: RunCode): Promise<Ending> {
   const { dataDir } = config;
   const left = await unfinishedWorkflow(dataDir, runId);
   const unfinished = request.afresh ? null : left;
-  // Another machine may have the same run on the same cluster.
-  const workflowId = unfinished ?? `${runId}.${randomBytes(4).toString('hex')}`;
+  const workflowId = unfinished ?? newWorkflowId(runId);
   const newEvents = eventReader(dataDir, { runId, workflowId });
   const last = (await newEvents()).at(-1);
   if (unfinished !== null)

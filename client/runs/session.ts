@@ -1,4 +1,5 @@
 import type { Client } from '@temporalio/client';
+import { openBrakeCopy } from '../../activities/budget/brake-copy.ts';
 import { joinBrake } from '../../activities/budget/brake.ts';
 import { meterHost } from '../../activities/budget/meter.ts';
 import { openHost } from '../../activities/host.ts';
@@ -53,7 +54,8 @@ export async function withSession<T>(setup: SessionSetup, use: (session: Session
     const temporal = { address: target.address ?? (await embed()), namespace: target.namespace };
     const client = await connectClient(temporal, config.env);
     undo.push(() => client.connection.close());
-    const brake = await joinBrake(client, { ceiling: config.budget.daily, guest: target.address !== null });
+    const terms = { ceiling: config.budget.daily, guest: target.address !== null };
+    const brake = await joinBrake(client, terms, openBrakeCopy(config));
     const context = { config, redactor, host: meterHost(host, 'run', config, brake) };
     const workers = await startRunWorkers({ ...setup, context, temporal });
     undo.push(() => workers.stop());

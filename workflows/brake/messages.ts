@@ -1,5 +1,5 @@
 import { defineQuery, defineSignal } from '@temporalio/workflow';
-import type { BrakeState, Step, Tally } from './state.ts';
+import type { BrakeMemory, BrakeState, Order, Step, Tally } from './state.ts';
 
 export const BRAKE_WORKFLOW = 'brakeWorkflow';
 export const BRAKE_WORKFLOW_ID = 'brake';
@@ -17,9 +17,11 @@ export interface Waiter {
   step: Step;
 }
 
-export const pauseSignal = defineSignal<[paused: boolean]>('pause');
+export const pauseSignal = defineSignal<[Order]>('pause');
 /** A guest's ceiling counts only while there is no other. */
 export const ceilingSignal = defineSignal<[{ ceiling: Tally; guest: boolean }]>('ceiling');
+/** A data folder's copy, for a Temporal that has lost its own. */
+export const remindSignal = defineSignal<[BrakeMemory]>('remind');
 export const spentSignal = defineSignal<[Tally]>('spent');
 export const waitSignal = defineSignal<[Waiter]>('wait');
 export const stateQuery = defineQuery<BrakeState>('state');

@@ -11,12 +11,22 @@ import {
   BRAKE_MEMO,
   ceilingSignal,
   pauseSignal,
+  remindSignal,
   spentSignal,
   stateQuery,
   type Waiter,
   waitSignal,
 } from './messages.ts';
-import { addTally, asOf, DAY_MS, describeRestraint, releasedBrake, restraintOn } from './state.ts';
+import {
+  addTally,
+  asOf,
+  DAY_MS,
+  describeRestraint,
+  joinMemories,
+  obeying,
+  releasedBrake,
+  restraintOn,
+} from './state.ts';
 
 /** Each process that starts may have to replay this history before its first turn, so it is kept short. */
 const MAX_EVENTS = 500;
@@ -32,7 +42,8 @@ export async function brakeWorkflow(state = releasedBrake(), waiters: Waiter[] =
     changed = true;
   };
   setHandler(stateQuery, () => state);
-  setHandler(pauseSignal, (paused) => change({ pausedAt: paused ? (state.pausedAt ?? Date.now()) : null }));
+  setHandler(pauseSignal, (order) => change(obeying(state, order)));
+  setHandler(remindSignal, (copy) => change(joinMemories(state, copy)));
   setHandler(ceilingSignal, ({ ceiling, guest }) => change({ ceiling: (guest && state.ceiling) || ceiling }));
   setHandler(spentSignal, (more) => {
     const { day, spent } = asOf(state, Date.now());

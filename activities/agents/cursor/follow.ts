@@ -51,7 +51,7 @@ export async function follow(
   }
 }
 
-async function cancel(cloud: Cloud, run: Run): Promise<void> {
+export async function cancel(cloud: Cloud, run: Run): Promise<void> {
   await run.cancel().catch((error: unknown) => {
     // A run that has just ended cannot be cancelled.
     if (faultOf(error).status !== 409) throw error;

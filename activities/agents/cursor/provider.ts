@@ -7,6 +7,7 @@ import type { RemoteSite } from '../turn-request.ts';
 import { type Cloud, loadSdk, runsOf, spendOf } from './cloud.ts';
 import { endingOfFault, lossOf } from './faults.ts';
 import { follow } from './follow.ts';
+import { type OpenRuns, openRunsIn } from './open-runs.ts';
 import { earlierRun, type Found, send } from './send.ts';
 
 /** The SDK takes any other id for that of an agent on this machine. */
@@ -14,7 +15,7 @@ const CLOUD_ID = /^bc-[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const FENCED = /^\s*```(?:json)?\n([^]*)\n```\s*$/;
 
 /** Cursor's cloud agents, through its SDK. */
-export function cursorProvider({ env }: { env: Environment }): Provider {
+export function cursorProvider({ env, dataDir }: { env: Environment; dataDir: string }): Provider {
   return {
     async run(turn, observer) {
       const { remote, threadId } = turn.request;
@@ -34,7 +35,9 @@ export function cursorProvider({ env }: { env: Environment }): Provider {
       if ('outcome' in sdk) return sdk;
       // Derived, so that a retry on any host finds the agent that an uncertain send created.
       const agentId = turn.thread.nativeId ?? `bc-${stableUuid(threadId)}`;
-      return converse({ sdk, apiKey, agentId }, turn, remote, observer).catch(endingOfFault);
+      return converse({ sdk, apiKey, agentId }, turn, remote, observer, openRunsIn(dataDir)).catch(
+        endingOfFault,
+      );
     },
   };
 }
@@ -44,6 +47,7 @@ async function converse(
   turn: Turn,
   site: RemoteSite,
   observer: TurnObserver,
+  openRuns: OpenRuns,
 ): Promise<TurnEnd> {
   const { request, thread } = turn;
   const found = await find(cloud, thread.nativeId !== null);
@@ -52,14 +56,20 @@ async function converse(
   await observer.learned({ spend: found.info === null ? thread.spend : await spendOf(cloud) });
 
   const earlier = await earlierRun(turn, found);
-  const { run, handle } =
-    earlier === undefined || earlier.status === 'cancelled'
-      ? await send(cloud, { ...found, turn, site, after: earlier }, observer)
-      : { run: earlier, handle: null };
+  const isDue = earlier === undefined || earlier.status === 'cancelled';
+  const index = isDue ? found.runs.length : found.runs.indexOf(earlier);
+  // A remote agent serves only issues, whose transcripts go by their ids.
+  const open = { issueId: request.transcriptId, agentId: cloud.agentId, index };
+  await openRuns.add(open);
+  const { run, handle } = isDue
+    ? await send(cloud, { ...found, turn, site, after: earlier }, observer)
+    : { run: earlier, handle: null };
   try {
     const lastRun = { turnKey: request.key, id: run.id };
     await observer.learned({ nativeId: cloud.agentId, answeredBy: thread.model, lastRun });
-    return endingOf(await follow(cloud, run, observer, turn.signal), request.replySchema !== undefined);
+    const ended = await follow(cloud, run, observer, turn.signal);
+    await openRuns.remove(open);
+    return endingOf(ended, request.replySchema !== undefined);
   } finally {
     handle?.close();
   }

@@ -1,7 +1,15 @@
-import { asOf, type BrakeState, describeRestraint, restraintOn } from '../../../workflows/brake/state.ts';
+import {
+  asOf,
+  type BrakeState,
+  describeRestraint,
+  joinMemories,
+  obeying,
+  restraintOn,
+} from '../../../workflows/brake/state.ts';
 
 const AT_CEILING: BrakeState = {
   pausedAt: null,
+  orderedAt: 0,
   ceiling: { usd: 100, tokens: 1000, turns: 10 },
   day: Date.parse('2026-03-01T00:00:00Z'),
   spent: { usd: 100, tokens: 1, turns: 1 },
@@ -24,4 +32,15 @@ test('a pause holds turns and merges, and outlasts the day', () => {
 
 test("a host whose clock is behind does not forget the day's spend", () => {
   expect(asOf(AT_CEILING, AT_CEILING.day - 1000)).toEqual(AT_CEILING);
+});
+
+test('an old copy undoes no later order, even one from a slow clock, and adds no spend twice', () => {
+  const paused = obeying(AT_CEILING, { paused: true, at: 2000 });
+  const resumed = obeying(
+    { ...paused, spent: { usd: 101, tokens: 2, turns: 2 } },
+    { paused: false, at: 1000 },
+  );
+  expect([joinMemories(paused, resumed), joinMemories(resumed, paused)]).toEqual([resumed, resumed]);
+  const nextDay = asOf(AT_CEILING, Date.parse('2026-03-02T01:00:00Z'));
+  expect(joinMemories(nextDay, paused)).toMatchObject({ pausedAt: 2000, spent: { usd: 0 } });
 });

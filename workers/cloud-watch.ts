@@ -1,0 +1,70 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import { endOpenRun, type OpenRun, openRunsIn } from '../activities/agents/cursor/open-runs.ts';
+import { messageOf } from '../activities/failures.ts';
+import type { Config } from '../config/load.ts';
+import type { WorkspaceActivities } from '../workflows/issue/activities.ts';
+import { issueWorkflowId } from '../workflows/issue/messages.ts';
+import type { Logger } from './logger.ts';
+
+const TURNS: readonly string[] = [
+  'runPlanner',
+  'runBuilder',
+  'runReviewer',
+] satisfies (keyof WorkspaceActivities)[];
+/** A workflow that moves to another host, or starts anew, asks for no turn for a moment. */
+const LOOKS_OF_GRACE = 3;
+const PATIENCE_MS = 30_000;
+
+/**
+ * A cloud run outlives its worker, and the turn's retry follows it. Where the issue was stopped or held meanwhile
+ * there is no retry, so this cancels the run. Returns the way to stop.
+ */
+export function watchCloudRuns(
+  { dataDir, env, waits }: Config,
+  client: Client,
+  log: Logger,
+): () => Promise<void> {
+  const stop = new AbortController();
+  const open = openRunsIn(dataDir);
+  const unwanted = new Map<string, number>();
+
+  async function look(run: OpenRun): Promise<void> {
+    const name = `${run.agentId} ${run.index}`;
+    const looks = (await hasTurn(client, run.issueId)) ? 0 : (unwanted.get(name) ?? 0) + 1;
+    if (looks === 0) unwanted.delete(name);
+    else unwanted.set(name, looks);
+    if (looks < LOOKS_OF_GRACE) return;
+    if (await endOpenRun(run, env))
+      log.info({ agent: run.agentId }, 'Cancelled a Cursor run that no turn waits for.');
+    await open.remove(run);
+    unwanted.delete(name);
+  }
+
+  async function watch(): Promise<void> {
+    const warn = (error: unknown): void =>
+      log.warn({ cause: messageOf(error) }, 'Could not check for a Cursor run that was left going.');
+    while (await sleep(waits.heartbeat, true, { signal: stop.signal }).catch(() => false)) {
+      await open.list().then((runs) => Promise.all(runs.map((run) => look(run).catch(warn))), warn);
+    }
+  }
+
+  void watch();
+  // A look that Cursor keeps waiting is not waited for: the next start looks again.
+  return async () => stop.abort();
+}
+
+async function hasTurn(client: Client, issueId: string): Promise<boolean> {
+  try {
+    const { raw, status } = await client.withDeadline(Date.now() + PATIENCE_MS, () =>
+      client.workflow.getHandle(issueWorkflowId(issueId)).describe(),
+    );
+    return (
+      status.name === 'RUNNING' &&
+      (raw.pendingActivities ?? []).some(({ activityType }) => TURNS.includes(activityType?.name ?? ''))
+    );
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return false;
+    throw error;
+  }
+}
