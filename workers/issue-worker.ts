@@ -1,6 +1,8 @@
-import type { Client } from '@temporalio/client';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Client, ServiceError } from '@temporalio/client';
 import { joinBrake } from '../activities/budget/brake.ts';
 import { meterHost } from '../activities/budget/meter.ts';
+import { messageOf } from '../activities/failures.ts';
 import { openHost } from '../activities/host.ts';
 import type { Services } from '../activities/issue/context.ts';
 import { createServiceActivities } from '../activities/issue/service-activities.ts';
@@ -15,6 +17,7 @@ import { SHARED_QUEUE } from '../workflows/shared/queues.ts';
 import { joinInstallation } from './installation.ts';
 import type { Logger } from './logger.ts';
 import { createRunActivities, joinActivities } from './run-activities.ts';
+import { isForbidden } from './temporal/grpc-status.ts';
 import { ensureSearchAttributes } from './temporal/search-attributes.ts';
 import { startWorkers, type Workers } from './workers.ts';
 
@@ -59,7 +62,7 @@ export async function startIssueWorkers(
 
 /** No webhook may be taken before this, or an issue that was ready all along could pass for a new one. */
 export async function awaitFirstPass(
-  { directory }: Services,
+  { config, directory }: Services,
   client: Client,
   log: Logger,
   signal: AbortSignal,
@@ -67,11 +70,17 @@ export async function awaitFirstPass(
   const reconcile = client.workflow.getHandle(RECONCILE_WORKFLOW_ID);
   const teams = directory.teams.map(({ key }) => key);
   for (;;) {
-    const held = await client.withAbortSignal(signal, () =>
-      reconcile.executeUpdate(coverUpdate, { args: [teams] }),
-    );
+    let cause: string | undefined;
+    const held = await client
+      .withAbortSignal(signal, () => reconcile.executeUpdate(coverUpdate, { args: [teams] }))
+      .catch((error: unknown) => {
+        // Temporal refuses an update until these very workers have done a task that killed ones left.
+        if (!(error instanceof ServiceError) || isForbidden(error.cause)) throw error;
+        cause = messageOf(error.cause);
+        return sleep(config.waits.retry, null, { signal });
+      });
     if (held === null) {
-      log.warn('Still waiting for a first list of issues from Linear.');
+      log.warn({ cause }, 'Still waiting for a first list of issues from Linear.');
       continue;
     }
     if (held.length === 0) return;
