@@ -3,6 +3,7 @@ import { ISSUE_LIFECYCLE } from '../../workflows/issue/lifecycle.ts';
 import { movesOpenToRules, type Rule } from '../../workflows/issue/rules.ts';
 import {
   isBeforePullRequest,
+  isEntry,
   KNOWN_STATUSES,
   type Status,
   STATUS_NAMES,
@@ -53,10 +54,14 @@ export const rulesSchema = listOf(
 interface Written {
   roles: z.output<typeof rolesSchema>;
   rules: z.output<typeof rulesSchema>;
+  /** The role that may start work. */
+  starters?: string;
 }
 
-export function rulesOf({ roles, rules }: Written): Rule[] {
-  return rules.map(({ from = null, to, evidence: predicate = ALWAYS, role }) => ({
+export function rulesOf({ roles, rules, starters }: Written): Rule[] {
+  const entries = starters === undefined ? [] : KNOWN_STATUSES.filter(isEntry);
+  const toStart: Written['rules'] = entries.map((to) => ({ to, role: starters }));
+  return [...rules, ...toStart].map(({ from = null, to, evidence: predicate = ALWAYS, role }) => ({
     from,
     to,
     evidence: predicate,
@@ -67,7 +72,9 @@ export function rulesOf({ roles, rules }: Written): Rule[] {
 export function checkRules(written: Written, context: z.RefinementCtx): void {
   // A rule with a fault of its own was not parsed.
   if (context.issues.length > 0) return;
-  const rules = rulesOf(written);
+  const unknown = written.starters !== undefined && unknownRole(written.starters, written);
+  if (unknown) context.addIssue({ code: 'custom', path: ['starters'], message: unknown });
+  const rules = rulesOf({ ...written, starters: undefined });
   for (const [index, rule] of rules.entries()) {
     const problem =
       moveProblem(rule) ?? roleProblem(rule, written) ?? evidenceProblem(rule, rules.slice(0, index));
@@ -84,12 +91,15 @@ function moveProblem(rule: Rule): string | null {
   return `cannot hold a move to ${rule.to}. \`to\` can be: ${[...targets].join(', ')}`;
 }
 
-function roleProblem(rule: Rule, { roles }: Written): string | null {
+function unknownRole(name: string, { roles }: Written): string | null {
+  if (Object.hasOwn(roles, name)) return null;
+  return `names the role ${name}, which is not in lifecycle.roles. ${suggest(name, Object.keys(roles))}`;
+}
+
+function roleProblem(rule: Rule, written: Written): string | null {
   if (rule.role === null)
     return rule.evidence === ALWAYS ? 'adds nothing. Give it `evidence` or a `role`' : null;
-  if (!Object.hasOwn(roles, rule.role.name))
-    return `names the role ${rule.role.name}, which is not in lifecycle.roles. ${suggest(rule.role.name, Object.keys(roles))}`;
-  if (movesOf(rule).some(({ role }) => role === 'person')) return null;
+  if (movesOf(rule).some(({ role }) => role === 'person')) return unknownRole(rule.role.name, written);
   return "gives a role to a move that only Pawl makes. Give it to the person's move that comes before";
 }
 

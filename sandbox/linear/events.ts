@@ -1,4 +1,4 @@
-import type { Actor, Comment, Issue, User } from './records.ts';
+import type { Actor, AgentActivity, AgentSession, Comment, Issue, User } from './records.ts';
 import { priorityLabel, type Store } from './store.ts';
 
 interface Change {
@@ -31,11 +31,43 @@ export function announceIssue(store: Store, issue: Issue, change: Change): void 
 
 export function announceComment(store: Store, comment: Comment, change: Change): void {
   const issue = store.issues.get(comment.issueId);
+  const user = store.users.find(comment.userId);
   send(store, 'Comment', issue, store.commentUrl(comment), change, {
     ...comment,
     issue: issueSummary(store, issue),
-    user: userSummary(store, store.users.get(comment.userId)),
+    user: user && userSummary(store, user),
   });
+}
+
+/** Unlike other events, it has neither `data` nor `actor`. */
+export function announceSession(store: Store, session: AgentSession, prompt?: AgentActivity): void {
+  const { externalLinks: _links, ...fields } = session;
+  const issue = store.issues.get(session.issueId);
+  const creator = store.users.find(session.creatorId);
+  const organizationId = store.organization.id;
+  store.webhooks.send(
+    { service: 'linear', event: 'AgentSessionEvent', subject: issue.id },
+    {
+      type: 'AgentSessionEvent',
+      action: prompt ? 'prompted' : 'created',
+      agentSession: {
+        ...fields,
+        organizationId,
+        type: 'commentThread',
+        creator: creator && userSummary(store, creator),
+        issue: { ...issueSummary(store, issue), description: issue.description },
+      },
+      agentActivity: prompt && {
+        ...prompt,
+        agentSessionId: session.id,
+        user: userSummary(store, store.users.get(prompt.userId)),
+      },
+      appUserId: session.appUserId,
+      createdAt: store.now(),
+      organizationId,
+      webhookId: store.webhookId,
+    },
+  );
 }
 
 function send(store: Store, type: string, issue: Issue, url: string, change: Change, data: object): void {

@@ -1,3 +1,4 @@
+import { hearComment } from './agent-sessions.ts';
 import { upsertAttachment, type AttachmentInput } from './attachments.ts';
 import { inputError, invalidArgument } from './errors.ts';
 import { announceComment } from './events.ts';
@@ -5,6 +6,7 @@ import { changeIssue, createIssue, eraseIssue, updateIssue, type IssueInput } fr
 import { storedMarkdown } from './markdown.ts';
 import { succeeded, type ById, type Session } from './queries.ts';
 import type { IssueFields } from './records.ts';
+import { sessionMutations } from './session-mutations.ts';
 import type { View } from './views.ts';
 
 type RelationInput = { id?: string; issueId: string; relatedIssueId: string; type: string };
@@ -58,6 +60,7 @@ export function commentMutations({ store, viewer, views }: Session): View {
     return storedMarkdown(store, body);
   };
   return {
+    ...sessionMutations({ store, viewer, views }),
     commentCreate({ input }: { input: CommentInput }) {
       const parent = input.parentId ? store.comments.get(input.parentId) : undefined;
       const issueId = store.issue(input.issueId ?? parent?.issueId ?? '').id;
@@ -66,6 +69,7 @@ export function commentMutations({ store, viewer, views }: Session): View {
         input.id,
       );
       announceComment(store, comment, { action: 'create', actor: viewer });
+      hearComment(store, viewer, comment);
       return succeeded(store, { comment: views.comment(comment) });
     },
     // Anyone may edit any comment, so that a script can play a person who edits the plan.

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { openForDelegate } from './agent-sessions.ts';
 import { inputError, invalidArgument } from './errors.ts';
 import { announceIssue } from './events.ts';
 import { storedMarkdown } from './markdown.ts';
@@ -18,6 +19,7 @@ export interface IssueInput {
   projectId?: string | null;
   parentId?: string | null;
   assigneeId?: string | null;
+  delegateId?: string | null;
 }
 
 const UNRECORDED_MS = 3 * 60_000;
@@ -35,6 +37,7 @@ export function createIssue(store: Store, creator: User, input: IssueInput): Iss
     projectId: null,
     parentId: null,
     assigneeId: null,
+    delegateId: null,
     previousIdentifiers: [],
     startedAt: null,
     completedAt: null,
@@ -47,6 +50,7 @@ export function createIssue(store: Store, creator: User, input: IssueInput): Iss
   team.lastNumber++;
   enterState(store, issue);
   announceIssue(store, issue, { action: 'create', actor: creator });
+  openForDelegate(store, creator, issue);
   return issue;
 }
 
@@ -101,15 +105,18 @@ export function changeIssue(
     [...changed, 'updatedAt' as const].map((name) => [name, before[name]]),
   );
   announceIssue(store, issue, { action, actor, updatedFrom: action === 'update' ? updatedFrom : undefined });
+  if (changed.includes('delegateId')) openForDelegate(store, actor, issue);
   return issue;
 }
 
 export function eraseIssue(store: Store, { id }: Issue): void {
-  for (const table of [store.comments, store.attachments, store.relations]) {
+  for (const table of [store.comments, store.attachments, store.relations, store.sessions]) {
     for (const row of table.where()) if (row.issueId === id) table.remove(row.id);
   }
   for (const row of store.relations.where((each) => each.relatedIssueId === id))
     store.relations.remove(row.id);
+  for (const row of store.activities.where(({ sessionId }) => !store.sessions.find(sessionId)))
+    store.activities.remove(row.id);
   store.issues.remove(id);
 }
 
@@ -149,10 +156,12 @@ function checkedFields(store: Store, issue: IssueFields, input: IssueInput): Par
   }
 
   const fields: Partial<IssueFields> = { title, priority, stateId, labelIds };
-  const { description, projectId, parentId, assigneeId } = input;
+  const { description, projectId, parentId, assigneeId, delegateId } = input;
   if (description !== undefined) fields.description = description && storedMarkdown(store, description);
   if (projectId !== undefined) fields.projectId = projectId && store.projects.get(projectId).id;
   if (parentId !== undefined) fields.parentId = parentId && store.issue(parentId).id;
   if (assigneeId !== undefined) fields.assigneeId = assigneeId && store.users.get(assigneeId).id;
+  if (delegateId && !store.users.get(delegateId).app) throw inputError('Only an app can be a delegate.');
+  if (delegateId !== undefined) fields.delegateId = delegateId;
   return fields;
 }

@@ -11,6 +11,9 @@ export interface Session {
 export type ById = { id: string };
 
 export function queries({ store, viewer, views }: Session): View {
+  // An app sees only its own sessions.
+  const isListed = (sessionId: string): boolean =>
+    !viewer.app || store.sessions.get(sessionId).appUserId === viewer.id;
   return {
     viewer: () => views.user(viewer),
     organization: store.organization,
@@ -34,6 +37,9 @@ export function queries({ store, viewer, views }: Session): View {
       store.attachments.where((each) => each.url === url).map(views.attachment),
     issueRelation: ({ id }: ById) => views.relation(store.relations.get(id)),
     issueRelations: () => store.relations.where().map(views.relation),
+    agentSession: ({ id }: ById) => views.session(store.sessions.get(id)),
+    agentSessions: () => store.sessions.where(({ id }) => isListed(id)).map(views.session),
+    agentActivities: () => store.activities.where(({ sessionId }) => isListed(sessionId)).map(views.activity),
   };
 }
 

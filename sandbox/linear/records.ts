@@ -65,6 +65,7 @@ export interface IssueFields {
   projectId: string | null;
   parentId: string | null;
   assigneeId: string | null;
+  delegateId: string | null;
   previousIdentifiers: string[];
   startedAt: string | null;
   completedAt: string | null;
@@ -101,7 +102,8 @@ export interface Relation extends Entity {
 export interface Comment extends Entity {
   issueId: string;
   parentId: string | null;
-  userId: string;
+  /** Null where Linear itself wrote it. */
+  userId: string | null;
   body: string;
   editedAt: string | null;
 }
@@ -114,4 +116,24 @@ export interface Attachment extends Entity {
   subtitle: string | null;
   metadata: object;
   sourceType: string;
+}
+
+export interface AgentSession extends Entity {
+  appUserId: string;
+  /** Null where no person opened it. */
+  creatorId: string | null;
+  issueId: string;
+  /** The root of its thread. */
+  commentId: string;
+  status: string;
+  externalLinks: { label: string; url: string }[];
+}
+
+export interface AgentActivity extends Entity {
+  sessionId: string;
+  userId: string;
+  content: { type: 'thought' | 'action' | 'prompt' | 'elicitation' | 'response' | 'error'; body?: string };
+  ephemeral: boolean;
+  signal: 'stop' | null;
+  sourceCommentId: string | null;
 }

@@ -1,6 +1,7 @@
 import { FILTERS } from './schema-filters.ts';
 import { MUTATIONS } from './schema-mutations.ts';
 import { SUBSCRIPTIONS } from './subscriptions.ts';
+import { sessionTypes } from './schema-sessions.ts';
 
 const PAGE = 'after: String, before: String, first: Int, last: Int';
 const LIST = `${PAGE}, includeArchived: Boolean, orderBy: PaginationOrderBy`;
@@ -9,6 +10,8 @@ const ENTITY = 'id: ID! createdAt: DateTime! updatedAt: DateTime! archivedAt: Da
 const list = (type: string): string => `(${LIST}, filter: ${type}Filter): ${type}Connection!`;
 
 const CONNECTIONS = [
+  'AgentActivity',
+  'AgentSession',
   'Attachment',
   'Comment',
   'GitAutomationState',
@@ -123,4 +126,5 @@ export const SCHEMA = `
   ${SUBSCRIPTIONS}
   ${FILTERS}
   ${MUTATIONS}
+  ${sessionTypes(ENTITY, LIST)}
 `;

@@ -3,6 +3,8 @@ import type { Settings } from '../control/settings.ts';
 import type { Webhooks } from '../control/webhooks.ts';
 import { inputError, invalidArgument, notFound } from './errors.ts';
 import type {
+  AgentActivity,
+  AgentSession,
   Attachment,
   Comment,
   Entity,
@@ -87,6 +89,8 @@ export class Store {
   readonly relations = new Table<Relation>('IssueRelation', this.now);
   readonly comments = new Table<Comment>('Comment', this.now);
   readonly attachments = new Table<Attachment>('Attachment', this.now);
+  readonly sessions = new Table<AgentSession>('AgentSession', this.now);
+  readonly activities = new Table<AgentActivity>('AgentActivity', this.now);
   readonly url: string;
   readonly settings: Settings;
   readonly webhooks: Webhooks;

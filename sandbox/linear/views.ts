@@ -70,6 +70,8 @@ export class Views {
       project: () => optional(store.projects.find(issue.projectId), this.project),
       parent: () => this.#issueById(issue.parentId),
       assignee: () => this.#userById(issue.assigneeId),
+      delegate: () => this.#userById(issue.delegateId),
+      agentSessions: () => store.sessions.where(({ issueId }) => issueId === id).map(this.session),
       creator: () => this.#userById(issue.creatorId),
       labels: () => issue.labelIds.map((labelId) => this.label(store.labels.get(labelId))),
       children: () => this.#issues(({ parentId }) => parentId === id),
@@ -100,7 +102,32 @@ export class Views {
     user: () => this.#userById(comment.userId),
     parent: () => optional(this.#store.comments.find(comment.parentId), this.comment),
     children: () => this.#store.comments.where(({ parentId }) => parentId === comment.id).map(this.comment),
+    agentSession: () =>
+      optional(this.#store.sessions.where(({ commentId }) => commentId === comment.id)[0], this.session),
   });
+
+  readonly session = (session: records.AgentSession): View => ({
+    ...session,
+    appUser: () => this.#userById(session.appUserId),
+    creator: () => this.#userById(session.creatorId),
+    issue: () => this.#issueById(session.issueId),
+    comment: () => optional(this.#store.comments.find(session.commentId), this.comment),
+    activities: () =>
+      this.#store.activities.where(({ sessionId }) => sessionId === session.id).map(this.activity),
+  });
+
+  readonly activity = (activity: records.AgentActivity): View => {
+    const { type } = activity.content;
+    const kind = type.charAt(0).toUpperCase() + type.slice(1);
+    return {
+      ...activity,
+      type,
+      content: { ...activity.content, __typename: `AgentActivity${kind}Content` },
+      agentSession: () => this.session(this.#store.sessions.get(activity.sessionId)),
+      user: () => this.#userById(activity.userId),
+      sourceComment: () => optional(this.#store.comments.find(activity.sourceCommentId), this.comment),
+    };
+  };
 
   readonly attachment = (attachment: records.Attachment): View => ({
     ...attachment,
