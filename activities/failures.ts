@@ -12,8 +12,17 @@ export function transient(message: string, waitMs?: number): ApplicationFailure 
   return ApplicationFailure.create({ message, type: FAILURE.transient, nextRetryDelay: waitMs, details });
 }
 
+/** A service turns Pawl's key away. No work is at fault, and trying again helps only once the key is replaced. */
+export function keyRefused(message: string): ApplicationFailure {
+  return ApplicationFailure.create({ message, type: FAILURE.keyRefused, nonRetryable: true });
+}
+
+export function isKeyRefused(error: unknown): boolean {
+  return error instanceof ApplicationFailure && error.type === FAILURE.keyRefused;
+}
+
 export function isPermanent(error: unknown): boolean {
-  return error instanceof ApplicationFailure && error.type === FAILURE.permanent;
+  return isKeyRefused(error) || (error instanceof ApplicationFailure && error.type === FAILURE.permanent);
 }
 
 export function messageOf(error: unknown): string {

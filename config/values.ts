@@ -75,6 +75,6 @@ export const template = text.superRefine((value, context) => {
 export const variableName = text
   .refine((name) => /^[A-Za-z_]\w*$/.test(name), "must be a variable's name alone. Put its value in .env")
   .refine(
-    (name) => !/^(LINEAR_|TEMPORAL_|(GITHUB|GH)_(TOKEN|WEBHOOK_SECRET)$)/.test(name),
+    (name) => !/^(LINEAR_|TEMPORAL_|GITHUB_APP_|(GITHUB|GH)_(TOKEN|WEBHOOK_SECRET)$)/.test(name),
     "names one of Pawl's own credentials, which never reach an agent or a command. Use a variable of its own",
   );

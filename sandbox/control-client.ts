@@ -71,6 +71,16 @@ export class ControlClient {
     return this.#call('POST', '/repos', { repo, ...options });
   }
 
+  /** Ends every token that Pawl's app has fetched. */
+  expireTokens(service: 'linear' | 'github'): Promise<void> {
+    return this.#call('POST', '/keys/expire', { service });
+  }
+
+  /** Returns the key's successor, as variables for `.env`. */
+  revokeKey(service: 'linear' | 'github'): Promise<Record<string, string>> {
+    return this.#call('POST', '/keys/revoke', { service });
+  }
+
   async linearAppToken(): Promise<string> {
     return (await this.accounts()).linearAppToken;
   }

@@ -8,17 +8,20 @@ import { newCredentials } from './credentials.ts';
 import { claimFolder } from './folder.ts';
 import { freePort } from './free-port.ts';
 import { Hub } from './github/hub.ts';
+import { GitHubKeys } from './github/keys.ts';
 import { requireGit } from './github/plumbing.ts';
-import { githubHandler } from './github/server.ts';
+import { githubHandler, withEnterprisePaths } from './github/server.ts';
 import { SHOP_FILES, SHOP_REPO } from './github/shop.ts';
 import { listen } from './http.ts';
 import type { SandboxInfo } from './info.ts';
 import { followPullRequest } from './linear/git-integration.ts';
+import { LinearKeys } from './linear/keys.ts';
 import { seedWorkspace } from './linear/seed.ts';
 import { linearHandler } from './linear/server.ts';
 import { Store } from './linear/store.ts';
 import { Uploads } from './linear/uploads.ts';
 import { pawlConfig } from './pawl-config.ts';
+import { SandboxStartError } from './start-error.ts';
 
 export type { SandboxInfo } from './info.ts';
 export { SandboxStartError } from './start-error.ts';
@@ -29,6 +32,8 @@ export interface SandboxOptions {
   sameAccount?: boolean;
   /** The team has only the statuses and labels that Linear gives a new one. */
   stock?: boolean;
+  /** Pawl is a Linear OAuth app and a GitHub App, and has no personal keys. */
+  apps?: boolean;
   /** Replaces the `agent` section of pawl.yaml. */
   agent?: object;
   settings?: SettingsChange;
@@ -43,9 +48,11 @@ export interface Sandbox {
 }
 
 export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
-  const { sameAccount = false } = options;
+  const { sameAccount = false, apps = false } = options;
+  if (sameAccount && apps)
+    throw new SandboxStartError("An app cannot share the person's account. Choose one.");
   await requireGit();
-  const keys = newCredentials();
+  const keys = newCredentials(apps);
   const serverPort = await freePort();
   const pawlUrl = `http://127.0.0.1:${serverPort}`;
   const settings = defaultSettings(pawlUrl);
@@ -86,9 +93,10 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     const { cloneUrl } = await hub.addRepo(SHOP_REPO, SHOP_FILES);
 
     const uploads = new Uploads(storage.url);
-    linear.serve(linearHandler(store, accounts, gate, uploads));
+    const pawlKeys = { linear: new LinearKeys(accounts, keys), github: new GitHubKeys(hub, keys) };
+    linear.serve(pawlKeys.linear.before(linearHandler(store, accounts, gate, uploads), gate));
     storage.serve(uploads.handler(accounts, gate));
-    github.serve(githubHandler(hub, gate));
+    github.serve(withEnterprisePaths(pawlKeys.github.before(githubHandler(hub, gate), gate)));
     control.serve(
       controlHandler({
         settings,
@@ -96,6 +104,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
         gate,
         webhooks,
         hub,
+        pawlKeys,
         accounts: {
           linearAppToken: keys.linear.app,
           githubStrangerToken: keys.github.stranger,

@@ -17,7 +17,7 @@ export async function checkRepos({ config, github }: Services): Promise<void> {
           z.unknown(),
         );
         if ('refusal' in reply) {
-          return `${config.place('repos', index)}: GITHUB_TOKEN reaches no branch ${branch} in ${repo}. Check the repo's name, baseBranch and the token's access.`;
+          return `${config.place('repos', index)}: ${github.identity === 'app' ? 'The GitHub App' : 'GITHUB_TOKEN'} reaches no branch ${branch} in ${repo}. Check the repo's name, baseBranch and the token's access.`;
         }
         await listChecks(github, repo, branch);
         return null;

@@ -5,7 +5,7 @@ import { isPermanent, messageOf } from '../activities/failures.ts';
 import { connectServices, type Services } from '../activities/issue/context.ts';
 import { reconcileInterval } from '../activities/reconcile/activities.ts';
 import { knownSecrets } from '../activities/secrets/known-secrets.ts';
-import { createRedactor } from '../activities/secrets/redactor.ts';
+import { createRedactor, type Redactor } from '../activities/secrets/redactor.ts';
 import { requireIssueSetup } from '../config/credentials.ts';
 import { InputError } from '../config/input-error.ts';
 import { type Config, temporalTarget } from '../config/load.ts';
@@ -30,10 +30,11 @@ interface Started {
 /** Runs until the signal aborts. It throws if a part dies, after stopping the rest. */
 export async function runService(config: Config, role: Role, signal: AbortSignal): Promise<void> {
   requireIssueSetup(config);
-  const log = createLogger(createRedactor(knownSecrets(config)));
+  const redactor = createRedactor(knownSecrets(config));
+  const log = createLogger(redactor);
   const started: Started = { undo: [], deaths: [] };
   try {
-    await start(config, role, log, started, signal);
+    await start(config, role, redactor, log, started, signal);
     if (!signal.aborted) await Promise.race([once(signal, 'abort'), ...started.deaths]);
     log.info('Stopping. Work in progress is kept, and goes on at the next start.');
   } catch (error) {
@@ -46,6 +47,7 @@ export async function runService(config: Config, role: Role, signal: AbortSignal
 async function start(
   config: Config,
   role: Role,
+  redactor: Redactor,
   log: Logger,
   started: Started,
   signal: AbortSignal,
@@ -60,7 +62,7 @@ async function start(
   const listener = role === 'worker' ? null : await listen(config, log);
   if (listener) started.undo.push(() => listener.close());
 
-  const services = await reachServices(config, log, signal);
+  const services = await reachServices(config, redactor, log, signal);
   if (role !== 'serve') await checkRepos(services);
   const address = target.address ?? (await embed(config, target.namespace, log, started));
   const client = await connectClient({ address, namespace: target.namespace }, config.env);
@@ -80,10 +82,15 @@ async function start(
 }
 
 /** Start-up runs outside Temporal, so it waits out an outage by itself. */
-async function reachServices(config: Config, log: Logger, signal: AbortSignal): Promise<Services> {
+async function reachServices(
+  config: Config,
+  redactor: Redactor,
+  log: Logger,
+  signal: AbortSignal,
+): Promise<Services> {
   for (let pause = config.waits.retry; ; pause = Math.min(pause * 2, 60_000)) {
     try {
-      return await connectServices(config);
+      return await connectServices(config, redactor);
     } catch (error) {
       if (isPermanent(error)) throw new InputError(messageOf(error));
       if (!(error instanceof ApplicationFailure)) throw error;

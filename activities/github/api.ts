@@ -1,7 +1,12 @@
 import { Octokit } from '@octokit/rest';
 import { LRUCache } from 'lru-cache';
-import { z } from 'zod';
-import { messageOf, permanent, transient } from '../failures.ts';
+import type { z } from 'zod';
+import { githubCredential, type GitHubCredential, type Variables } from '../../config/credentials.ts';
+import { appKey, type Key, personalKey, Unauthorized } from '../identity/key.ts';
+import { type Quota, quotaOf } from '../identity/quota.ts';
+import type { Redactor } from '../secrets/redactor.ts';
+import { installationTokens } from './app-tokens.ts';
+import { failureOf, type Refused, refusedOf } from './errors.ts';
 
 export type Parameters = Record<string, unknown> & { request?: { parseSuccessResponseBody: boolean } };
 
@@ -10,7 +15,10 @@ export interface Refusal {
   message: string;
 }
 
+/** Each call names its repo, since an app has a token for each. */
 export interface GitHubApi {
+  /** Whether Pawl acts with a person's token, or as an app. */
+  identity: GitHubCredential['kind'];
   /** `route` is Octokit's, such as `GET /repos/{owner}/{repo}`. Owner and repo are filled in from `repo`. */
   send<T>(repo: string, route: string, parameters: Parameters, reply: z.ZodType<T>): Promise<T>;
   /** As `send`, but these statuses are an answer and not a failure. */
@@ -22,32 +30,50 @@ export interface GitHubApi {
     reply: z.ZodType<T>,
   ): Promise<{ value: T } | { refusal: Refusal }>;
   /** For what the REST API lacks. */
-  graphql<T>(query: string, variables: Parameters, reply: z.ZodType<T>): Promise<T>;
+  graphql<T>(query: string, variables: Parameters, reply: z.ZodType<T>, repo?: string): Promise<T>;
   /** GitHub's clock, as far as its last reply told it. */
   now(): number;
-  token(): Promise<string>;
+  /** Of the REST API. */
+  quota(): Quota | null;
+  token(repo: string): Promise<string>;
+  /** Why GitHub turns Pawl's key away, or null while it does not. */
+  refusal(repo: string): string | null;
 }
 
 const TIMEOUT_MS = 30_000;
 const CACHE_BYTES = 16 * 1024 * 1024;
 
-const refusedSchema = z.object({
-  status: z.number(),
-  response: z.object({ headers: z.record(z.string(), z.unknown()) }),
-});
-
-export function createGitHubApi({ apiUrl, token }: { apiUrl: string; token: string }): GitHubApi {
+/** The one way to a client. `redactor` is taught each token that is fetched. */
+export function connectGitHub(
+  config: Variables & { github: { apiUrl: string } },
+  redactor?: Redactor,
+): GitHubApi {
   const silent = (): void => {};
   const log = { debug: silent, info: silent, warn: silent, error: silent };
-  const octokit = new Octokit({ baseUrl: apiUrl, auth: token, userAgent: 'pawl', log });
+  const options = { baseUrl: config.github.apiUrl, userAgent: 'pawl', log };
+  const octokit = new Octokit(options);
+  const credential = githubCredential(config);
+  const keyFor = keysOf(credential, options, redactor);
+  const holder = credential.kind === 'key' ? 'GITHUB_TOKEN' : 'the GitHub App';
   // A reply of 304 costs no quota, which is what makes polling cheap.
   const replies = new LRUCache<string, { etag: string; json: string }>({
     maxSize: CACHE_BYTES,
     sizeCalculation: ({ json }) => json.length + 1,
   });
   let clockOffset = 0;
+  let quota: Quota | null = null;
 
-  async function request(repo: string, route: string, parameters: Parameters): Promise<unknown> {
+  function note(headers: Record<string, unknown>): void {
+    clockOffset = Date.parse(String(headers.date)) - Date.now() || 0;
+    quota = quotaOf((name) => headers[`x-ratelimit-${name}`], 1000) ?? quota;
+  }
+
+  async function request(
+    token: string,
+    repo: string,
+    route: string,
+    parameters: Parameters,
+  ): Promise<unknown> {
     const [owner, name] = repo.split('/');
     const cacheKey =
       route.startsWith('GET ') && !parameters.request ? JSON.stringify([repo, route, parameters]) : null;
@@ -57,93 +83,80 @@ export function createGitHubApi({ apiUrl, token }: { apiUrl: string; token: stri
         ...parameters,
         owner,
         repo: name,
-        headers: cached ? { 'if-none-match': cached.etag } : {},
+        headers: { authorization: `token ${token}`, ...(cached && { 'if-none-match': cached.etag }) },
         request: { ...parameters.request, signal: AbortSignal.timeout(TIMEOUT_MS) },
       });
-      clockOffset = Date.parse(headers.date ?? '') - Date.now() || 0;
+      note(headers);
       if (cacheKey !== null && headers.etag)
         replies.set(cacheKey, { etag: headers.etag, json: JSON.stringify(data) });
       return data;
     } catch (error) {
-      if (cached && refusedSchema.safeParse(error).data?.status === 304) return JSON.parse(cached.json);
+      const refused = refusedOf(error);
+      if (refused) note(refused.headers);
+      if (cached && refused?.status === 304) return JSON.parse(cached.json);
       throw error;
     }
   }
 
-  const sendExpecting: GitHubApi['sendExpecting'] = async (statuses, repo, route, parameters, reply) => {
-    try {
-      return { value: reply.parse(await request(repo, route, parameters)) };
-    } catch (error) {
-      const refused = refusedSchema.safeParse(error).data;
-      const message = messageOf(error);
-      // A rate limit comes as a 403 too, and is never an answer.
-      if (
-        refused &&
-        statuses.includes(refused.status) &&
-        limitWait(refused.status, refused.response.headers, message) === null
-      ) {
-        return { refusal: { status: refused.status, message } };
-      }
-      throw failureOf(`${route} for ${repo}`, error);
-    }
-  };
-
-  return {
-    sendExpecting,
-    async send(repo, route, parameters, reply) {
-      try {
-        return reply.parse(await request(repo, route, parameters));
-      } catch (error) {
-        throw failureOf(`${route} for ${repo}`, error);
-      }
-    },
-    async graphql(query, variables, reply) {
-      try {
-        const request = { signal: AbortSignal.timeout(TIMEOUT_MS) };
-        return reply.parse(await octokit.graphql(query, { ...variables, request }));
-      } catch (error) {
-        throw graphqlFailure(/\w+(?=\()/.exec(query)?.[0] ?? 'a GraphQL call', error);
-      }
-    },
-    now: () => Date.now() + clockOffset,
-    token: async () => token,
-  };
-}
-
-/** GraphQL's errors come with HTTP 200. */
-function graphqlFailure(call: string, error: unknown): Error {
-  const refused = z.object({ errors: z.array(z.object({ message: z.string() })) }).safeParse(error).data;
-  if (!refused) return failureOf(call, error);
-  const message = refused.errors.map((each) => each.message).join(' ');
-  return /rate limit|something went wrong/i.test(message)
-    ? transient(`GitHub did not answer ${call}: ${message}`, 60_000)
-    : permanent(`GitHub refused ${call}: ${message}`);
-}
-
-function failureOf(call: string, error: unknown): Error {
-  if (error instanceof z.ZodError) {
-    return permanent(
-      `GitHub's reply to ${call} has a shape that Pawl does not know: ${z.prettifyError(error)}`,
+  /** `answerTo` may take a refusal for an answer. It is never shown a rate limit or a refused key. */
+  function call<T>(
+    repo: string,
+    name: string,
+    perform: (token: string) => Promise<T>,
+    answerTo?: (refused: Refused) => T | null,
+  ): Promise<T> {
+    return keyFor(repo).use((token) =>
+      perform(token).catch((error: unknown) => {
+        const [refused, failure] = [refusedOf(error), failureOf(`${name} for ${repo}`, error, holder)];
+        const answer = refused?.waitMs === null && !(failure instanceof Unauthorized) && answerTo?.(refused);
+        if (answer) return answer;
+        throw failure;
+      }),
     );
   }
-  const message = messageOf(error);
-  const refused = refusedSchema.safeParse(error).data;
-  if (!refused || refused.status >= 500) return transient(`GitHub did not answer ${call}: ${message}`);
-  const waitMs = limitWait(refused.status, refused.response.headers, message);
-  if (waitMs !== null) return transient(`GitHub's rate limit is reached (${call}).`, waitMs);
-  if (refused.status === 401)
-    return permanent(`GitHub does not accept GITHUB_TOKEN (${message}). Replace the token.`);
-  const rights = [403, 404].includes(refused.status)
-    ? " Check the repo's name, and that GITHUB_TOKEN may write its contents and pull requests and read its checks and statuses. A classic token with the `repo` scope can."
-    : '';
-  return permanent(`GitHub refused ${call}: ${message}.${rights}`);
+
+  return {
+    identity: credential.kind,
+    send: (repo, route, parameters, reply) =>
+      call(repo, route, async (token) => reply.parse(await request(token, repo, route, parameters))),
+    sendExpecting: (statuses, repo, route, parameters, reply) =>
+      call<{ value: z.output<typeof reply> } | { refusal: Refusal }>(
+        repo,
+        route,
+        async (token) => ({ value: reply.parse(await request(token, repo, route, parameters)) }),
+        ({ status, message }) => (statuses.includes(status) ? { refusal: { status, message } } : null),
+      ),
+    graphql: (query, variables, reply, repo = '') =>
+      call(repo, /\w+(?=\()/.exec(query)?.[0] ?? 'a GraphQL call', async (token) => {
+        const headers = { authorization: `token ${token}` };
+        const signal = AbortSignal.timeout(TIMEOUT_MS);
+        return reply.parse(await octokit.graphql(query, { ...variables, headers, request: { signal } }));
+      }),
+    now: () => Date.now() + clockOffset,
+    quota: () => quota,
+    token: (repo) => keyFor(repo).token(),
+    refusal: (repo) => keyFor(repo).refusal(),
+  };
 }
 
-/** Null when the refusal is no rate limit. */
-function limitWait(status: number, headers: Record<string, unknown>, message: string): number | null {
-  if (status !== 403 && status !== 429) return null;
-  if (Number(headers['retry-after']) > 0) return Number(headers['retry-after']) * 1000;
-  const reset = Number(headers['x-ratelimit-reset']) * 1000;
-  if (headers['x-ratelimit-remaining'] === '0' && reset > 0) return Math.max(reset - Date.now(), 1000);
-  return status === 429 || /rate limit/i.test(message) ? 60_000 : null;
+function keysOf(
+  credential: GitHubCredential,
+  options: ConstructorParameters<typeof Octokit>[0],
+  redactor?: Redactor,
+): (repo: string) => Key {
+  if (credential.kind === 'key') {
+    const key = personalKey('GitHub', 'GITHUB_TOKEN', credential.key);
+    return () => key;
+  }
+  const fetchToken = installationTokens(options, credential);
+  const keys = new Map<string, Key>();
+  return (repo) => {
+    const key = keys.get(repo.toLowerCase()) ?? appKey('GitHub', () => fetchToken(repo), redactor);
+    keys.set(repo.toLowerCase(), key);
+    return key;
+  };
+}
+
+export function createGitHubApi({ apiUrl, token }: { apiUrl: string; token: string }): GitHubApi {
+  return connectGitHub({ github: { apiUrl }, env: { GITHUB_TOKEN: token }, envFile: '.env' });
 }

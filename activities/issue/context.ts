@@ -3,8 +3,8 @@ import type { Config } from '../../config/load.ts';
 import { sameName } from '../../config/names.ts';
 import type { RepoSettings } from '../../config/schema.ts';
 import { permanent } from '../failures.ts';
-import { createGitHubApi, type GitHubApi } from '../github/api.ts';
-import { createLinearApi, type LinearApi } from '../linear/api.ts';
+import { connectGitHub, type GitHubApi } from '../github/api.ts';
+import { connectLinear, type LinearApi } from '../linear/api.ts';
 import { type Directory, readDirectory } from '../linear/directory.ts';
 import { createLinearUploads, type LinearUploads } from '../linear/uploads.ts';
 import { knownSecrets } from '../secrets/known-secrets.ts';
@@ -24,15 +24,18 @@ export interface IssueContext extends Services {
   installation: string;
 }
 
-export async function connectServices(config: Config): Promise<Services> {
-  const { linearApiKey, githubToken } = requireIssueSetup(config);
-  const linear = createLinearApi({ apiUrl: config.linear.apiUrl, apiKey: linearApiKey });
+export async function connectServices(
+  config: Config,
+  redactor: Redactor = createRedactor(knownSecrets(config)),
+): Promise<Services> {
+  requireIssueSetup(config);
+  const linear = connectLinear(config, redactor);
   return {
     config,
-    redactor: createRedactor(knownSecrets(config)),
+    redactor,
     linear,
-    uploads: createLinearUploads({ uploadsUrl: config.linear.uploadsUrl, apiKey: linearApiKey }),
-    github: createGitHubApi({ apiUrl: config.github.apiUrl, token: githubToken }),
+    uploads: createLinearUploads(config.linear.uploadsUrl, linear),
+    github: connectGitHub(config, redactor),
     directory: await readDirectory(linear, config),
   };
 }

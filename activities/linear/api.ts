@@ -1,13 +1,20 @@
 import { LinearClient, LinearError } from '@linear/sdk';
 import { z } from 'zod';
+import { linearCredential, type LinearCredential, type Variables } from '../../config/credentials.ts';
 import { InputError } from '../../config/input-error.ts';
 import { messageOf, permanent, transient } from '../failures.ts';
-import { classifyRefusal, type Expected } from './errors.ts';
+import { appKey, personalKey, Unauthorized } from '../identity/key.ts';
+import { type Quota, quotaOf } from '../identity/quota.ts';
+import type { Redactor } from '../secrets/redactor.ts';
+import { fetchAppToken } from './app-token.ts';
+import { classifyRefusal, type Expected, headersOf } from './errors.ts';
 import { OPERATIONS } from './operations.ts';
 
 export type Operation = keyof typeof OPERATIONS;
 
 export interface LinearApi {
+  /** Whether Pawl acts with a person's key, or as an app. */
+  identity: LinearCredential['kind'];
   send<T>(operation: Operation, variables: object, reply: z.ZodType<T>): Promise<T>;
   /** As `send`, but null when Linear answers with the expected refusal. */
   sendUnless<T>(
@@ -18,42 +25,78 @@ export interface LinearApi {
   ): Promise<T | null>;
   /** Linear's clock, as far as its last reply told it. */
   now(): number;
+  quota(): Quota | null;
+  /** The value of the Authorization header. */
+  authorization(): Promise<string>;
+  /** Why Linear turns Pawl's key away, or null while it does not. */
+  refusal(): string | null;
 }
 
 const TIMEOUT_MS = 30_000;
 
-export function createLinearApi({ apiUrl, apiKey }: { apiUrl: string; apiKey: string }): LinearApi {
-  if (
-    !apiUrl.startsWith('https:') &&
-    !['127.0.0.1', 'localhost', '[::1]'].includes(new URL(apiUrl).hostname)
-  ) {
-    throw new InputError(
-      `linear.apiUrl is ${apiUrl}, but the key may travel only over https or on loopback.`,
-    );
-  }
+/** The one way to a client. `redactor` is taught each token that is fetched. */
+export function connectLinear(
+  config: Variables & { linear: { apiUrl: string } },
+  redactor?: Redactor,
+): LinearApi {
+  const { apiUrl } = config.linear;
+  requireSafeForKey('linear.apiUrl', apiUrl);
+  const credential = linearCredential(config);
+  const key =
+    credential.kind === 'key'
+      ? personalKey('Linear', 'LINEAR_API_KEY', credential.key)
+      : appKey('Linear', () => fetchAppToken(apiUrl, credential), redactor);
+  const headerFor = (token: string): string => (credential.kind === 'key' ? token : `Bearer ${token}`);
   let clockOffset = 0;
+  let quota: Quota | null = null;
 
-  async function request<T>(operation: Operation, variables: object, reply: z.ZodType<T>): Promise<T> {
-    // The SDK has no timeout, and takes a signal only when it is made.
-    const { client } = new LinearClient({ apiUrl, apiKey, signal: AbortSignal.timeout(TIMEOUT_MS) });
-    const { data, headers } = await client.rawRequest(OPERATIONS[operation], { ...variables });
-    clockOffset = Date.parse(headers?.get('date') ?? '') - Date.now() || 0;
-    return reply.parse(data);
+  function note(headers: Headers | undefined): void {
+    if (!headers) return;
+    clockOffset = Date.parse(headers.get('date') ?? '') - Date.now() || 0;
+    quota = quotaOf((name) => headers.get(`x-ratelimit-requests-${name}`), 1) ?? quota;
   }
 
-  const send: LinearApi['send'] = (operation, variables, reply) =>
-    request(operation, variables, reply).catch((error: unknown) => {
-      throw failureOf(operation, error);
+  function request<T>(
+    operation: Operation,
+    variables: object,
+    reply: z.ZodType<T>,
+    recover: (error: unknown) => T | undefined = () => undefined,
+  ): Promise<T> {
+    return key.use(async (token) => {
+      // The SDK has no timeout, and takes a signal only when it is made.
+      const signal = AbortSignal.timeout(TIMEOUT_MS);
+      const { client } = new LinearClient({ apiUrl, apiKey: headerFor(token), signal });
+      try {
+        const { data, headers } = await client.rawRequest(OPERATIONS[operation], { ...variables });
+        note(headers);
+        return reply.parse(data);
+      } catch (error) {
+        if (error instanceof LinearError) note(headersOf(error));
+        const answer = recover(error);
+        if (answer === undefined) throw failureOf(operation, error);
+        return answer;
+      }
     });
+  }
+
   return {
-    send,
+    identity: credential.kind,
+    send: request,
     sendUnless: (expected, operation, variables, reply) =>
-      request(operation, variables, reply).catch((error: unknown) => {
-        if (error instanceof LinearError && classifyRefusal(error).kind === expected) return null;
-        throw failureOf(operation, error);
-      }),
+      request(operation, variables, reply.nullable(), (error) =>
+        error instanceof LinearError && classifyRefusal(error).kind === expected ? null : undefined,
+      ),
     now: () => Date.now() + clockOffset,
+    quota: () => quota,
+    authorization: async () => headerFor(await key.token()),
+    refusal: () => key.refusal(),
   };
+}
+
+export function requireSafeForKey(setting: string, url: string): void {
+  const { protocol, hostname } = new URL(url);
+  if (protocol === 'https:' || ['127.0.0.1', 'localhost', '[::1]'].includes(hostname)) return;
+  throw new InputError(`${setting} is ${url}, but the key may travel only over https or on loopback.`);
 }
 
 function failureOf(operation: Operation, error: unknown): Error {
@@ -71,7 +114,7 @@ function failureOf(operation: Operation, error: unknown): Error {
     case 'outage':
       return transient(`Linear failed on ${operation}: ${refusal.message}`);
     case 'bad_key':
-      return permanent(`Linear does not accept LINEAR_API_KEY (${refusal.message}). Replace the key.`);
+      return new Unauthorized(refusal.message);
     default:
       return permanent(`Linear refused ${operation}: ${refusal.message}`);
   }

@@ -40,7 +40,7 @@ export async function readDirectory(api: LinearApi, config: Config): Promise<Dir
     const known = real.map((other) => `${other.key} (${other.name})`).join(', ');
     const place = config.place('linear', 'teams', index);
     throw new InputError(
-      `${place}: LINEAR_API_KEY reaches no team with the key ${key}. It reaches: ${known}.`,
+      `${place}: ${api.identity === 'app' ? 'The Linear app' : 'LINEAR_API_KEY'} reaches no team with the key ${key}. It reaches: ${known}.`,
     );
   });
   const teamIds = chosen.map(({ id }) => id);

@@ -43,6 +43,10 @@ export function classifyRefusal(error: LinearError): Refusal {
   return { kind: isPassing || (!first && status < 400) ? 'outage' : 'refused', message };
 }
 
+export function headersOf(error: LinearError): Headers | undefined {
+  return rawSchema.safeParse(error.raw).data?.response.headers;
+}
+
 function limitWait(headers: Headers | undefined): number {
   const retryAfter = Number(headers?.get('retry-after')) * 1000;
   if (retryAfter > 0) return retryAfter;

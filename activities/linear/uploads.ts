@@ -1,5 +1,6 @@
-import { InputError } from '../../config/input-error.ts';
-import { messageOf } from '../failures.ts';
+import { z } from 'zod';
+import { isKeyRefused, messageOf } from '../failures.ts';
+import { type LinearApi, requireSafeForKey } from './api.ts';
 
 const TIMEOUT_MS = 60_000;
 
@@ -16,33 +17,30 @@ export interface LinearUploads {
   download(url: URL, maxBytes: number, signal: AbortSignal): Promise<Download>;
 }
 
-export function createLinearUploads({
-  uploadsUrl,
-  apiKey,
-}: {
-  uploadsUrl: string;
-  apiKey: string;
-}): LinearUploads {
-  const { origin, protocol, hostname } = new URL(uploadsUrl);
-  if (protocol !== 'https:' && !['127.0.0.1', 'localhost', '[::1]'].includes(hostname)) {
-    throw new InputError(
-      `linear.uploadsUrl is ${uploadsUrl}, but the key may travel only over https or on loopback.`,
-    );
-  }
+export function createLinearUploads(uploadsUrl: string, linear: LinearApi): LinearUploads {
+  requireSafeForKey('linear.uploadsUrl', uploadsUrl);
+  const { origin } = new URL(uploadsUrl);
   return {
     identify(link) {
       const url = URL.canParse(link) ? new URL(link) : null;
       return url?.origin === origin && url.pathname !== '/' ? new URL(origin + url.pathname) : null;
     },
     async download({ pathname }, maxBytes, signal) {
-      try {
-        // By the Fetch standard, a redirect to another origin drops the key.
-        const response = await fetch(origin + pathname, {
-          headers: { authorization: apiKey },
+      // By the Fetch standard, a redirect to another origin drops the key.
+      const get = async (): Promise<Response> =>
+        fetch(origin + pathname, {
+          headers: { authorization: await linear.authorization() },
           signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
         });
-        return await receive(response, maxBytes);
+      try {
+        const response = await get();
+        if (response.status !== 401) return await receive(response, maxBytes);
+        await response.body?.cancel();
+        // Another workspace's file is refused too. A call to the API renews the token, or finds the key revoked.
+        await linear.send('Teams', {}, z.unknown());
+        return await receive(await get(), maxBytes);
       } catch (error) {
+        if (isKeyRefused(error)) throw error;
         signal.throwIfAborted();
         return { outcome: 'unreachable', cause: messageOf(error) };
       }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { cancellationSignal } from '@temporalio/activity';
 import type { PlanActivities } from '../../workflows/plan/activities.ts';
+import { connectLinear, type LinearApi } from '../linear/api.ts';
 import type { RunContext } from '../runs/context.ts';
 import { withLock } from '../workspace/lock.ts';
 import { decomposeGoal } from './decompose.ts';
@@ -11,6 +12,10 @@ import { openTaskSite } from './task-site.ts';
 import { verify } from './verify.ts';
 
 export function createPlanActivities(context: RunContext): PlanActivities {
+  const { config, redactor } = context;
+  // Most plans need no Linear. Those that do share one client, and so one token.
+  let client: LinearApi | undefined;
+  const linear = (): LinearApi => (client ??= connectLinear(config, redactor));
   return {
     decomposeGoal: (order) => decomposeGoal(context, order),
     preparePlan: (execution) => preparePlan(context, execution),
@@ -24,7 +29,7 @@ export function createPlanActivities(context: RunContext): PlanActivities {
     },
     failTask: async (execution, { task, number }, reason) =>
       giveUp(await openTaskSite(context, execution, task), number, reason),
-    ensurePlanParent: (filing) => ensurePlanParent(context, filing),
-    ensureSubIssue: (filing, placement, task) => ensureSubIssue(context, filing, placement, task),
+    ensurePlanParent: (filing) => ensurePlanParent(linear(), config, filing),
+    ensureSubIssue: (filing, placement, task) => ensureSubIssue(linear(), config, filing, placement, task),
   };
 }

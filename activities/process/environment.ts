@@ -5,7 +5,7 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 
 const GENERAL = /^(PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|USER|LOGNAME)$/;
 const PROXY = /^(https?|all|no)_proxy$/i;
-const PAWLS_OWN = /^(LINEAR_.*|TEMPORAL_.*|GITHUB_TOKEN|GH_TOKEN|GITHUB_WEBHOOK_SECRET)$/i;
+const PAWLS_OWN = /^(LINEAR_.*|TEMPORAL_.*|GITHUB_APP_.*|GITHUB_TOKEN|GH_TOKEN|GITHUB_WEBHOOK_SECRET)$/i;
 
 const CERTIFICATES = [
   'SSL_CERT_FILE',

@@ -20,6 +20,11 @@ export function knownSecrets({ env, dotenv, agent, repos }: Config): Secret[] {
 
 function secretParts(name: string, value: string): string[] {
   if (value.length < MIN_LENGTH || /_(PATH|FILE|DIR)$/.test(name)) return [];
+  if (name === 'GITHUB_APP_PRIVATE_KEY') {
+    // Its lines are known one by one, since their breaks can be spelled in many ways.
+    return [value, ...(value.replaceAll('\\n', '\n').match(/[A-Za-z\d+/]{32,}/g) ?? [])];
+  }
+  if (name === 'LINEAR_CLIENT_ID' || name === 'GITHUB_APP_ID') return [];
   if (SECRET_NAME.test(name)) return [value];
   if (URL.canParse(value)) {
     const { password } = new URL(value);

@@ -1,6 +1,8 @@
 export interface Secret {
   name: string;
   value: string;
+  /** Of a token that Pawl fetched, so that they do not pile up. */
+  expiresAt?: number;
 }
 
 export interface Redactor {
@@ -8,18 +10,29 @@ export interface Redactor {
   redact(text: string): string;
   /** The name of a secret that the text holds, or null. */
   find(text: string): string | null;
+  /** Adds secrets that came later: a fetched token, or a key that replaces another. */
+  learn(secrets: readonly Secret[]): void;
 }
 
+/** A token can turn up for a while after its end, in the output of a command that began before. */
+const REMEMBERED_MS = 60 * 60_000;
+
 export function createRedactor(secrets: readonly Secret[]): Redactor {
-  const spellings = secrets
-    .filter(({ value }) => value !== '')
-    .flatMap(({ name, value }) => spellingsOf(value).map((text) => ({ name, text })))
+  let spellings: (Secret & { text: string })[] = [];
+  function learn(more: readonly Secret[]): void {
+    const kept = spellings.filter(({ expiresAt = Infinity }) => Date.now() < expiresAt + REMEMBERED_MS);
+    const added = more
+      .filter(({ value }) => value !== '' && !kept.some((known) => known.value === value))
+      .flatMap((secret) => spellingsOf(secret.value).map((text) => ({ ...secret, text })));
     // One secret may hold another; the longer must go first or its remainder would show.
-    .toSorted((a, b) => b.text.length - a.text.length);
+    spellings = [...kept, ...added].toSorted((a, b) => b.text.length - a.text.length);
+  }
+  learn(secrets);
   return {
     redact: (text) =>
       spellings.reduce((out, { name, text }) => out.split(text).join(`[redacted ${name}]`), text),
     find: (text) => spellings.find((spelling) => text.includes(spelling.text))?.name ?? null,
+    learn,
   };
 }
 

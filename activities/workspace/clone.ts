@@ -6,7 +6,7 @@ import { fileNameFor } from '../storage/stable-id.ts';
 import { removeFolder, restoreFile } from './folders.ts';
 import { type Git, gitAt, type GitHost, type GitResult } from './git.ts';
 import { withLock } from './lock.ts';
-import { accessTo, remoteFailure, type RepoSource } from './remote.ts';
+import { reachRemote, remoteFailure, type RepoSource } from './remote.ts';
 
 export const REMOTE_BRANCHES = 'refs/remotes/origin/';
 
@@ -94,7 +94,7 @@ async function fetchFrom(git: Git, source: RepoSource, refspec: string): Promise
     '--no-write-fetch-head',
     '--quiet',
   ];
-  return git.attempt(['fetch', ...flags, '--', source.url, refspec], { env: await accessTo(source) });
+  return reachRemote(git, source, ['fetch', ...flags, '--', source.url, refspec]);
 }
 
 /** Branches under refs/heads are left out: each belongs to a workspace, which may be writing it now. */

@@ -1,6 +1,8 @@
 import { isAbsolute } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { permanent, transient } from '../failures.ts';
 import type { Environment } from '../process/environment.ts';
+import type { Git, GitResult } from './git.ts';
 
 export interface RepoSource {
   /** The key of the cached clone: `owner/repo`, or a local repo's real path. */
@@ -8,13 +10,14 @@ export interface RepoSource {
   /** An http(s) URL or an absolute path. */
   url: string;
   token?: () => Promise<string>;
+  /** Renews a token that has expired, and throws if the key behind it is revoked. */
+  checkToken?: () => Promise<unknown>;
 }
 
+const TOKEN_REFUSED = /Authentication failed|could not read (Username|Password)|returned error: 40[13]/;
+
 const PERMANENT_FAULTS: readonly (readonly [RegExp, string])[] = [
-  [
-    /Authentication failed|could not read (Username|Password)|returned error: 40[13]/,
-    "Check that the token is valid, and that it may read and write the repo's contents.",
-  ],
+  [TOKEN_REFUSED, "Check that the token is valid, and that it may read and write the repo's contents."],
   [
     /repository .*not found|does not appear to be a git repository|is this a git repository|returned error: 4(04|10)/i,
     "Check the repo's name, and that the token has access to it.",
@@ -24,6 +27,16 @@ const PERMANENT_FAULTS: readonly (readonly [RegExp, string])[] = [
   [/SSL certificate problem|certificate verification failed/, 'Name your CA bundle in GIT_SSL_CAINFO.'],
   [/dubious ownership/, 'Run Pawl as the user who owns the repo.'],
 ];
+
+/** Runs a git command that talks to the source. Git cannot tell an expired token from one that lacks rights. */
+export async function reachRemote(git: Git, source: RepoSource, args: readonly string[]): Promise<GitResult> {
+  const env = await accessTo(source);
+  const result = await git.attempt(args, { env });
+  if (result.exitCode === 0 || !source.checkToken || !TOKEN_REFUSED.test(result.complaint)) return result;
+  await source.checkToken();
+  const renewed = await accessTo(source);
+  return isDeepStrictEqual(env, renewed) ? result : git.attempt(args, { env: renewed });
+}
 
 /** The environment in which git may reach the source. The token is in no URL, argument or file. */
 export async function accessTo({ name, url, token }: RepoSource): Promise<Environment> {

@@ -1,4 +1,4 @@
-import { linearOf } from '../../activities/plan/linear/filing.ts';
+import { linearCredential } from '../../config/credentials.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
 import { sameName } from '../../config/names.ts';
@@ -10,7 +10,7 @@ export function targetOf(config: Config, team: string, repo: string | undefined)
   const teams = config.linear.teams.map(({ key }) => key);
   const key = teams.find((known) => sameName(known, team));
   if (key === undefined) throw new InputError(unlisted(`the team ${team}`, 'linear.teams', teams, config));
-  linearOf(config);
+  linearCredential(config);
   if (repo === undefined) return { team: key, repo: null };
 
   const repos = config.repos.map((entry) => entry.repo);

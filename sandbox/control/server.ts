@@ -4,6 +4,7 @@ import { SHOP_FILES } from '../github/shop.ts';
 import { json, parseJson, type Handler, type Reply, type Request } from '../http.ts';
 import type { Faults } from './faults.ts';
 import type { Gate } from './gate.ts';
+import type { PawlKeys } from './keys.ts';
 import { changeSettings, type Settings } from './settings.ts';
 import type { Webhooks } from './webhooks.ts';
 
@@ -13,6 +14,7 @@ interface Controls {
   gate: Gate;
   webhooks: Webhooks;
   hub: Hub;
+  pawlKeys: Record<'linear' | 'github', PawlKeys>;
   accounts: Accounts;
 }
 
@@ -24,6 +26,7 @@ const NewRepo = z.strictObject({
     .regex(/^\w[\w/-]*$/)
     .default('main'),
 });
+const Service = z.strictObject({ service: z.enum(['linear', 'github']) });
 const Ending = z.strictObject({ held: z.enum(['proceed', 'discard']).default('proceed') });
 
 /** The tokens of those who are neither Pawl nor the person. */
@@ -44,7 +47,7 @@ export function controlHandler(controls: Controls): Handler {
 }
 
 async function route(controls: Controls, { method, url, body }: Request): Promise<Reply> {
-  const { settings, faults, gate, webhooks, hub, accounts } = controls;
+  const { settings, faults, gate, webhooks, hub, pawlKeys, accounts } = controls;
   const input = parseJson(body);
   const call = `${method} ${url.pathname}`;
   switch (call) {
@@ -63,6 +66,11 @@ async function route(controls: Controls, { method, url, body }: Request): Promis
     case 'DELETE /faults':
       faults.clear(Ending.parse(input).held);
       return json(200, {});
+    case 'POST /keys/expire':
+      pawlKeys[Service.parse(input).service].expire();
+      return json(200, {});
+    case 'POST /keys/revoke':
+      return json(200, pawlKeys[Service.parse(input).service].revoke());
     case 'POST /repos': {
       const { repo, files, defaultBranch } = NewRepo.parse(input);
       if (hub.find(repo)) return json(409, { message: `${repo} exists already.` });

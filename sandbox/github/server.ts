@@ -10,9 +10,10 @@ import { DEPLOYMENT_ROUTES } from './deployment-routes.ts';
 import { GIT_PATH, serveGit } from './git-transport.ts';
 import { answerGraphQL, GraphQLCall } from './graphql.ts';
 import type { Hub } from './hub.ts';
+import { reaches } from './keys.ts';
 import { PROTECTION_ROUTES } from './protection.ts';
 import { PULL_ROUTES } from './pull-routes.ts';
-import type { Account } from './records.ts';
+import type { Account, User } from './records.ts';
 import { HOURLY_REQUESTS, limitHeaders, REFUSALS } from './refusals.ts';
 import { REPO_ROUTES } from './repo-routes.ts';
 import { REVIEW_ROUTES } from './review-routes.ts';
@@ -47,22 +48,22 @@ interface Routed {
 }
 
 export function githubHandler(hub: Hub, gate: Gate): Handler {
-  const allowances = new Map(
-    [...hub.accounts.values()].map(({ user }) => [user, new Allowance(HOURLY_REQUESTS)]),
-  );
+  const allowances = new Map<User, Allowance>();
 
   return async (request) => {
     const { authorization } = request.headers;
     const account = hub.accounts.get(tokenIn(authorization));
+    if (account && !reaches(account, request.url.pathname)) return failure(404, 'Not Found');
     if (GIT_PATH.test(request.url.pathname)) return serveGit(hub, gate, account, request);
     if (!account) return failure(401, authorization ? 'Bad credentials' : 'Requires authentication');
 
     const routed = route(hub, account, request);
     const perform = async (): Promise<Reply> => {
       const reply = conditional(request, await routed.answer());
-      const allowance = allowances.get(account.user);
+      const allowance = allowances.get(account.user) ?? new Allowance(HOURLY_REQUESTS);
+      allowances.set(account.user, allowance);
       const cost = reply.status === 304 ? 0 : 1;
-      if (allowance) Object.assign(reply.headers, limitHeaders(allowance.spend(cost), allowance.resetAt));
+      Object.assign(reply.headers, limitHeaders(allowance.spend(cost), allowance.resetAt));
       return reply;
     };
     if (!account.isPawl) return perform();
@@ -72,6 +73,14 @@ export function githubHandler(hub: Hub, gate: Gate): Handler {
       REFUSALS,
       perform,
     );
+  };
+}
+
+/** GitHub Enterprise Server has the same API under other paths. */
+export function withEnterprisePaths(handler: Handler): Handler {
+  return (request) => {
+    request.url.pathname = request.url.pathname.replace(/^\/api(\/v3(?!\/graphql)|(?=\/graphql$))/, '');
+    return handler(request);
   };
 }
 
@@ -88,7 +97,6 @@ function route(hub: Hub, account: Account, { method, url, body }: Request): Rout
     subjects: [],
     answer: () => reply,
   });
-  if (call === 'GET /user') return fixed(call, json(200, account.user));
   if (call === 'GET /user/repos') return fixed(call, paged(url, hub.repos.map(repoShape)));
   if (call === 'GET /installation/repositories')
     return fixed(
@@ -98,6 +106,13 @@ function route(hub: Hub, account: Account, { method, url, body }: Request): Rout
         repositories,
       })),
     );
+  if (call === 'GET /user') {
+    const isApp = account.user.type === 'Bot';
+    return fixed(
+      call,
+      isApp ? failure(403, 'Resource not accessible by integration') : json(200, account.user),
+    );
+  }
   const asked = call === 'POST /graphql' && GraphQLCall.safeParse(parseJson(body)).data;
   if (asked) {
     const [, kind, name = 'graphql'] = /^\s*(query|mutation) (\w+)?/.exec(asked.query) ?? [];

@@ -2,7 +2,7 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { knownSecrets } from '../../activities/secrets/known-secrets.ts';
-import { requireIssueSetup } from '../../config/credentials.ts';
+import { githubCredential, linearCredential, requireIssueSetup } from '../../config/credentials.ts';
 import { InputError } from '../../config/input-error.ts';
 import { loadConfig } from '../../config/load.ts';
 import { parseRepoName } from '../../config/repo-name.ts';
@@ -92,11 +92,9 @@ test('the environment beats .env, and what is missing is listed', async () => {
   const config = await load(CLEAN, '\uFEFFLINEAR_API_KEY=from-file\r\nGITHUB_TOKEN="quoted"\r\n', {
     LINEAR_API_KEY: 'from-env',
   });
-  expect(requireIssueSetup(config)).toMatchObject({
-    linearApiKey: 'from-env',
-    githubToken: 'quoted',
-    linearWebhookSecret: null,
-  });
+  expect(linearCredential(config)).toEqual({ kind: 'key', key: 'from-env' });
+  expect(githubCredential(config)).toEqual({ kind: 'key', key: 'quoted' });
+  expect(requireIssueSetup(config).linearWebhookSecret).toBeNull();
   const empty = await load('');
   expect(() => requireIssueSetup(empty)).toThrow(
     /linear.teams is missing[^]*repos is missing[^]*LINEAR_API_KEY[^]*GITHUB_TOKEN/,

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Audit } from '../../activities/audit/audit.ts';
-import { createGitHubApi } from '../../activities/github/api.ts';
+import { connectGitHub } from '../../activities/github/api.ts';
 import { readVerdicts } from '../../activities/github/verdicts.ts';
 import { ownFile, type TeamIssue } from '../e2e/team-issue.ts';
 import { sharedTeam } from '../e2e/team.ts';
@@ -97,9 +97,10 @@ test('an approval on GitHub counts only for its commit, and only until its giver
   const { number, base } = await issue.pull();
   const review = (fields: object) =>
     octokit.pulls.createReview({ ...repo, pull_number: number, body: 'So.', ...fields });
-  const api = createGitHubApi({
-    apiUrl: team.sandbox.info.github.url,
-    token: team.sandbox.info.github.humanToken,
+  const api = connectGitHub({
+    github: { apiUrl: team.sandbox.info.github.url },
+    env: { GITHUB_TOKEN: team.sandbox.info.github.humanToken },
+    envFile: '.env',
   });
   const verdicts = async () =>
     readVerdicts(api, 'acme/shop', { number, commits: [(await issue.pull()).head.sha] });

@@ -4,6 +4,7 @@ import { ActivityFailure, TimeoutFailure } from '@temporalio/workflow';
 export const FAILURE = {
   permanent: 'Permanent',
   transient: 'Transient',
+  keyRefused: 'KeyRefused',
   hostGone: 'HostGone',
   braked: 'Braked',
 } as const;

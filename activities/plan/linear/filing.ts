@@ -1,30 +1,21 @@
-import { InputError } from '../../../config/input-error.ts';
 import type { Config } from '../../../config/load.ts';
 import type { FiledIssue, FiledParent, Filing, Placement } from '../../../workflows/plan/activities.ts';
 import { permanent } from '../../failures.ts';
-import { createLinearApi, type LinearApi } from '../../linear/api.ts';
+import type { LinearApi } from '../../linear/api.ts';
 import { readDirectory } from '../../linear/directory.ts';
 import { ensureBlocks, ensureIssue, readPlacement, setStatus } from '../../linear/new-issues.ts';
-import type { RunContext } from '../../runs/context.ts';
 import { stableUuid } from '../../storage/stable-id.ts';
 import { graphOf } from '../format/graph.ts';
 import type { Plan } from '../format/schema.ts';
 import { openPlanStore } from '../store.ts';
 import { fingerprintOf, parentText, subIssueText } from './wording.ts';
 
-export function linearOf({ linear, env, envFile }: Config): LinearApi {
-  const apiKey = env.LINEAR_API_KEY?.trim();
-  if (!apiKey) throw new InputError(`LINEAR_API_KEY is not set. Put it in ${envFile} or in the environment.`);
-  return createLinearApi({ apiUrl: linear.apiUrl, apiKey });
-}
-
 /** The team, the repo and the goal name the issues, so no retry, on any machine, files a goal twice. */
 function issueId(teamId: string, { repo }: Filing, { goal }: Plan, task: number | 'parent'): string {
   return stableUuid(JSON.stringify(['plan', teamId, repo, goal, task]));
 }
 
-export async function ensurePlanParent({ config }: RunContext, filing: Filing): Promise<FiledParent> {
-  const api = linearOf(config);
+export async function ensurePlanParent(api: LinearApi, config: Config, filing: Filing): Promise<FiledParent> {
   const plan = await openPlanStore(config.dataDir, filing.runId).plan();
   const team = (await readDirectory(api, config)).teams.find(({ key }) => key.toUpperCase() === filing.team);
   const readyId = team?.states.readyForBuild?.id;
@@ -52,12 +43,12 @@ export async function ensurePlanParent({ config }: RunContext, filing: Filing): 
 
 /** It is made in the backlog, since in Ready for Build it would be built before it had its blockers. */
 export async function ensureSubIssue(
-  { config }: RunContext,
+  api: LinearApi,
+  config: Config,
   filing: Filing,
   { teamId, backlogId, readyId, labelIds, projectId }: Placement,
   index: number,
 ): Promise<FiledIssue> {
-  const api = linearOf(config);
   const plan = await openPlanStore(config.dataDir, filing.runId).plan();
   const task = plan.tasks[index];
   if (task === undefined) throw permanent(`The stored plan of ${filing.runId} has no task ${index + 1}.`);

@@ -2,6 +2,7 @@ import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { gatherUploads } from '../../../activities/issue/uploads.ts';
+import { connectLinear } from '../../../activities/linear/api.ts';
 import { createLinearUploads } from '../../../activities/linear/uploads.ts';
 import { type Listener, listen, type Reply } from '../../../sandbox/http.ts';
 
@@ -38,8 +39,13 @@ beforeEach(async () => {
 });
 afterEach(() => rm(folder, { recursive: true }));
 
+function uploadsAt(url: string) {
+  const config = { linear: { apiUrl: linear.url }, env: { LINEAR_API_KEY: KEY }, envFile: '.env' };
+  return createLinearUploads(url, connectLinear(config));
+}
+
 async function gather(text: string, options = {}): Promise<any[]> {
-  const uploads = createLinearUploads({ uploadsUrl: linear.url, apiKey: KEY });
+  const uploads = uploadsAt(linear.url);
   const order = {
     texts: [text.replaceAll('@', linear.url)],
     folder,
@@ -76,9 +82,7 @@ test('the key goes to the upload host alone, and not along a redirect', async ()
 });
 
 test('an upload host without https is refused', () => {
-  expect(() => createLinearUploads({ uploadsUrl: 'http://uploads.invalid', apiKey: KEY })).toThrow(
-    /only over https/,
-  );
+  expect(() => uploadsAt('http://uploads.invalid')).toThrow(/only over https/);
 });
 
 test('a file that is missing, too large or not sent is named, and nothing of it is stored', async () => {
