@@ -25,7 +25,7 @@ export async function startStage(options = {}) {
   const sandbox = await startSandbox({ dir, settings, ...options });
   const { info } = sandbox;
   const env = parse(await readFile(join(dir, '.env')));
-  const { client } = new LinearClient({ apiKey: env.LINEAR_API_KEY, apiUrl: info.linear.url });
+  const linear = () => new LinearClient({ apiKey: env.LINEAR_API_KEY, apiUrl: info.linear.url });
   const control = new ControlClient(info.controlUrl);
   const log = { debug() {}, info() {}, warn() {}, error() {} };
   return {
@@ -34,7 +34,7 @@ export async function startStage(options = {}) {
     env,
     control,
     person: playPerson(info),
-    linear: (query, variables) => client.rawRequest(query, variables),
+    linear: (query, variables) => linear().client.rawRequest(query, variables),
     github: new Octokit({ auth: env.GITHUB_TOKEN, baseUrl: info.github.url, log }),
     /** The webhooks that came since the last call. */
     async webhooks() {
