@@ -6,14 +6,17 @@ import { print, printJson, progress } from './output.ts';
 export async function sandbox(options: {
   dir: string;
   sameAccount?: boolean;
+  apps?: boolean;
   json?: boolean;
 }): Promise<void> {
   const signal = interruption();
-  const running = await startSandbox({ dir: options.dir, sameAccount: options.sameAccount }).catch(
-    (error: unknown) => {
-      throw error instanceof SandboxStartError ? new InputError(error.message) : error;
-    },
-  );
+  const running = await startSandbox({
+    dir: options.dir,
+    sameAccount: options.sameAccount,
+    apps: options.apps,
+  }).catch((error: unknown) => {
+    throw error instanceof SandboxStartError ? new InputError(error.message) : error;
+  });
   const { info, configPath } = running;
   if (options.json) printJson(info);
   else print(`Linear:  ${info.linear.url}\nGitHub:  ${info.github.url}\nControl: ${info.controlUrl}`);

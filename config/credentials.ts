@@ -78,9 +78,3 @@ function complaintOf(check: () => unknown): string | null {
     throw error;
   }
 }
-
-export function requireGitHubToken(config: Config): string {
-  const token = read(config, 'GITHUB_TOKEN');
-  if (token) return token;
-  throw new InputError(`GITHUB_TOKEN is not set. Put it in ${config.envFile} or in the environment.`);
-}

@@ -4,14 +4,14 @@ import { join, resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { stringify } from 'yaml';
 import { z } from 'zod';
-import type { Credentials } from './credentials.ts';
+import { type Credentials, githubVariables, linearVariables } from './credentials.ts';
 import { parseJson } from './http.ts';
 import type { SandboxInfo } from './info.ts';
 import { SandboxStartError } from './start-error.ts';
 
 const STATE = '.sandbox';
 const OWN_FILES = ['sandbox.json', 'pawl.yaml', '.env', '.pawl', STATE];
-const OWN_VARIABLE = /^(LINEAR_API_KEY|GITHUB_TOKEN|(LINEAR|GITHUB)_WEBHOOK_SECRET)=/;
+const OWN_VARIABLE = /^(LINEAR_(API_KEY|CLIENT_\w+)|GITHUB_(TOKEN|APP_\w+)|(LINEAR|GITHUB)_WEBHOOK_SECRET)=/;
 
 /** What tells an earlier sandbox's files, even edited ones, from somebody's own. */
 const Marks = z.object({ version: z.literal(1), linearUrl: z.string(), linearKey: z.string() });
@@ -43,13 +43,13 @@ export async function claimFolder(path: string, linearUrl: string, keys: Credent
   const marks: z.infer<typeof Marks> = { version: 1, linearUrl, linearKey: keys.linear.pawl };
   await writeFile(join(stateDir, 'marks.json'), JSON.stringify(marks), { mode: 0o600 });
   await writeFile(pidFile, String(process.pid));
-  const variables = [
-    `LINEAR_API_KEY=${keys.linear.pawl}`,
-    `LINEAR_WEBHOOK_SECRET=${keys.linear.webhookSecret}`,
-    `GITHUB_TOKEN=${keys.github.pawl}`,
-    `GITHUB_WEBHOOK_SECRET=${keys.github.webhookSecret}`,
-    ...addedVariables,
-  ];
+  const own = {
+    ...linearVariables(keys.apps, keys.linear.pawl),
+    LINEAR_WEBHOOK_SECRET: keys.linear.webhookSecret,
+    ...githubVariables(keys.apps, keys.github.pawl),
+    GITHUB_WEBHOOK_SECRET: keys.github.webhookSecret,
+  };
+  const variables = [...Object.entries(own).map(([name, value]) => `${name}=${value}`), ...addedVariables];
   await writeFile(join(dir, '.env'), `${variables.join('\n')}\n`, { mode: 0o600 });
 
   const configPath = join(dir, 'pawl.yaml');

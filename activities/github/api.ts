@@ -30,7 +30,7 @@ export interface GitHubApi {
     reply: z.ZodType<T>,
   ): Promise<{ value: T } | { refusal: Refusal }>;
   /** For what the REST API lacks. */
-  graphql<T>(query: string, variables: Parameters, reply: z.ZodType<T>, repo?: string): Promise<T>;
+  graphql<T>(repo: string, query: string, variables: Parameters, reply: z.ZodType<T>): Promise<T>;
   /** GitHub's clock, as far as its last reply told it. */
   now(): number;
   /** Of the REST API. */
@@ -126,7 +126,7 @@ export function connectGitHub(
         async (token) => ({ value: reply.parse(await request(token, repo, route, parameters)) }),
         ({ status, message }) => (statuses.includes(status) ? { refusal: { status, message } } : null),
       ),
-    graphql: (query, variables, reply, repo = '') =>
+    graphql: (repo, query, variables, reply) =>
       call(repo, /\w+(?=\()/.exec(query)?.[0] ?? 'a GraphQL call', async (token) => {
         const headers = { authorization: `token ${token}` };
         const signal = AbortSignal.timeout(TIMEOUT_MS);
@@ -155,8 +155,4 @@ function keysOf(
     keys.set(repo.toLowerCase(), key);
     return key;
   };
-}
-
-export function createGitHubApi({ apiUrl, token }: { apiUrl: string; token: string }): GitHubApi {
-  return connectGitHub({ github: { apiUrl }, env: { GITHUB_TOKEN: token }, envFile: '.env' });
 }

@@ -52,7 +52,7 @@ export async function judgeChecks(
 }
 
 export async function ensureReadyForReview(api: GitHubApi, candidate: Candidate): Promise<void> {
-  await api.graphql(MARK_READY, { id: (await readReview(api, candidate)).id }, z.unknown());
+  await api.graphql(candidate.repo, MARK_READY, { id: (await readReview(api, candidate)).id }, z.unknown());
 }
 
 /** GitHub lets an admin's token through and may call the pull request clean, so the rules are judged here. */
@@ -80,5 +80,5 @@ async function readReview(
 ): Promise<z.output<typeof reviewSchema>> {
   const [owner, name] = repo.split('/');
   const reply = z.object({ repository: z.object({ pullRequest: reviewSchema }) });
-  return (await api.graphql(READ_REVIEW, { owner, name, number }, reply)).repository.pullRequest;
+  return (await api.graphql(repo, READ_REVIEW, { owner, name, number }, reply)).repository.pullRequest;
 }

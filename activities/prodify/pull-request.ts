@@ -1,7 +1,7 @@
 import { cancellationSignal } from '@temporalio/activity';
 import type { Evaluation } from '../../workflows/prodify/evaluation.ts';
 import { permanent } from '../failures.ts';
-import { createGitHubApi } from '../github/api.ts';
+import { connectGitHub } from '../github/api.ts';
 import { createRepoSources } from '../github/repo-source.ts';
 import type { RunContext } from '../runs/context.ts';
 import { ensureReportedPullRequest } from '../runs/pull-request.ts';
@@ -20,9 +20,7 @@ export async function ensureRunPullRequest(
   const { origin, pullRequestBase: baseBranch, branch, repo, goal } = run.settings;
   if (origin === null || baseBranch === null) return null;
   const { head } = run.progress;
-  const token = config.env.GITHUB_TOKEN?.trim();
-  if (!token) throw permanent('GITHUB_TOKEN is not set. Set it, and run `pawl prodify resume`.');
-  const api = createGitHubApi({ apiUrl: config.github.apiUrl, token });
+  const api = connectGitHub(config, redactor);
   const source = await createRepoSources(api)(origin);
   const signal = cancellationSignal();
 

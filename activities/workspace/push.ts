@@ -2,7 +2,7 @@ import type { PushResult } from '../../workflows/shared/workspace.ts';
 import { permanent, transient } from '../failures.ts';
 import { textOf } from './git.ts';
 import { contains, remoteTips, unpushedUpTo } from './history.ts';
-import { accessTo, remoteFailure, type RepoSource } from './remote.ts';
+import { reachRemote, remoteFailure, type RepoSource } from './remote.ts';
 import { findSecret } from './secret-scan.ts';
 import { branchesOf, saveRecord, withWorktree, type Workspace, type Worktree } from './workspace.ts';
 
@@ -39,10 +39,14 @@ export function push(
 
 async function send(tree: Worktree, source: RepoSource, commit: string): Promise<'sent' | 'behind'> {
   const branch = branchesOf(tree).own;
-  const { exitCode, stdout, complaint } = await tree.git.attempt(
-    ['push', '--porcelain', '--no-verify', '--', source.url, `${commit}:refs/heads/${branch}`],
-    { env: await accessTo(source) },
-  );
+  const { exitCode, stdout, complaint } = await reachRemote(tree.git, source, [
+    'push',
+    '--porcelain',
+    '--no-verify',
+    '--',
+    source.url,
+    `${commit}:refs/heads/${branch}`,
+  ]);
   if (exitCode === 0) return 'sent';
   if (stdout.includes('\t[rejected]')) return 'behind';
   const refusal = /\t\[remote rejected\] (.*)/.exec(textOf(stdout))?.[1];

@@ -39,7 +39,7 @@ export async function reachRemote(git: Git, source: RepoSource, args: readonly s
 }
 
 /** The environment in which git may reach the source. The token is in no URL, argument or file. */
-export async function accessTo({ name, url, token }: RepoSource): Promise<Environment> {
+async function accessTo({ name, url, token }: RepoSource): Promise<Environment> {
   if (isAbsolute(url)) return {};
   if (!/^https?:\/\/[^/@]+\//.test(url)) {
     throw permanent(

@@ -29,8 +29,9 @@ export function addTryOutCommands(program: Command): void {
     .description('run stand-ins for Linear and GitHub on this machine')
     .requiredOption('--dir <folder>', 'where to write pawl.yaml, .env and sandbox.json')
     .option('--same-account', "make Pawl's keys belong to the person, as personal keys do")
+    .option('--apps', 'make Pawl a Linear app and a GitHub App, with no personal keys')
     .addOption(jsonOption())
-    .action(async (options: { dir: string; sameAccount?: boolean; json?: boolean }) => {
+    .action(async (options: { dir: string; sameAccount?: boolean; apps?: boolean; json?: boolean }) => {
       await (await import('../sandbox.ts')).sandbox(options);
     });
 }

@@ -5,7 +5,7 @@ import { gitInRepo } from '../../activities/hygiene/scan/history.ts';
 import { readScratch } from '../../activities/hygiene/scratch.ts';
 import { createRedactor } from '../../activities/secrets/redactor.ts';
 import { uninterrupted } from '../../activities/workspace/workspace.ts';
-import { requireGitHubToken } from '../../config/credentials.ts';
+import { githubCredential } from '../../config/credentials.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
 import { parseRepoName } from '../../config/repo-name.ts';
@@ -51,7 +51,7 @@ async function pullRequestOrder(config: Config, root: string): Promise<PullReque
   const repo = parseRepoName(origin?.stdout ?? '');
   if (repo === null)
     throw new InputError(`--pr needs a clone of a GitHub repo, and ${root} has no such \`origin\`.`);
-  requireGitHubToken(config);
+  githubCredential(config);
   return { repo, folder: relative(top, root) };
 }
 

@@ -3,6 +3,7 @@ import { isAbsolute, relative, resolve } from 'node:path';
 import { repoEntryOf } from '../../activities/prodify/repo-entry.ts';
 import type { Settings } from '../../activities/prodify/store.ts';
 import { sha256 } from '../../activities/storage/stable-id.ts';
+import { githubCredential } from '../../config/credentials.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
 import type { Checkout } from './checkout.ts';
@@ -95,10 +96,9 @@ async function ignoredPath(checkout: Checkout, given: string): Promise<string> {
   return path;
 }
 
-function pullRequestBase({ env, envFile }: Config, { origin, branch }: Checkout): string {
+function pullRequestBase(config: Config, { origin, branch }: Checkout): string {
   if (origin === null) throw new InputError('--pr needs a remote `origin` on GitHub.');
   if (branch === null) throw new InputError('--pr needs a branch to merge into. Check one out.');
-  if (!env.GITHUB_TOKEN?.trim())
-    throw new InputError(`--pr needs GITHUB_TOKEN. Put it in ${envFile} or in the environment.`);
+  githubCredential(config);
   return branch;
 }

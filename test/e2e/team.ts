@@ -23,6 +23,8 @@ export interface TeamOptions {
   config?: (config: any) => void;
   settings?: SettingsChange;
   sameAccount?: boolean;
+  /** Pawl is a Linear app and a GitHub App. */
+  apps?: boolean;
   /** More lines for .env. An empty value unsets a variable. */
   env?: Record<string, string>;
   /** False leaves `up()` to the test. */
@@ -46,6 +48,7 @@ export async function startTeam(options: TeamOptions = {}) {
   const sandbox = await startSandbox({
     dir,
     sameAccount: options.sameAccount,
+    apps: options.apps,
     agent: { provider: 'command', command: agents.command, concurrency: 16 },
     settings: { ci: { mode: 'pass' }, ...options.settings },
   });

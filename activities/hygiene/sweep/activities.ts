@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { cancellationSignal } from '@temporalio/activity';
-import { requireGitHubToken } from '../../../config/credentials.ts';
 import { renderTemplate } from '../../../config/template.ts';
 import type { HygieneActivities, SweepBranch } from '../../../workflows/hygiene/activities.ts';
 import { permanent, transient } from '../../failures.ts';
-import { createGitHubApi, type GitHubApi } from '../../github/api.ts';
+import { connectGitHub, type GitHubApi } from '../../github/api.ts';
 import { createRepoSources } from '../../github/repo-source.ts';
 import { isWithin, trace } from '../../process/real-path.ts';
 import type { RunContext } from '../../runs/context.ts';
@@ -22,8 +21,7 @@ import { commitMessage, pullRequestBody, TITLE } from './wording.ts';
 type SweepActivities = Pick<HygieneActivities, 'ensureSweepBranch' | 'ensureSweepPullRequest'>;
 
 export function createSweepActivities({ config, host, redactor }: RunContext): SweepActivities {
-  const connect = (): GitHubApi =>
-    createGitHubApi({ apiUrl: config.github.apiUrl, token: requireGitHubToken(config) });
+  const connect = (): GitHubApi => connectGitHub(config, redactor);
   const authorOn = ({ repo, name }: SweepBranch): Author => {
     const view = { key: 'hygiene', title: TITLE, url: '', repo, branch: name };
     const { author } = config.git;
