@@ -21,7 +21,7 @@ export interface Config extends Settings {
   place: (...path: (string | number)[]) => string;
 }
 
-const MAX_BYTES = 256 * 1024;
+export const MAX_BYTES = 256 * 1024;
 
 export async function loadConfig(path: string, processEnv: Environment = process.env): Promise<Config> {
   const source = await readTextFile(path, MAX_BYTES);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, ServiceError } from '@temporalio/client';
+import { openBrakeCopy } from '../activities/budget/brake-copy.ts';
 import { joinBrake } from '../activities/budget/brake.ts';
 import { meterHost } from '../activities/budget/meter.ts';
 import { messageOf } from '../activities/failures.ts';
@@ -34,7 +35,11 @@ export async function startIssueWorkers(
   if (host.isolation.warning !== null) log.warn(host.isolation.warning);
   await ensureSearchAttributes(client, Object.values(SEARCH));
   const context = { ...services, installation: await joinInstallation(client, config.dataDir) };
-  const brake = await joinBrake(client, { ceiling: config.budget.daily, guest: false });
+  const brake = await joinBrake(
+    client,
+    { ceiling: config.budget.daily, guest: false },
+    openBrakeCopy(config),
+  );
   await wakeHeld(client);
   return startWorkers({
     config,

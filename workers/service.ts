@@ -9,6 +9,7 @@ import { createRedactor, type Redactor } from '../activities/secrets/redactor.ts
 import { requireIssueSetup } from '../config/credentials.ts';
 import { InputError } from '../config/input-error.ts';
 import { type Config, temporalTarget } from '../config/load.ts';
+import { watchCloudRuns } from './cloud-watch.ts';
 import { lockDataDir } from './data-lock.ts';
 import { checkRepos } from './check-repos.ts';
 import { createLogger, type Logger } from './logger.ts';
@@ -75,6 +76,7 @@ async function start(
     started.undo.push(() => workers.stop());
     watch(started, workers.running);
     await awaitFirstPass(services, client, log, signal);
+    started.undo.push(watchCloudRuns(config, client, log));
     started.undo.push(keepReconciling(client, config.dataDir, log));
   }
   listener?.open(services, client);

@@ -6,7 +6,7 @@ import type { TurnRequest } from './turn-request.ts';
 /** The thread that a turn runs on. Only one that has had no turn takes the request's or the config's choice. */
 export function threadFor(
   stored: ThreadRecord | null,
-  request: TurnRequest,
+  request: Pick<TurnRequest, 'adopt' | 'provider' | 'model'>,
   usual: { provider: ProviderName; model?: string },
 ): ThreadRecord {
   if (stored !== null && stored.turnKeys.length > 0) return stored;

@@ -26,7 +26,7 @@ export async function builderView(
 ): Promise<object> {
   const { builder, pullRequest, site } = order;
   const pull = pullRequest && { repo: site.repo, number: pullRequest.number };
-  const isNewcomer = builder.replaces !== null && builder.agentId === null;
+  const isNewcomer = builder.agentId === null && (builder.replaces !== null || pull !== null);
   return {
     hasWork: order.hasWork,
     inherited: isNewcomer && { pull: pull && (await readPullRequestText(context.github, pull)) },

@@ -24,6 +24,8 @@ const Settings = z.strictObject({
   hideEarlyHistory: z.boolean(),
   /** `Issue.stateHistory` leaves out ended spans shorter than this. */
   shortestSpanMs: count,
+  /** Linear's headers say that this many requests are left, whatever was used. */
+  linearRequestsLeft: count.nullable(),
   /** Reads of a PR that say `mergeable: null`, counted anew when its head or base moves. */
   mergeableNullReads: count,
   /** Pawl's token is an admin's, which GitHub lets past branch protection. */
@@ -44,6 +46,7 @@ export function defaultSettings(target: string): Settings {
     rewriteMarkdown: false,
     hideEarlyHistory: true,
     shortestSpanMs: 0,
+    linearRequestsLeft: null,
     mergeableNullReads: 0,
     pawlIsAdmin: false,
     ci: { mode: 'run' },

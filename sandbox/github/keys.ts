@@ -82,6 +82,8 @@ export class GitHubKeys implements PawlKeys {
     const call = `${method} ${url.pathname}`;
     if (call === `POST /app/installations/${INSTALLATION_ID}/access_tokens`)
       return ['POST /app/installations/{installation_id}/access_tokens', () => this.#grant(parseJson(body))];
+    if (call === 'GET /app/installations')
+      return [call, () => json(200, [{ id: INSTALLATION_ID, suspended_at: null }])];
     const repo = /^GET \/repos\/([^/]+\/[^/]+)\/installation$/.exec(call)?.[1];
     if (repo === undefined) return null;
     const installation = { id: INSTALLATION_ID, app_id: Number(GITHUB_APP_ID), permissions: PERMISSIONS };

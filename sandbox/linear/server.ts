@@ -62,7 +62,11 @@ export function linearHandler(store: Store, accounts: Accounts, gate: Gate, uplo
     const perform = async (): Promise<Reply> => {
       const reply = await run({ schema, store, uploads, viewer: account.user }, operation, request);
       const allowance = allowances.get(account.user);
-      if (allowance) Object.assign(reply.headers, limitHeaders(allowance.spend(1), allowance.resetAt));
+      if (allowance)
+        Object.assign(
+          reply.headers,
+          limitHeaders(store.settings.linearRequestsLeft ?? allowance.spend(1), allowance.resetAt),
+        );
       return reply;
     };
     return account.isPawl ? gate.pass(describe(store, operation, body), REFUSALS, perform) : perform();
@@ -117,8 +121,12 @@ function describe(store: Store, operation: Operation, body: Buffer): Call {
 }
 
 function subjectsOf(store: Store, { args }: Selected): string[] {
-  const { id, input } = args as { id?: string; input?: { issueId?: string } | null };
-  const part = store.comments.find(id) ?? store.attachments.find(id) ?? store.relations.find(id);
+  const { id, input } = args as { id?: string; input?: { issueId?: string; agentSessionId?: string } | null };
+  const part =
+    store.comments.find(id) ??
+    store.attachments.find(id) ??
+    store.relations.find(id) ??
+    store.sessions.find(input?.agentSessionId ?? id);
   const issue = store.findIssue(input?.issueId ?? part?.issueId ?? id ?? '');
   return issue ? [issue.id, store.keyOf(issue)] : [];
 }

@@ -132,7 +132,7 @@ test(
 );
 
 test(
-  'at its budget a run is blocked with its edits kept, and only `resume` grants more',
+  'at its budget a run is blocked with its edits kept, and only `resume --grant` grants more',
   async () => {
     const script = `if (task === '05-refactor' && nth === 1) {
       fs.writeFileSync('src/half.js', '// half done');
@@ -143,7 +143,7 @@ test(
     expect(await shop.pawl('run', ...QUICK)).toMatchObject(blocked('`budget.time`'));
     expect(shop.turns()).toEqual(TASKS.slice(0, 5));
 
-    const { status, branch } = await shop.pawl('resume');
+    const { status, branch } = await shop.pawl('resume', '--grant');
     expect([status, shop.git('show', `${branch}:src/half.js`)]).toEqual(['completed', '// half done']);
   },
   PATIENCE,
