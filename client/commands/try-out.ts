@@ -1,5 +1,6 @@
 import { Argument, type Command } from 'commander';
 import type { DemoOptions } from '../demo/demo.ts';
+import type { SandboxFlags } from '../sandbox.ts';
 import { configPath, jsonOption } from './options.ts';
 
 type Demo = (options: DemoOptions, configPath: string) => Promise<void>;
@@ -29,9 +30,10 @@ export function addTryOutCommands(program: Command): void {
     .description('run stand-ins for Linear and GitHub on this machine')
     .requiredOption('--dir <folder>', 'where to write pawl.yaml, .env and sandbox.json')
     .option('--same-account', "make Pawl's keys belong to the person, as personal keys do")
+    .option('--stock', "give the team only Linear's own statuses, for trying `pawl init`")
     .option('--apps', 'make Pawl a Linear app and a GitHub App, with no personal keys')
     .addOption(jsonOption())
-    .action(async (options: { dir: string; sameAccount?: boolean; apps?: boolean; json?: boolean }) => {
+    .action(async (options: SandboxFlags) => {
       await (await import('../sandbox.ts')).sandbox(options);
     });
 }

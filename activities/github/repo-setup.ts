@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import type { GitHubApi } from './api.ts';
+import { paged } from './pages.ts';
+
+const REPO = '/repos/{owner}/{repo}';
+/** Stands in a repo's place in the routes that are about none. */
+const NO_REPO = 'the account';
+
+export const listedRepoSchema = z.object({ full_name: z.string(), archived: z.boolean() });
+const repoReply = listedRepoSchema.extend({
+  default_branch: z.string(),
+  clone_url: z.string(),
+  permissions: z.object({ push: z.boolean() }).optional(),
+  // GitHub shows these only to those who may write.
+  allow_squash_merge: z.boolean().optional(),
+  allow_merge_commit: z.boolean().optional(),
+});
+const treeReply = z.object({
+  truncated: z.boolean(),
+  tree: z.array(z.object({ path: z.string(), type: z.string() })),
+});
+const ruleSchema = z.object({
+  type: z.string(),
+  parameters: z.object({ allowed_merge_methods: z.array(z.string()).optional() }).optional(),
+});
+
+export type ListedRepo = z.output<typeof listedRepoSchema>;
+export type Repository = z.output<typeof repoReply>;
+
+/** Whose token it is. An app has no such account. */
+export async function readLogin(api: GitHubApi): Promise<string> {
+  return (await api.send(NO_REPO, 'GET /user', {}, z.object({ login: z.string() }))).login;
+}
+
+/** The repos that a person's token reaches, by their latest push. */
+export function ownRepos(api: GitHubApi): AsyncIterable<ListedRepo> {
+  return paged((page) =>
+    api.send(NO_REPO, 'GET /user/repos', { ...page, sort: 'pushed' }, z.array(listedRepoSchema)),
+  );
+}
+
+/** Null if the key does not reach it. */
+export async function readRepository(api: GitHubApi, repo: string): Promise<Repository | null> {
+  const reply = await api.sendExpecting([404], repo, `GET ${REPO}`, {}, repoReply);
+  return 'value' in reply ? reply.value : null;
+}
+
+/** None for an empty repo. Of a very large one, the top folder's and some others. */
+export async function listFiles(api: GitHubApi, repo: string, branch: string): Promise<string[]> {
+  const read = async (depth: object): Promise<z.output<typeof treeReply>> => {
+    const route = `GET ${REPO}/git/trees/{tree_sha}`;
+    const reply = await api.sendExpecting([404, 409], repo, route, { tree_sha: branch, ...depth }, treeReply);
+    return 'value' in reply ? reply.value : { truncated: false, tree: [] };
+  };
+  const { tree, truncated } = await read({ recursive: 'true' });
+  const entries = truncated ? [...tree, ...(await read({})).tree] : tree;
+  return entries.filter(({ type }) => type === 'blob').map(({ path }) => path);
+}
+
+/** Empty if there is no such file. */
+export async function readFileAt(api: GitHubApi, repo: string, ref: string, path: string): Promise<string> {
+  const file = z.object({ content: z.string() }).catch({ content: '' });
+  const reply = await api.sendExpecting([404], repo, `GET ${REPO}/contents/{path}`, { path, ref }, file);
+  return 'value' in reply ? Buffer.from(reply.value.content, 'base64').toString() : '';
+}
+
+/** Whether a ruleset of the branch rules a merge method out. */
+export async function rulesForbid(
+  api: GitHubApi,
+  repo: string,
+  branch: string,
+  method: string,
+): Promise<boolean> {
+  const route = `GET ${REPO}/rules/branches/{branch}`;
+  const reply = await api.sendExpecting(
+    [403, 404],
+    repo,
+    route,
+    { branch, per_page: 100 },
+    z.array(ruleSchema),
+  );
+  return ('value' in reply ? reply.value : []).some(
+    ({ type, parameters }) =>
+      (type === 'required_linear_history' && method === 'merge') ||
+      parameters?.allowed_merge_methods?.includes(method) === false,
+  );
+}

@@ -1,0 +1,67 @@
+import { randomUUID } from 'node:crypto';
+import type { ProviderName } from '../../config/agent.ts';
+import type { Environment } from '../../config/load.ts';
+import { KEY_VARIABLES } from '../agents/claude/options.ts';
+import { KEY_VARIABLE } from '../agents/codex/options.ts';
+import { loadSdk } from '../agents/cursor/cloud.ts';
+import { faultOf, lossOf } from '../agents/cursor/faults.ts';
+import { messageOf } from '../failures.ts';
+
+/** The variables that may hold each provider's key. The first is the usual one. */
+export const AGENT_KEYS: Record<ProviderName, readonly string[]> = {
+  claude: KEY_VARIABLES,
+  codex: [KEY_VARIABLE, 'OPENAI_API_KEY'],
+  cursor: ['CURSOR_API_KEY'],
+  command: [],
+};
+
+export type KeyVerdict = 'accepted' | 'refused' | { unknown: string };
+
+export function agentKeyName(provider: ProviderName, env: Environment): string | undefined {
+  return AGENT_KEYS[provider].find((name) => env[name]?.trim());
+}
+
+/** Asks the provider something that costs nothing. `name` is the variable that holds the key. */
+export function tryAgentKey(name: string, env: Environment): Promise<KeyVerdict> {
+  const key = env[name]?.trim() ?? '';
+  if (name === 'CURSOR_API_KEY') return lookUpNobody(key, env);
+  if (name === 'CLAUDE_CODE_OAUTH_TOKEN')
+    return Promise.resolve({ unknown: 'only a turn can try a login token' });
+  const bearer = { authorization: `Bearer ${key}` };
+  if (AGENT_KEYS.codex.includes(name))
+    return listModels(env.OPENAI_BASE_URL || 'https://api.openai.com/v1', '/models', bearer);
+  return listModels(env.ANTHROPIC_BASE_URL || 'https://api.anthropic.com', '/v1/models', {
+    'anthropic-version': '2023-06-01',
+    ...(name === 'ANTHROPIC_API_KEY' ? { 'x-api-key': key } : bearer),
+  });
+}
+
+async function listModels(base: string, path: string, headers: Record<string, string>): Promise<KeyVerdict> {
+  try {
+    const signal = AbortSignal.timeout(15_000);
+    const { ok, status, body } = await fetch(base.replace(/\/+$/, '') + path, {
+      headers,
+      signal,
+      redirect: 'manual',
+    });
+    await body?.cancel();
+    if (ok) return 'accepted';
+    return status === 401
+      ? 'refused'
+      : { unknown: `${base} answered HTTP ${status} to a request for its models` };
+  } catch (error) {
+    return { unknown: `${base} did not answer (${messageOf(error)})` };
+  }
+}
+
+async function lookUpNobody(apiKey: string, env: Environment): Promise<KeyVerdict> {
+  const sdk = await loadSdk(env);
+  if ('outcome' in sdk) return { unknown: "Cursor's SDK is not there" };
+  try {
+    await sdk.get(`bc-${randomUUID()}`, { apiKey });
+    return 'accepted';
+  } catch (error) {
+    if (lossOf(error)) return 'accepted';
+    return faultOf(error).status === 401 ? 'refused' : { unknown: messageOf(error) };
+  }
+}

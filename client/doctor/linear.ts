@@ -1,0 +1,116 @@
+import type { LinearApi } from '../../activities/linear/api.ts';
+import { matchStatuses, optionalStatuses, type Team } from '../../activities/linear/directory.ts';
+import {
+  type ListedStatus,
+  listGitAutomations,
+  listLabels,
+  listStatuses,
+  listTeams,
+  readViewer,
+} from '../../activities/linear/team-setup.ts';
+import type { Config } from '../../config/load.ts';
+import { sameName, shareName } from '../../config/names.ts';
+import { isEntry, KNOWN_STATUSES } from '../../workflows/issue/status.ts';
+import { misfitOf, missingStatuses, statusNames } from '../setup/status-fit.ts';
+import { fail, failureOf, type Finding, ok, run, type Verdict, warn } from './finding.ts';
+
+export async function linearKey(api: LinearApi): Promise<Verdict> {
+  const { name, workspace } = await readViewer(api);
+  return ok(
+    api.identity === 'app'
+      ? `Pawl is the app ${name}, in ${workspace}.`
+      : `A personal key in ${workspace}, so Pawl's writes carry the name ${name}.`,
+  );
+}
+
+export async function checkTeams(api: LinearApi, config: Config): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const [index, { key }] of config.linear.teams.entries()) {
+    try {
+      findings.push(...(await checkTeam(api, config, key, index)));
+    } catch (error) {
+      findings.push({ check: 'statuses', subject: key, ...failureOf(error) });
+    }
+  }
+  return findings;
+}
+
+async function checkTeam(api: LinearApi, config: Config, key: string, index: number): Promise<Finding[]> {
+  const teams = await listTeams(api);
+  const team = teams.find((each) => sameName(each.key, key));
+  if (!team) {
+    const message = `The key reaches no such team. It reaches: ${teams.map((each) => each.key).join(', ') || 'none'}.`;
+    return [
+      {
+        check: 'linear_key',
+        subject: key,
+        ...fail(message, 'Correct linear.teams, or give the key access to the team.'),
+      },
+    ];
+  }
+  const real = await listStatuses(api, team.id);
+  const match = matchStatuses(statusNames(config, index), real, optionalStatuses(config));
+  return Promise.all([
+    run('statuses', key, () => statuses(config, index, real, match)),
+    run('labels', key, async () => labels(config, await listLabels(api, team.id))),
+    run('git_automations', key, () => automations(api, team.id, match.states)),
+  ]);
+}
+
+function statuses(
+  config: Config,
+  index: number,
+  real: ListedStatus[],
+  { states, problems }: ReturnType<typeof matchStatuses>,
+): Verdict {
+  const names = statusNames(config, index);
+  const missing = missingStatuses(config, index, real).map((status) => names[status]);
+  if (missing.length > 0)
+    return fail(
+      `It lacks: ${missing.join(', ')}.`,
+      'Run `pawl init`, which creates them or maps them to your own.',
+    );
+  if (problems.length > 0)
+    return fail(problems.join(' '), 'Correct linear.statuses, or rename the statuses in Linear.');
+  const misfits = KNOWN_STATUSES.flatMap((status) =>
+    real.filter(({ id }) => id === states[status]?.id).flatMap((state) => misfitOf(status, state) ?? []),
+  );
+  if (misfits.length > 0) return warn(misfits.join(' '), 'Map it to another status, with `pawl init --map`.');
+  return ok(`All ${Object.keys(states).length} are there.`);
+}
+
+function labels({ linear }: Config, real: string[]): Verdict {
+  const lacking = (names: string[]): string[] => names.filter((name) => !shareName([name], real));
+  const [gates, planning] = [lacking(linear.only.labels), lacking(Object.values(linear.labels))];
+  if (gates.length > 0) {
+    const isShut = gates.length === linear.only.labels.length;
+    return (isShut ? fail : warn)(
+      `It lacks ${gates.join(', ')}, which linear.only.labels names${isShut ? ', so Pawl would take none of its issues' : ''}.`,
+      'Create the label in Linear, or correct the name.',
+    );
+  }
+  if (planning.length > 0)
+    return warn(`It lacks: ${planning.join(', ')}.`, 'Run `pawl init`, which creates them.');
+  return ok(`${Object.values(linear.labels).join(' and ')} are there.`);
+}
+
+async function automations(api: LinearApi, teamId: string, states: Team['states']): Promise<Verdict> {
+  const rules = (await listGitAutomations(api, teamId)).flatMap(({ event, state }) =>
+    state ? [{ event, ...state }] : [],
+  );
+  if (rules.length === 0) return ok('Linear moves no issue for a pull request.');
+  const listed = (some: typeof rules): string =>
+    some.map(({ event, name }) => `${name} on ${event}`).join(', ');
+  const fix = "In the team's settings in Linear, set the pull request automations to take no action.";
+  // These moves are a person's word to Pawl.
+  const orders = KNOWN_STATUSES.filter(
+    (status) => isEntry(status) || status === 'readyToMerge' || status === 'needsRevision',
+  );
+  const ordering = rules.filter(({ id }) => orders.some((status) => states[status]?.id === id));
+  if (ordering.length > 0)
+    return fail(`Linear itself would give Pawl orders, by moving issues to ${listed(ordering)}.`, fix);
+  return warn(
+    `Linear moves issues to ${listed(rules)}. Pawl's pull requests opt out, but a person's that names the same issue can move it and stop the work.`,
+    fix,
+  );
+}

@@ -1,0 +1,63 @@
+import { tmpdir } from 'node:os';
+import { createIsolation } from '../../activities/process/isolation.ts';
+import type { Config } from '../../config/load.ts';
+import { counted } from '../output.ts';
+import { askGit, isPrivate, isTracked, isUnignored } from '../setup/exposure.ts';
+import { fail, failureOf, type Finding, ok, run, type Verdict, warn } from './finding.ts';
+
+export function checkMachine(config: Config): Promise<Finding[]> {
+  return Promise.all([
+    run('config', null, () => completeness(config)),
+    run('secrets', null, () => secrets(config)),
+    run('git', null, () => git(config)),
+    run('isolation', null, () => isolation(config)),
+  ]);
+}
+
+function completeness({ file, linear, repos }: Config): Verdict {
+  const lacking = [linear.teams.length === 0 && 'team', repos.length === 0 && 'repo'].filter(Boolean);
+  if (lacking.length > 0) return fail(`${file} names no ${lacking.join(' and no ')}.`, 'Run `pawl init`.');
+  const untested = repos.filter(({ validate }) => validate.length === 0).map(({ repo }) => repo);
+  if (untested.length > 0)
+    return warn(
+      `Nothing tests the work in ${untested.join(', ')} before it is pushed.`,
+      "Set the repo's `validate`, such as [npm test].",
+    );
+  return ok(`${counted(linear.teams.length, 'team')} and ${counted(repos.length, 'repo')} in ${file}.`);
+}
+
+async function secrets({ envFile, env, dotenv }: Config): Promise<Verdict> {
+  if (Object.keys(dotenv).length === 0) return ok('There are none in a .env.');
+  if (await isTracked(envFile, env))
+    return fail(
+      `git tracks ${envFile}.`,
+      'Run `git rm --cached .env`, and replace each key that was committed.',
+    );
+  if (await isUnignored(envFile, env))
+    return warn(`git does not ignore ${envFile}.`, 'Add .env to .gitignore.');
+  if (!(await isPrivate(envFile)))
+    return warn(`Other users may read ${envFile}.`, `Run \`chmod 600 ${envFile}\`.`);
+  return ok('.env is yours alone, and not in git.');
+}
+
+async function git({ env }: Config): Promise<Verdict> {
+  const [version, major, minor] =
+    /(\d+)\.(\d+)\S*/.exec((await askGit(tmpdir(), env, '--version')) ?? '') ?? [];
+  const fix = 'Install git 2.38 or later.';
+  if (version === undefined) return fail('git is not on PATH.', fix);
+  return Number(major) * 1000 + Number(minor) < 2038
+    ? fail(`git ${version} is too old.`, fix)
+    : ok(`git ${version}.`);
+}
+
+async function isolation({ agent, envFile, dataDir, env }: Config): Promise<Verdict> {
+  const exposed = 'Agents and commands can read and write all that you can, .env included.';
+  if (agent.isolation === 'off') return warn(`It is off. ${exposed}`, 'Set agent.isolation to auto.');
+  // As if it were required, so that the error tells what is missing.
+  const fault = await createIsolation({ mode: 'required', hidden: [envFile, dataDir], env }).then(
+    () => null,
+    failureOf,
+  );
+  if (fault === null) return ok('bubblewrap confines agents and commands.');
+  return agent.isolation === 'required' ? fault : warn(`There is none. ${exposed}`, fault.fix ?? '');
+}

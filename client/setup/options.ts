@@ -1,0 +1,16 @@
+import type { AgentFlags } from '../runs/agent-flags.ts';
+
+export interface InitOptions extends Omit<AgentFlags, 'model'> {
+  team?: string[];
+  repo?: string[];
+  setup?: string[];
+  validate?: string[];
+  /** Each is `key=name`. */
+  map?: string[];
+  webhookUrl?: string;
+  linearUrl?: string;
+  githubUrl?: string;
+  yes?: boolean;
+  dryRun?: boolean;
+  json?: boolean;
+}

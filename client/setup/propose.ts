@@ -1,0 +1,65 @@
+import type { Environment } from '../../config/load.ts';
+import { chooseAgent } from './agent.ts';
+import { Draft } from './draft.ts';
+import { fileChanges } from './files.ts';
+import { reachGitHub, reachLinear } from './keys.ts';
+import { fitLabels } from './labels.ts';
+import { parseMappings } from './mappings.ts';
+import type { InitOptions } from './options.ts';
+import type { Prompts } from './prompts.ts';
+import type { Proposal } from './proposal.ts';
+import { chooseRepos } from './repos.ts';
+import { fitStatuses } from './statuses.ts';
+import { chooseTeams } from './teams.ts';
+import { publicUrl, publicUrlFault, setApiUrls } from './urls.ts';
+import { proposeGitHubWebhooks, proposeLinearWebhooks } from './webhooks.ts';
+
+/** Reads and asks, and writes nothing. What no flag says is asked for or, with nobody to ask, left at its default. */
+export async function propose(
+  path: string,
+  options: InitOptions,
+  env: Environment,
+  ask: Prompts | null,
+): Promise<Proposal> {
+  const proposal: Proposal = { changes: [], notes: [], byHand: [] };
+  const mappings = parseMappings(options.map ?? []);
+  const givenUrl = options.webhookUrl === undefined ? null : publicUrl(options.webhookUrl);
+  const draft = await Draft.open(path, env);
+  setApiUrls(draft, options);
+
+  const linear = await reachLinear(draft, ask);
+  const teams = await chooseTeams(linear.api, draft, options.team ?? [], ask);
+  const github = await reachGitHub(draft, ask);
+  await chooseRepos(github, draft, options, ask, proposal);
+  await chooseAgent(draft, options, ask, proposal);
+
+  // With --team, the mappings are for the teams that it names.
+  for (const team of teams)
+    await fitStatuses(linear.api, draft, team, team.isNamed || !options.team ? mappings : {}, ask, proposal);
+  await fitLabels(linear.api, draft, teams, mappings, ask, proposal);
+
+  const url = givenUrl ?? (ask && draft.source === null ? await askForPublicUrl(ask) : null);
+  if (url !== null) {
+    await proposeLinearWebhooks(linear, draft.config, teams, url, proposal);
+    await proposeGitHubWebhooks(github.api, draft.config, url, proposal);
+    const { host, port } = draft.config.server;
+    proposal.notes.push(`${url} must lead to Pawl, which listens on ${host}:${port}.`);
+  }
+
+  if (github.login !== null && draft.source === null)
+    proposal.notes.push(
+      `Pawl's pull requests will be by ${github.login}, who cannot approve them on GitHub.`,
+    );
+  const stored = { ...draft.config.dotenv, ...draft.secrets };
+  for (const name of Object.keys(stored).filter(
+    (each) => env[each]?.trim() && env[each].trim() !== stored[each],
+  ))
+    proposal.notes.push(`This shell sets another ${name}, which wins over the one in .env.`);
+  return { ...proposal, changes: [...(await fileChanges(draft)), ...proposal.changes] };
+}
+
+async function askForPublicUrl(ask: Prompts): Promise<string | null> {
+  const question = "Pawl's public URL, for webhooks (or Enter, and it polls)";
+  const answer = await ask.text(question, '', (text) => (text === '' ? undefined : publicUrlFault(text)));
+  return answer === '' ? null : publicUrl(answer);
+}
