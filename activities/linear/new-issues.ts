@@ -13,6 +13,7 @@ export interface NewIssue {
   labelIds: string[];
   projectId: string | null;
   parentId?: string;
+  priority?: number;
 }
 
 const byId = z.object({ id: z.string() });

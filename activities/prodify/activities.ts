@@ -6,7 +6,7 @@ import { createCheckoutActivities, removeCheckouts } from './checkouts.ts';
 import { evaluate } from './evaluate.ts';
 import { EVALUATION_FILE, evaluationReport } from './evaluation-report.ts';
 import { faultsOf } from './inspect.ts';
-import { ensureRunPullRequest } from './pull-request.ts';
+import { ensureIssueFor, ensureRunPullRequest } from './pull-request.ts';
 import { RunStore, snapshotOf } from './store.ts';
 import { runTurn } from './turns.ts';
 
@@ -21,6 +21,8 @@ export function createProdifyActivities(context: RunContext): ProdifyActivities 
     inspectProdifyAttempt: async (runId, attempt) => faultsOf(context, await storeOf(runId).read(), attempt),
     ensureProdifyPullRequest: async (runId, evaluation) =>
       ensureRunPullRequest(context, await storeOf(runId).read(), evaluation),
+    ensureProdifyIssue: async (runId, evaluation, pull) =>
+      ensureIssueFor(context, await storeOf(runId).read(), evaluation, pull),
     releaseProdifyCheckouts: (runId) => removeCheckouts(context, runId),
 
     async evaluateProdifyRun(runId) {

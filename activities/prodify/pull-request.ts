@@ -1,9 +1,12 @@
 import { cancellationSignal } from '@temporalio/activity';
+import type { Pull } from '../../workflows/prodify/activities.ts';
 import type { Evaluation } from '../../workflows/prodify/evaluation.ts';
+import type { RunIssue } from '../../workflows/shared/run-issue.ts';
 import { permanent } from '../failures.ts';
 import { connectGitHub } from '../github/api.ts';
 import { createRepoSources } from '../github/repo-source.ts';
 import type { RunContext } from '../runs/context.ts';
+import { ensureRunIssue } from '../runs/issue.ts';
 import { ensureReportedPullRequest } from '../runs/pull-request.ts';
 import { push } from '../workspace/push.ts';
 import { moveTo, withWorktree } from '../workspace/workspace.ts';
@@ -15,9 +18,9 @@ export async function ensureRunPullRequest(
   context: RunContext,
   run: StoredRun,
   evaluation: Evaluation,
-): Promise<string | null> {
+): Promise<Pull | null> {
   const { config, host, redactor } = context;
-  const { origin, pullRequestBase: baseBranch, branch, repo, goal } = run.settings;
+  const { origin, pullRequestBase: baseBranch, branch, repo } = run.settings;
   if (origin === null || baseBranch === null) return null;
   const { head } = run.progress;
   const api = connectGitHub(config, redactor);
@@ -40,11 +43,38 @@ export async function ensureRunPullRequest(
   } finally {
     await host.workspaces.remove(workspace.id);
   }
-  const title = redactor
-    .redact(`Prodify: ${goal ?? 'improve the code in validated steps'}`)
+  const wanted = {
+    branch,
+    head,
+    title: titleOf(context, run),
+    body: redactor.redact(evaluationReport(evaluation)),
+  };
+  const { number, url, state } = await ensureReportedPullRequest(api, { repo: origin, baseBranch }, wanted);
+  return { number, url, state };
+}
+
+export async function ensureIssueFor(
+  context: RunContext,
+  run: StoredRun,
+  evaluation: Evaluation,
+  pullRequest: Pull,
+): Promise<RunIssue | null> {
+  const { issue, origin, branch } = run.settings;
+  if (issue === null || origin === null) return null;
+  return ensureRunIssue(context, issue, {
+    runId: run.id,
+    repo: origin,
+    branch,
+    head: run.progress.head,
+    pullRequest,
+    title: titleOf(context, run),
+    report: evaluationReport(evaluation),
+  });
+}
+
+function titleOf({ redactor }: RunContext, { settings }: StoredRun): string {
+  return redactor
+    .redact(`Prodify: ${settings.goal ?? 'improve the code in validated steps'}`)
     .replace(/\s+/g, ' ')
     .slice(0, 200);
-  const body = redactor.redact(evaluationReport(evaluation));
-  return (await ensureReportedPullRequest(api, { repo: origin, baseBranch }, { branch, head, title, body }))
-    .url;
 }

@@ -26,6 +26,7 @@ const settingsSchema = z.object({
   start: z.string(),
   branch: z.string(),
   pullRequestBase: z.string().nullable(),
+  issue: z.object({ team: z.string(), installation: z.string() }).nullable(),
   goal: z.string().nullable(),
   scope: texts,
   setup: texts,

@@ -3,7 +3,7 @@ import { CATEGORIES } from '../../workflows/hygiene/categories.ts';
 import type { CheckOptions } from '../hygiene/check.ts';
 import type { CleanOptions } from '../hygiene/clean.ts';
 import type { SweepOptions } from '../hygiene/sweep.ts';
-import { addRunOptions, runConfigOf } from '../runs/options.ts';
+import { addRunOptions, issueOption, runConfigOf } from '../runs/options.ts';
 import { jsonOption } from './options.ts';
 
 export function addHygieneCommands(program: Command): void {
@@ -45,6 +45,7 @@ export function addHygieneCommands(program: Command): void {
 
   addRunOptions(approving(narrowing(subcommand('sweep', 'check, and then clean'))))
     .option('--pr', "leave the folder alone, and keep one pull request on its repo's origin up to date")
+    .addOption(issueOption())
     .addOption(
       new Option(
         '--every <duration>',

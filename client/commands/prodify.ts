@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ResumeFlags } from '../prodify/resume.ts';
 import type { RunFlags } from '../prodify/settings.ts';
-import { addRunOptions, runConfigOf } from '../runs/options.ts';
+import { addRunOptions, issueOption, runConfigOf } from '../runs/options.ts';
 import { jsonOption } from './options.ts';
 
 const MAX_COUNT = 1_000;
@@ -35,6 +35,7 @@ export function addProdifyCommands(program: Command): void {
     .addOption(repeatable('--copy <path>', 'an ignored file or folder that the commands need'))
     .option('--trust-plan', 'run the commands that the plan names, even without isolation')
     .option('--pr', 'open a pull request when the run completes')
+    .addOption(issueOption())
     .action(async (path: string, flags: RunFlags, command: Command) => {
       await (await import('../prodify/run.ts')).run(await runConfigOf(command), path, flags);
     });

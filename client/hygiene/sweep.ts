@@ -9,8 +9,14 @@ import { githubCredential } from '../../config/credentials.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
 import { parseRepoName } from '../../config/repo-name.ts';
-import type { PullRequestOrder, SweepOrder, SweptPullRequest } from '../../workflows/hygiene/activities.ts';
+import type {
+  PullRequestOrder,
+  SweepOrder,
+  Swept,
+  SweptPullRequest,
+} from '../../workflows/hygiene/activities.ts';
 import { print, printJson, progress } from '../output.ts';
+import { issueOrderOf } from '../runs/issue-order.ts';
 import { requireCheckable } from './check.ts';
 import { clean, failUnlessMade, mayAsk, readOutcome } from './clean.ts';
 import { runHygiene } from './run.ts';
@@ -20,6 +26,7 @@ import { outcomeView, skippedView } from './views.ts';
 export interface SweepOptions extends NarrowingOptions {
   approve?: string[];
   pr?: boolean;
+  issue?: string;
   every?: string;
   json?: boolean;
 }
@@ -31,15 +38,25 @@ export async function sweep(config: Config, path: string, options: SweepOptions)
   const narrowed = checkOrderOf(root, options);
   if (!options.pr) requireCheckable(root, narrowed);
   const pullRequest = options.pr ? await pullRequestOrder(config, root) : null;
-  const order: SweepOrder = { ...narrowed, approved, pullRequest };
+  const filing =
+    pullRequest && options.issue !== undefined
+      ? await issueOrderOf(config, options.issue, pullRequest.repo)
+      : null;
+  const order: SweepOrder = { ...narrowed, approved, pullRequest, issue: filing };
   if (every !== undefined) return (await import('./schedule.ts')).schedule(config, root, order, every, json);
 
-  const { runId, result: pull } = await runHygiene<SweptPullRequest | null>(config, root, 'Sweep', order);
+  const { runId, result } = await runHygiene<Swept>(config, root, 'Sweep', order);
+  const { pull, issue } = result;
   const { report } = await readScratch(config.dataDir, runId, 'report', scratchReportSchema);
   const outcome = await readOutcome(config, runId);
   for (const line of skippedView(report.scan)) progress(line);
-  if (json) printJson({ ...outcome, report, pull_request: pull });
-  else print(pullRequest ? `${outcomeView(outcome)}\n${pullView(pull)}` : outcomeView(outcome));
+  if (json) printJson({ ...outcome, report, pull_request: pull, issue });
+  else
+    print(
+      [outcomeView(outcome), pullRequest && pullView(pull), issue && `Issue ${issue.key}: ${issue.url}`]
+        .filter(Boolean)
+        .join('\n'),
+    );
   failUnlessMade(outcome, approved);
   if (!pullRequest && mayAsk(options) && outcome.needs_approval.length > 0) await clean(config, root, {});
 }

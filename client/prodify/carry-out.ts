@@ -3,6 +3,7 @@ import { RunStore, type StoredRun } from '../../activities/prodify/store.ts';
 import type { Config } from '../../config/load.ts';
 import type { ProdifyEnding } from '../../workflows/prodify/activities.ts';
 import type { Evaluation } from '../../workflows/prodify/evaluation.ts';
+import type { RunIssue } from '../../workflows/shared/run-issue.ts';
 import { interruption } from '../interruption.ts';
 import { plain, print, printJson } from '../output.ts';
 import { executeRun } from '../runs/execute.ts';
@@ -13,6 +14,7 @@ export interface RunResult extends Summary {
   detail: string;
   evaluation: Evaluation | null;
   pull_request: string | null;
+  issue: RunIssue | null;
 }
 
 const WAYS_ON =
@@ -24,7 +26,7 @@ export async function carryOut(
   { json }: { json?: boolean },
 ): Promise<void> {
   const request = { config, runId: id, folder: settings.repo, workflow: 'prodifyWorkflow', args: [] };
-  const { status, detail, evaluation, pullRequest } = await executeRun<ProdifyEnding>({
+  const { status, detail, evaluation, pullRequest, issue } = await executeRun<ProdifyEnding>({
     ...request,
     onEvent: printEvent,
     signal: interruption(),
@@ -34,7 +36,13 @@ export async function carryOut(
   if (status !== 'completed') process.exitCode = 1;
   const summary = { ...summaryOf(config, run), status };
   if (json)
-    return printJson({ ...summary, detail, evaluation, pull_request: pullRequest } satisfies RunResult);
+    return printJson({
+      ...summary,
+      detail,
+      evaluation,
+      pull_request: pullRequest,
+      issue,
+    } satisfies RunResult);
 
   const advice = run.progress.hasBaseline
     ? WAYS_ON
@@ -43,6 +51,7 @@ export async function carryOut(
     describeSummary(summary),
     evaluation && evaluationLines(evaluation),
     pullRequest && `Pull request: ${pullRequest}`,
+    issue && `Issue ${issue.key}: ${issue.url}`,
     status !== 'completed' && `${detail}\n${advice}`,
   ];
   print(plain(`\n${parts.filter(Boolean).join('\n\n')}`));

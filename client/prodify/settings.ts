@@ -6,6 +6,9 @@ import { sha256 } from '../../activities/storage/stable-id.ts';
 import { githubCredential } from '../../config/credentials.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
+import { sameName } from '../../config/names.ts';
+import type { IssueOrder } from '../../workflows/shared/run-issue.ts';
+import { issueOrderOf } from '../runs/issue-order.ts';
 import type { Checkout } from './checkout.ts';
 import { obviousCommands } from './obvious-commands.ts';
 
@@ -19,23 +22,17 @@ export interface RunFlags {
   copy?: string[];
   trustPlan?: boolean;
   pr?: boolean;
+  issue?: string;
   json?: boolean;
 }
 
 const MAX_TEXT_CHARS = 10_000;
 
-export function requestOf({
-  goal,
-  scope,
-  maxSteps,
-  attempts,
-  setup,
-  validate,
-  copy,
-  trustPlan,
-  pr,
-}: RunFlags): string {
-  return sha256(JSON.stringify([goal, scope, maxSteps, attempts, setup, validate, copy, trustPlan, pr]));
+export function requestOf(flags: RunFlags): string {
+  const { goal, scope, maxSteps, attempts, setup, validate, copy, trustPlan, pr, issue } = flags;
+  return sha256(
+    JSON.stringify([goal, scope, maxSteps, attempts, setup, validate, copy, trustPlan, pr, issue]),
+  );
 }
 
 export async function settingsFor(
@@ -58,6 +55,7 @@ export async function settingsFor(
     start: head,
     branch: `${config.git.branchPrefix}${runId}`,
     pullRequestBase: flags.pr ? pullRequestBase(config, checkout) : null,
+    issue: flags.issue === undefined ? null : await issueOrder(config, checkout, flags.issue),
     goal: shortText('--goal', flags.goal),
     scope: (flags.scope ?? []).map((given) => insideRepo('--scope', path, given)),
     setup: commands('setup'),
@@ -101,4 +99,13 @@ function pullRequestBase(config: Config, { origin, branch }: Checkout): string {
   if (branch === null) throw new InputError('--pr needs a branch to merge into. Check one out.');
   githubCredential(config);
   return branch;
+}
+
+async function issueOrder(config: Config, { origin, branch }: Checkout, team: string): Promise<IssueOrder> {
+  const base = config.repos.find(({ repo }) => sameName(repo, origin ?? ''))?.baseBranch;
+  if (base !== undefined && base !== branch)
+    throw new InputError(
+      `--issue needs a pull request into \`${base}\`, which is where Pawl merges. Check that branch out.`,
+    );
+  return issueOrderOf(config, team, origin ?? '');
 }

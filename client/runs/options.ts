@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { Config } from '../../config/load.ts';
 import { configPath, jsonOption } from '../commands/options.ts';
 
@@ -8,6 +8,13 @@ export function addRunOptions(command: Command): Command {
     .option('--agent-command <command>', 'a program to use as the agent, such as "node ./agent.mjs"')
     .option('--model <name>', "the agent's model, in place of agent.model")
     .addOption(jsonOption());
+}
+
+export function issueOption(): Option {
+  return new Option(
+    '--issue <team>',
+    'as --pr, and file it in Linear, for review, revision and the merge',
+  ).implies({ pr: true });
 }
 
 /** Only a file that `--config` names must exist. */

@@ -54,6 +54,7 @@ test("a plan of 200 steps stays far within Temporal's limits on history", async 
     ensureProdifyCommit: async () => 'b'.repeat(40),
     evaluateProdifyRun: async () => ({ result: 'PASS', verdict: 'Done.' }) as Evaluation,
     releaseProdifyCheckouts: async () => {},
+    ensureProdifyIssue: async () => null,
     ensureProdifyPullRequest: async () => null,
   };
 

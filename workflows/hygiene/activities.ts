@@ -1,4 +1,5 @@
 import type { Usage } from '../shared/agent-turn.ts';
+import type { IssueOrder, RunIssue } from '../shared/run-issue.ts';
 import type { Category } from './categories.ts';
 
 /** Where a run works. Shortlists, proposals and reports stay in files, and history holds only counts and keys. */
@@ -29,6 +30,7 @@ export interface PullRequestOrder {
 export interface SweepOrder extends CheckOrder {
   approved: string[];
   pullRequest: PullRequestOrder | null;
+  issue: IssueOrder | null;
 }
 
 export interface SweepBranch extends PullRequestOrder {
@@ -40,6 +42,11 @@ export interface SweptPullRequest {
   number: number;
   url: string;
   state: 'open' | 'closed' | 'merged';
+}
+
+export interface Swept {
+  pull: SweptPullRequest | null;
+  issue: RunIssue | null;
 }
 
 export type AgentAnswer = { usage: Usage } & (
@@ -71,4 +78,10 @@ export interface HygieneActivities {
   ensureSweepBranch(runId: string, order: PullRequestOrder): Promise<{ branch: SweepBranch; root: string }>;
   /** Null while the branch changes nothing. */
   ensureSweepPullRequest(site: Site, branch: SweepBranch): Promise<SweptPullRequest | null>;
+  ensureSweepIssue(
+    site: Site,
+    branch: SweepBranch,
+    pull: SweptPullRequest,
+    order: IssueOrder,
+  ): Promise<RunIssue>;
 }

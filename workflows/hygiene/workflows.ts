@@ -1,5 +1,5 @@
 import type { RunInput } from '../shared/run.ts';
-import type { CheckOrder, CleanOrder, Site, SweepOrder, SweptPullRequest } from './activities.ts';
+import type { CheckOrder, CleanOrder, Site, SweepOrder, Swept } from './activities.ts';
 import { check } from './check.ts';
 import { clean, type Draft, draft } from './clean.ts';
 import { openRun } from './run.ts';
@@ -24,8 +24,8 @@ export async function hygieneDraftWorkflow(input: RunInput, id: string, approved
 
 export async function hygieneSweepWorkflow(
   input: RunInput,
-  { scope, category, approved, pullRequest }: SweepOrder,
-): Promise<SweptPullRequest | null> {
+  { scope, category, approved, pullRequest, issue: filing }: SweepOrder,
+): Promise<Swept> {
   const run = openRun(input);
   const checkout =
     pullRequest && (await run.step('Check out the branch').ensureSweepBranch(input.id, pullRequest));
@@ -36,8 +36,12 @@ export async function hygieneSweepWorkflow(
 
   const pull =
     checkout && (await run.step('Update the pull request').ensureSweepPullRequest(site, checkout.branch));
-  run.complete(pull ? `${cleaned} ${pull.url}` : cleaned);
-  return pull;
+  const issue =
+    checkout && pull?.state === 'open' && filing
+      ? await run.step('File the issue').ensureSweepIssue(site, checkout.branch, pull, filing)
+      : null;
+  run.complete([cleaned, pull?.url, issue?.key].filter(Boolean).join(' '));
+  return { pull, issue };
 }
 
 function siteOf({ id, folder }: RunInput): Site {

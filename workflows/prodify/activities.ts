@@ -1,4 +1,6 @@
+import type { PullRequestFacts } from '../issue/facts.ts';
 import type { TurnResult, Usage } from '../shared/agent-turn.ts';
+import type { RunIssue } from '../shared/run-issue.ts';
 import type { CommandsResult } from '../shared/validation.ts';
 import type { Evaluation } from './evaluation.ts';
 import type { Facts } from './resolver.ts';
@@ -63,6 +65,8 @@ export interface Reply extends Pick<TurnResult, 'outcome' | 'summary' | 'threadU
   edited: boolean;
 }
 
+export type Pull = Pick<PullRequestFacts, 'number' | 'url' | 'state'>;
+
 export interface ProdifyActivities {
   readProdifyRun(runId: string): Promise<Snapshot>;
   saveProdifyRun(runId: string, change: Change): Promise<void>;
@@ -93,7 +97,9 @@ export interface ProdifyActivities {
   evaluateProdifyRun(runId: string): Promise<Evaluation>;
   releaseProdifyCheckouts(runId: string): Promise<void>;
   /** Null unless the run asked for one. */
-  ensureProdifyPullRequest(runId: string, evaluation: Evaluation): Promise<string | null>;
+  ensureProdifyPullRequest(runId: string, evaluation: Evaluation): Promise<Pull | null>;
+  /** Null unless the run asked for one. */
+  ensureProdifyIssue(runId: string, evaluation: Evaluation, pull: Pull): Promise<RunIssue | null>;
 }
 
 export interface ProdifyEnding {
@@ -101,4 +107,5 @@ export interface ProdifyEnding {
   detail: string;
   evaluation: Evaluation | null;
   pullRequest: string | null;
+  issue: RunIssue | null;
 }

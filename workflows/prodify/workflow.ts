@@ -3,6 +3,7 @@ import { explain } from '../shared/failures.ts';
 import { runActivities, type RunInput, showRun } from '../shared/run.ts';
 import type { ProdifyActivities, ProdifyEnding, Snapshot } from './activities.ts';
 import { Cycle } from './cycle.ts';
+import type { Evaluation } from './evaluation.ts';
 import { type Resolution, resolve } from './resolver.ts';
 import { parseState } from './state.ts';
 import { analyse, baseline, refactor, validate } from './tasks.ts';
@@ -41,27 +42,33 @@ async function finish(run: RunInput, { progress }: Snapshot, resolution: Resolut
   const on = (summary: string): ProdifyActivities =>
     runActivities<ProdifyActivities>(run, 'commands', summary);
   const evaluation = progress.lastVerdict === null ? null : await on('Evaluate').evaluateProdifyRun(run.id);
-  const { decision, reason, resume_condition, state_requirements } = resolution;
-  if (decision === 'stop_complete' || !progress.hasBaseline)
-    await on('Remove the checkouts').releaseProdifyCheckouts(run.id);
-  const ending: ProdifyEnding =
-    decision === 'stop_complete'
-      ? {
-          status: 'completed',
-          detail: evaluation ? `${evaluation.result}: ${evaluation.verdict}` : 'Done.',
-          evaluation,
-          pullRequest:
-            evaluation && (await on('Open the pull request').ensureProdifyPullRequest(run.id, evaluation)),
-        }
-      : {
-          status: decision === 'stop_blocked' ? 'blocked' : 'failed',
-          detail:
-            state_requirements.length === 0
-              ? reason
-              : `${reason}: ${resume_condition} (${state_requirements.join(', ')})`,
-          evaluation,
-          pullRequest: null,
-        };
-  showRun(run, { status: ending.status, detail: ending.detail, spend: progress.spend });
-  return ending;
+  const isComplete = resolution.decision === 'stop_complete';
+  if (isComplete || !progress.hasBaseline) await on('Remove the checkouts').releaseProdifyCheckouts(run.id);
+  const result = isComplete ? evaluation : null;
+  const pull = result && (await on('Open the pull request').ensureProdifyPullRequest(run.id, result));
+  const issue =
+    result && pull?.state === 'open'
+      ? await on('File the issue').ensureProdifyIssue(run.id, result, pull)
+      : null;
+  const ending = endingOf(resolution, evaluation);
+  showRun(run, { ...ending, spend: progress.spend });
+  return { ...ending, evaluation, pullRequest: pull?.url ?? null, issue };
+}
+
+function endingOf(
+  { decision, reason, resume_condition, state_requirements }: Resolution,
+  evaluation: Evaluation | null,
+): Pick<ProdifyEnding, 'status' | 'detail'> {
+  if (decision === 'stop_complete')
+    return {
+      status: 'completed',
+      detail: evaluation ? `${evaluation.result}: ${evaluation.verdict}` : 'Done.',
+    };
+  return {
+    status: decision === 'stop_blocked' ? 'blocked' : 'failed',
+    detail:
+      state_requirements.length === 0
+        ? reason
+        : `${reason}: ${resume_condition} (${state_requirements.join(', ')})`,
+  };
 }

@@ -8,25 +8,37 @@ import { connectGitHub, type GitHubApi } from '../../github/api.ts';
 import { createRepoSources } from '../../github/repo-source.ts';
 import { isWithin, trace } from '../../process/real-path.ts';
 import type { RunContext } from '../../runs/context.ts';
+import { ensureRunIssue } from '../../runs/issue.ts';
 import { ensureReportedPullRequest } from '../../runs/pull-request.ts';
 import { changes } from '../../workspace/changes.ts';
 import { commitAll } from '../../workspace/commit.ts';
 import type { Author } from '../../workspace/history.ts';
 import { push } from '../../workspace/push.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 import { outcomeSchema } from '../edits/outcome.ts';
 import { readScratch } from '../scratch.ts';
 import { catchUp, chooseBranch } from './branch.ts';
-import { commitMessage, pullRequestBody, TITLE } from './wording.ts';
+import { commitMessage, issueReport, pullRequestBody, TITLE } from './wording.ts';
 
-type SweepActivities = Pick<HygieneActivities, 'ensureSweepBranch' | 'ensureSweepPullRequest'>;
+type SweepActivities = Pick<
+  HygieneActivities,
+  'ensureSweepBranch' | 'ensureSweepPullRequest' | 'ensureSweepIssue'
+>;
 
-export function createSweepActivities({ config, host, redactor }: RunContext): SweepActivities {
+export function createSweepActivities(context: RunContext): SweepActivities {
+  const { config, host, redactor } = context;
   const connect = (): GitHubApi => connectGitHub(config, redactor);
   const authorOn = ({ repo, name }: SweepBranch): Author => {
     const view = { key: 'hygiene', title: TITLE, url: '', repo, branch: name };
     const { author } = config.git;
     return { name: renderTemplate(author.name, view), email: renderTemplate(author.email, view) };
   };
+
+  async function workspaceOf(runId: string): Promise<Workspace> {
+    const workspace = await host.workspaces.open(runId);
+    if (workspace === null) throw permanent("The sweep's workspace is gone. Run the command again.");
+    return workspace;
+  }
 
   return {
     async ensureSweepBranch(runId, order) {
@@ -50,8 +62,7 @@ export function createSweepActivities({ config, host, redactor }: RunContext): S
     async ensureSweepPullRequest({ runId }, branch) {
       const [api, signal] = [connect(), cancellationSignal()];
       const { repo, name } = branch;
-      const workspace = await host.workspaces.open(runId);
-      if (workspace === null) throw permanent("The sweep's workspace is gone. Run the command again.");
+      const workspace = await workspaceOf(runId);
       const outcome = await readScratch(config.dataDir, runId, 'outcome', outcomeSchema);
       await commitAll(workspace, { message: commitMessage(outcome), author: authorOn(branch) });
       const changed = await changes(workspace);
@@ -69,6 +80,12 @@ export function createSweepActivities({ config, host, redactor }: RunContext): S
       const wanted = { branch: name, head: changed.head, title: TITLE, body };
       const { number, url, state } = await ensureReportedPullRequest(api, branch, wanted);
       return { number, url, state };
+    },
+
+    async ensureSweepIssue({ runId }, { repo, name: branch }, pullRequest, order) {
+      const { head } = await changes(await workspaceOf(runId));
+      const report = issueReport(await readScratch(config.dataDir, runId, 'outcome', outcomeSchema));
+      return ensureRunIssue(context, order, { runId, repo, branch, head, pullRequest, title: TITLE, report });
     },
   };
 }

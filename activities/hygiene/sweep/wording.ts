@@ -16,15 +16,26 @@ export function commitMessage({ applied, already_applied }: Outcome): string {
 /** The same state gives the same words, so a sweep that finds nothing new writes nothing. */
 export function pullRequestBody({ files, fileCount }: Changes, { needs_approval: waiting }: Outcome): string {
   const changed = files.map(({ path, change }) => `${code(path)}: ${change}`);
-  // In code, a model's words cannot mention a person or close an issue.
-  const describe = ({ id, place, kind, reason }: OutcomeItem): string =>
-    `${code(id)} ${code(place)}, ${kind}: ${code(oneLine(reason).slice(0, MAX_REASON))}`;
   return paragraphs(
     'Each `pawl hygiene sweep --pr` brings this pull request and its description up to date. Its commits list the edits.',
     section('Changed', listed(changed, fileCount)),
     section('Waiting for approval', listed(waiting.map(describe), waiting.length)),
     waiting.length > 0 && 'To add one of these, run the sweep with `--approve ID`.',
   );
+}
+
+export function issueReport({ applied, already_applied, needs_approval: waiting }: Outcome): string {
+  const made = [...applied, ...already_applied];
+  return paragraphs(
+    section('Edits', listed(made.map(describe), made.length)),
+    section('Waiting for approval', listed(waiting.map(describe), waiting.length)),
+    'Later sweeps add to the pull request, whose description stays up to date.',
+  );
+}
+
+/** In code, a model's words cannot mention a person or close an issue. */
+function describe({ id, place, kind, reason }: OutcomeItem): string {
+  return `${code(id)} ${code(place)}, ${kind}: ${code(oneLine(reason).slice(0, MAX_REASON))}`;
 }
 
 function listed(items: readonly string[], total: number): string {

@@ -1,0 +1,96 @@
+import { sameName } from '../../config/names.ts';
+import { type IssueRecord, newRecord } from '../../workflows/issue/record.ts';
+import type { IssueOrder, RunIssue } from '../../workflows/shared/run-issue.ts';
+import { startOf } from '../agents/excerpt.ts';
+import { permanent } from '../failures.ts';
+import { repoSettings } from '../issue/context.ts';
+import { MAX_BODY_LENGTH } from '../issue/post.ts';
+import { recordAttachment } from '../issue/record-codec.ts';
+import { connectLinear } from '../linear/api.ts';
+import { ensureLinearComment } from '../linear/comments.ts';
+import { readDirectory } from '../linear/directory.ts';
+import { moveIssue } from '../linear/issues.ts';
+import { ensureIssue, readPlacement } from '../linear/new-issues.ts';
+import { code, paragraphs } from '../markdown/quote.ts';
+import { stableUuid } from '../storage/stable-id.ts';
+import type { RunContext } from './context.ts';
+
+const LOW_PRIORITY = 4;
+
+/** What a run has to show. */
+export interface RunWork {
+  runId: string;
+  repo: string;
+  branch: string;
+  head: string;
+  pullRequest: { number: number; url: string };
+  title: string;
+  report: string;
+}
+
+/** One issue for a pull request, ever. It starts in the backlog, so that it enters PM Review with its record and after its handoff. */
+export async function ensureRunIssue(
+  { config, redactor }: RunContext,
+  order: IssueOrder,
+  work: RunWork,
+): Promise<RunIssue> {
+  const { repo } = repoSettings(config, work.repo);
+  const {
+    branch,
+    head,
+    pullRequest: { number, url },
+  } = work;
+  const api = connectLinear(config, redactor);
+  const team = (await readDirectory(api, config)).teams.find(({ key }) => sameName(key, order.team));
+  const review = team?.states.pmReview;
+  if (!team || !review) throw permanent(`linear.teams no longer lists ${order.team}.`);
+  // Without the label and the project that config asks for, the issue workflow would pass it by.
+  const { labels, projects } = config.linear.only;
+  const { backlogId, ...placement } = await readPlacement(api, team.id, {
+    label: labels[0],
+    project: projects[0],
+  });
+
+  const id = stableUuid(JSON.stringify(['run', repo.toLowerCase(), number]));
+  const description = paragraphs(
+    `The run ${code(work.runId)} opened ${url} for review.`,
+    '## Target repo',
+    repo,
+    work.report,
+  );
+  const issue = await ensureIssue(api, {
+    id,
+    teamId: team.id,
+    stateId: backlogId,
+    ...placement,
+    priority: LOW_PRIORITY,
+    title: redactor.redact(work.title),
+    description: startOf(redactor.redact(description), MAX_BODY_LENGTH),
+  });
+  const filed = { key: issue.identifier, url: issue.url };
+  // Once it has moved, it is the issue workflow's, which also hands over any later push.
+  if (issue.state.id !== backlogId || issue.stateHistory.length > 1 || issue.archivedAt !== null)
+    return filed;
+
+  const body = paragraphs(
+    '## Ready for review',
+    `Pull request: ${url}`,
+    `An approval from here on is for commit ${code(head.slice(0, 7))}.`,
+  );
+  const handoff = await ensureLinearComment(api, { issueId: id, key: `${id}:filed:${head}`, body });
+  // `validated` stays null, since a run need not have used the repo's `validate`. The merge then wants checks, or runs it.
+  const record: IssueRecord = {
+    ...newRecord(order.installation, 'pmReview'),
+    repo,
+    branch,
+    pullRequest: { number, url },
+    handoffs: [{ sha: head, commentId: handoff.id, at: handoff.at }],
+  };
+  await moveIssue(api, {
+    id,
+    stateId: review.id,
+    record: recordAttachment({ id, url: issue.url, records: [] }, record),
+    planIds: [],
+  });
+  return filed;
+}

@@ -1,0 +1,10 @@
+/** Where a run files its pull request, and the installation that is to take the issue from there. */
+export interface IssueOrder {
+  team: string;
+  installation: string;
+}
+
+export interface RunIssue {
+  key: string;
+  url: string;
+}
