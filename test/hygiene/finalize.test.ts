@@ -101,6 +101,17 @@ test.each([
   ]);
 });
 
+test("a link's definition is a duplicate only within its file", async () => {
+  const definition = '[manual]: https://example.invalid/a/long/way/to/the/manual\n';
+  const doc = `${link('gone.md')} and [manual]\n\n${definition}`;
+  const repo = repoWith({ 'a.md': doc, 'b.md': `${doc}\n${definition}` });
+  const removals = [propose('a.md', 'remove-duplicate', [3, 3]), propose('b.md', 'remove-duplicate', [5, 5])];
+  expect(await verdicts(removals, repo)).toEqual([
+    'remove-duplicate auto',
+    expect.stringContaining('No copy'),
+  ]);
+});
+
 test("agents' instructions always need a person, under any name, and weigh more", async () => {
   const repo = repoWith({
     'AGENTS.md': `${DOC}@more.md\n`,

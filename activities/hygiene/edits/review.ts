@@ -15,6 +15,8 @@ import { overlap, spanOf } from './splice.ts';
 
 /** Less than this, a heading or a short command, stands in many places without being a duplicate. */
 const MIN_DUPLICATE_LENGTH = 30;
+/** A link's or a footnote's definition serves only its own file, so a copy in another is none. */
+const DEFINITION = /^[ \t>*+-]*\[[^\]\n]+\]:/m;
 
 export interface Accepted {
   doc: Doc;
@@ -121,7 +123,10 @@ function survivorCheck(
     const isCopy =
       isMadeOf(doc, anchor, blocks) &&
       blocks.map(({ text }) => text).join('').length >= MIN_DUPLICATE_LENGTH &&
-      blocks.every(({ text }) => copies.get(text)?.some(stays));
+      blocks.every((block) => {
+        const isLocal = DEFINITION.test(spanOf(doc.text, block));
+        return copies.get(block.text)?.some((copy) => stays(copy) && (!isLocal || copy.file === doc.file));
+      });
     if (!isCopy) removals.delete(edit);
     return isCopy;
   };
