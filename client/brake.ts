@@ -5,6 +5,7 @@ import { memorySchema, openBrakeCopy, tallySchema } from '../activities/budget/b
 import { signalBrake } from '../activities/budget/brake.ts';
 import { describeAmount } from '../activities/budget/wording.ts';
 import { type Config, temporalTarget } from '../config/load.ts';
+import { createDataDir } from '../workers/data-lock.ts';
 import { findRunningTemporal } from '../workers/temporal/running.ts';
 import { BRAKE_MEMO, BRAKE_WORKFLOW_ID, pauseSignal } from '../workflows/brake/messages.ts';
 import {
@@ -31,15 +32,14 @@ export async function setPaused(
 ): Promise<void> {
   const order = { paused, at: Date.now() };
   const copy = openBrakeCopy(config);
-  const ownServer = await serverIfDown(config);
-  try {
+  await createDataDir(config.dataDir);
+  await copy.keep(obeying(await copy.read(), order));
+  // The brake is most wanted before a start. Whatever starts the embedded server brings it the copy.
+  if (temporalTarget(config).address !== null || (await findRunningTemporal(config.dataDir)) !== null) {
     await withTemporal(config, async (temporal) => {
       await signalBrake(temporal.client, pauseSignal, order);
-      await copy.keep(obeying(await copy.read(), order));
-      if (ownServer === null) await untilShown(temporal, paused);
+      await untilShown(temporal, paused);
     });
-  } finally {
-    await ownServer?.release();
   }
   if (json) printJson({ paused });
   else if (paused)
@@ -80,17 +80,6 @@ export function brakeJson(state: BrakeState | null): object {
     paused: state && state.pausedAt !== null,
     today: state && { spent: state.spent, ceiling: state.ceiling },
   };
-}
-
-/** The brake is most wanted before a start, so the order goes into the embedded server's database even then. */
-async function serverIfDown(config: Config): Promise<{ release(): Promise<unknown> } | null> {
-  const { dataDir, temporal } = config;
-  const { address, namespace } = temporalTarget(config);
-  if (address !== null || (await findRunningTemporal(dataDir)) !== null) return null;
-  await (await import('../workers/data-lock.ts')).createDataDir(dataDir);
-  const { shareEmbeddedTemporal } = await import('../workers/temporal/shared-server.ts');
-  const { cli, port = 0, uiPort = 0 } = temporal;
-  return shareEmbeddedTemporal({ dataDir, namespace, cli, port, uiPort, onProgress: progress });
 }
 
 /** The order holds as soon as Temporal has it. This is so that the next `pawl status` agrees. */

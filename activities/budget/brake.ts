@@ -36,11 +36,11 @@ export interface Brake {
 export async function joinBrake(
   client: Client,
   terms: { ceiling: Tally; guest: boolean },
-  copy?: BrakeCopy,
+  copy: BrakeCopy,
 ): Promise<Brake> {
   async function join(): Promise<void> {
     // The ceiling comes last, since a brake that has one is taken at its word.
-    if (copy) await signalBrake(client, remindSignal, await copy.read());
+    await signalBrake(client, remindSignal, await copy.read());
     await signalBrake(client, ceilingSignal, terms);
   }
 
@@ -56,7 +56,7 @@ export async function joinBrake(
     });
     // With no ceiling, someone ended the workflow, and the new one has not been told.
     const state = known?.ceiling ? known : await join().then(ask);
-    await copy?.keep(state);
+    await copy.keep(state);
     return asOf(state, Date.now());
   }
 

@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { findRunningTemporal } from '../../workers/temporal/running.ts';
 import { ownFile } from '../e2e/team-issue.ts';
@@ -51,6 +52,21 @@ describe('for issues', () => {
     await queued.reaches('PM Review');
     await approved.reaches('Merged / Deployed');
     expect((await queued.report())?.spend.turns).toBe(1);
+  });
+
+  test("the pause and the day's spend outlast Temporal's database", async () => {
+    team = await startTeam({ config: (config) => (config.budget = { daily: { turns: 1 } }) });
+    await team.issueInReview();
+    await team.cli('pause');
+    await team.down();
+    await rm(join(team.dataDir, 'temporal'), { recursive: true });
+    await team.up();
+
+    const issue = await team.issue({ status: 'Ready for Build' });
+    await issue.waitsFor('paused');
+    await team.cli('resume');
+    expect((await team.cli('status')).stdout).toMatch(/^The daily ceiling[^]*Today: 1 turn of 1 turn/);
+    expect(issue.turns()).toEqual([]);
   });
 
   test('a pause given before the start holds, and so does the daily ceiling until it is raised', async () => {
