@@ -56,21 +56,22 @@ test.concurrent("Linear's rate limit is waited out, and the running agent is not
   };
   const issue = await team.issue({ status: 'Ready for Build', agent: { build } });
   const turn = await issue.turn('build');
-  const limit = await team.control.inject({
-    kind: 'rate_limit',
-    forMs: 3000,
-    service: 'linear',
-    subject: issue.key,
-  });
+  await team.control.inject({ kind: 'rate_limit', forMs: 3000, service: 'linear', subject: issue.key });
   await team.person.linear.update(issue.id, { priority: 1 });
-  await limit.hit();
+  // Several reads may meet the limit, so each one's tries are counted apart.
+  const triesAfterLimit = async () =>
+    ((await (await issue.workflow()).fetchHistory()).events ?? [])
+      .map((event) => event.activityTaskStartedEventAttributes)
+      .filter((started) => started?.lastFailure?.message?.includes('rate limit'))
+      .map((started) => started!.attempt);
+  await issue.until('to be read once the limit is over', async () => (await triesAfterLimit()).length > 0);
   expect(turn.alive).toBe(true);
   finish.open();
   await issue.reaches('PM Review');
 
   expect(issue.turns()).toHaveLength(1);
-  // Retries at the usual 200 ms would meet the limit four times.
-  expect(await limit.hits()).toBeLessThanOrEqual(2);
+  // Retries at the usual 200 ms would take five tries.
+  expect(new Set(await triesAfterLimit())).toEqual(new Set([2]));
 });
 
 test.concurrent('an outage of either service is waited out', async () => {
