@@ -45,8 +45,25 @@ export function listPullRequests(
   api: GitHubApi,
   repo: string,
   filter: Parameters,
+  pageSize?: number,
 ): AsyncIterable<ListedPull> {
-  return paged((page) => api.send(repo, `GET ${PULLS}`, { ...filter, ...page }, z.array(listedPullSchema)));
+  const schema = z.array(listedPullSchema);
+  return paged((page) => api.send(repo, `GET ${PULLS}`, { ...filter, ...page }, schema), pageSize);
+}
+
+/** The latest first. Few have changed as a rule, and a full page is megabytes, so the pages are short. */
+export async function* pullRequestsChangedSince(
+  api: GitHubApi,
+  repo: string,
+  since: number,
+): AsyncIterable<ListedPull> {
+  const latestFirst = { state: 'all', sort: 'updated', direction: 'desc' };
+  // GitHub's times are in whole seconds.
+  const from = since - (since % 1000);
+  for await (const pull of listPullRequests(api, repo, latestFirst, 25)) {
+    if (Date.parse(pull.updated_at) < from) return;
+    yield pull;
+  }
 }
 
 export async function readPullRequest(

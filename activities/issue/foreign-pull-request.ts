@@ -1,5 +1,6 @@
 import { parseRepoName } from '../../config/repo-name.ts';
-import { isPullRequestOpen, type ListedPull, listPullRequests } from '../github/pull-requests.ts';
+import { createOpenPulls } from '../github/open-pulls.ts';
+import { isPullRequestOpen, type ListedPull } from '../github/pull-requests.ts';
 import type { Services } from './context.ts';
 import { STATUS_NOTE } from './wording/comments.ts';
 
@@ -9,30 +10,27 @@ const CLOSING_WORDS = String.raw`(?:clos|fix|resolv|complet|implement)(?:e|es|ed
 export async function findForeignPullRequest(
   { github: api, config }: Services,
   { key, repo, linked }: { key: string; repo: string | null; linked: string[] },
+  openPulls = createOpenPulls(api, config.waits.overlap),
 ): Promise<string | null> {
   for (const url of linked) {
     const [name, number] = [parseRepoName(url), Number(/\/pull\/(\d+)/.exec(url)?.[1])];
     if (name !== null && (await isPullRequestOpen(api, name, number)) === true) return url;
   }
   if (repo === null) return null;
-  for await (const pull of listPullRequests(api, repo, { state: 'open' })) {
+  for (const pull of (await openPulls(repo)).filter(isFor(key))) {
     // Pawl's pull request for another issue may have this one's key in its title.
     const isAnothers =
       pull.body?.includes(STATUS_NOTE) &&
       !pull.head.ref.startsWith(`${config.git.branchPrefix}${key.toLowerCase()}-`);
-    if (isFor(key, pull) && !isAnothers) return pull.html_url;
+    if (!isAnothers) return pull.html_url;
   }
   return null;
 }
 
 /** As Linear links them: by the key in the branch or the title, or after a closing word in the description. */
-export function isFor(
-  key: string,
-  { head, title, body }: Pick<ListedPull, 'head' | 'title' | 'body'>,
-): boolean {
+export function isFor(key: string): (pull: Pick<ListedPull, 'head' | 'title' | 'body'>) => boolean {
   const whole = String.raw`(?<![a-z0-9])${key.replaceAll(/[^\w-]/g, '')}(?![0-9])`;
-  return (
-    new RegExp(whole, 'i').test(`${head.ref} ${title}`) ||
-    new RegExp(String.raw`\b${CLOSING_WORDS}:?\s+(?:\S+/issue/)?${whole}`, 'i').test(body ?? '')
-  );
+  const named = new RegExp(whole, 'i');
+  const closed = new RegExp(String.raw`\b${CLOSING_WORDS}:?\s+(?:\S+/issue/)?${whole}`, 'i');
+  return ({ head, title, body }) => named.test(`${head.ref} ${title}`) || closed.test(body ?? '');
 }

@@ -1,4 +1,5 @@
 import type { ServiceActivities } from '../../workflows/issue/activities.ts';
+import { createOpenPulls } from '../github/open-pulls.ts';
 import { ensurePullRequest, readPullRequest } from '../github/pull-requests.ts';
 import { ensureRerun } from '../github/red-checks.ts';
 import { type IssueContext, repoSettings } from './context.ts';
@@ -14,13 +15,14 @@ import { commentFor, pullRequestBody } from './wording/comments.ts';
 
 export function createServiceActivities(context: IssueContext): ServiceActivities {
   const { config, github, redactor } = context;
+  const openPulls = createOpenPulls(github, config.waits.overlap);
   return {
     readIssue: ({ issueId, planCommentId }) => readFacts(context, issueId, planCommentId),
     ensureMove: (request) => ensureMove(context, request),
     ensureRecord: (request) => ensureRecord(context, request),
     ensureComment: (request) =>
       post(context, request, (audience) => commentFor(request.issue, request.notice, audience)),
-    findForeignPullRequest: (request) => findForeignPullRequest(context, request),
+    findForeignPullRequest: (request) => findForeignPullRequest(context, request, openPulls),
     readPullRequest: async ({ repo, number }) => readPullRequest(github, repoSettings(config, repo), number),
     ensurePullRequest: async ({ site, delivery }) =>
       ensurePullRequest(github, repoSettings(config, site.repo), {

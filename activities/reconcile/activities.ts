@@ -3,7 +3,7 @@ import { requireIssueSetup } from '../../config/credentials.ts';
 import type { Config } from '../../config/load.ts';
 import type { Hint } from '../../workflows/issue/messages.ts';
 import type { ReconcileActivities } from '../../workflows/reconcile/activities.ts';
-import { listPullRequests, stateOf } from '../github/pull-requests.ts';
+import { pullRequestsChangedSince, stateOf } from '../github/pull-requests.ts';
 import { type IssueContext, repoSettings } from '../issue/context.ts';
 import { tellBranch } from '../issue/wake.ts';
 import { sweepBranches } from '../merge-queue/watchers.ts';
@@ -42,12 +42,7 @@ export function createReconcileActivities(context: IssueContext, client: Client)
     async sweepRepo({ repo, cursor }) {
       const startedAt = github.now();
       const since = (cursor === null ? startedAt : Date.parse(cursor)) - config.waits.overlap;
-      for await (const pull of listPullRequests(github, repo, {
-        state: 'all',
-        sort: 'updated',
-        direction: 'desc',
-      })) {
-        if (Date.parse(pull.updated_at) < since) break;
+      for await (const pull of pullRequestsChangedSince(github, repo, since)) {
         const hint: Hint = { about: 'pullRequest', state: stateOf(pull), head: pull.head.sha };
         await told.once(pull.html_url, hint, () => tellBranch(client, { repo, branch: pull.head.ref }, hint));
         // A review shows only in this time, which is in whole seconds: so it is told again once its second is over.

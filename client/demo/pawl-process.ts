@@ -8,6 +8,7 @@ import { packageRoot } from '../../config/package-root.ts';
 export const PAWL_BIN: string = join(packageRoot, 'dist', 'client', 'pawl.js');
 
 export interface PawlProcess {
+  pid: number | undefined;
   /** Resolves when the process has ended, for whatever reason. */
   exited: Promise<unknown>;
   stop(signal?: NodeJS.Signals): Promise<void>;
@@ -52,5 +53,5 @@ export async function launchPawl({ configPath, url, env, onLine, signal }: Launc
     }
     await sleep(100);
   }
-  return { exited, stop };
+  return { pid: child.pid, exited, stop };
 }

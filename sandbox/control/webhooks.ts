@@ -11,6 +11,8 @@ export interface Delivery {
   event: string;
   action?: string;
   subject: string;
+  /** When the event happened. */
+  at: string;
   outcome: 'pending' | 'dropped' | 'answered' | 'failed';
   status?: number;
   error?: string;
@@ -36,7 +38,7 @@ export class Webhooks {
 
   send(event: Event, payload: Payload): void {
     const { copies, drop } = this.#settings.webhooks;
-    const first = { ...event, id: randomUUID(), action: payload.action };
+    const first = { ...event, id: randomUUID(), at: new Date().toISOString(), action: payload.action };
     if (drop) {
       this.deliveries.push({ ...first, outcome: 'dropped' });
       return;

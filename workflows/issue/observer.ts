@@ -1,6 +1,7 @@
 import { condition, proxyActivities } from '@temporalio/workflow';
 import { type Fields, fieldsOf } from '../lifecycle/predicate.ts';
 import { serviceOptions } from '../shared/activity-options.ts';
+import { quickRead } from '../shared/quick-read.ts';
 import { DEFAULT_WAITS, type Waits } from '../shared/waits.ts';
 import type { ServiceActivities } from './activities.ts';
 import { standInsFor } from './approval.ts';
@@ -62,9 +63,16 @@ export class Observer {
   }
 
   services(summary: string): ServiceActivities {
-    return proxyActivities<ServiceActivities>(
-      serviceOptions(this.issue?.policy.waits ?? this.#firstWaits, summary),
-    );
+    return proxyActivities<ServiceActivities>(serviceOptions(this.#waits, summary));
+  }
+
+  /** For the reads between a person's move and Pawl's answer to it. */
+  readAtOnce<T>(summary: string, read: (services: ServiceActivities) => Promise<T>): Promise<T> {
+    return quickRead(this.#waits, summary, read);
+  }
+
+  get #waits(): Waits {
+    return this.issue?.policy.waits ?? this.#firstWaits;
   }
 
   hear(hint: Hint): void {
@@ -93,7 +101,7 @@ export class Observer {
   async look(): Promise<void> {
     this.#hints = [];
     this.#stale = true;
-    this.see(await this.peek());
+    this.see(await this.readAtOnce('Read the issue', (services) => this.#readIssue(services)));
     if (this.issue && isActive(this.issue.status)) await this.lookAtPullRequest();
     this.#stale = false;
   }
@@ -114,8 +122,12 @@ export class Observer {
 
   /** Reads the issue, and leaves the picture as it was. */
   peek(): Promise<IssueFacts | null> {
+    return this.#readIssue(this.services('Read the issue'));
+  }
+
+  #readIssue(services: ServiceActivities): Promise<IssueFacts | null> {
     const planCommentId = this.memory.record?.plan?.commentId ?? null;
-    return this.services('Read the issue').readIssue({ issueId: this.#issueId, planCommentId });
+    return services.readIssue({ issueId: this.#issueId, planCommentId });
   }
 
   async lookAtPullRequest(): Promise<void> {

@@ -81,9 +81,13 @@ async function decide(observer: Observer, situation: Situation): Promise<Decisio
   const { byHand } = observer.memory;
   const foreignPullRequest =
     record === null && isOffered(situation, byHand)
-      ? await observer
-          .services("Look for someone else's pull request")
-          .findForeignPullRequest({ key: issue.key, repo: issue.repo.name, linked: issue.linkedPullRequests })
+      ? await observer.readAtOnce("Look for someone else's pull request", (services) =>
+          services.findForeignPullRequest({
+            key: issue.key,
+            repo: issue.repo.name,
+            linked: issue.linkedPullRequests,
+          }),
+        )
       : null;
   const decision = route(situation, { byHand, stopped: isStopped(observer, situation), foreignPullRequest });
   return unlessHeld(observer, situation, await withFeedback(observer, situation, decision));

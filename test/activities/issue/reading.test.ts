@@ -55,7 +55,7 @@ test.each([
   [{ head: { ref: 'eng-12-other' }, title: 'BENG-1' }, false],
   [{ body: 'Unlike ENG-1, this one…' }, false],
 ])('whether the pull request %j is for ENG-1', (pull, expected) => {
-  expect(isFor('ENG-1', { head: { ref: 'x' }, title: 'x', body: null, ...pull } as never)).toBe(expected);
+  expect(isFor('ENG-1')({ head: { ref: 'x' }, title: 'x', body: null, ...pull } as never)).toBe(expected);
 });
 
 test("a plan's sections are found in any layout, but not in its prose", () => {

@@ -1,0 +1,46 @@
+import { createHmac, randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
+import { percentile } from './stage.mjs';
+
+const DELIVERIES = 1000;
+const AT_A_TIME = 50;
+
+/** Each delivery tells of a change at a time of its own, which must then be in its workflow's history. */
+export async function measureBurst({ pawlUrl, secrets, info, client, person }, issues) {
+  const { issue } = await person.linear.graphql('query ($id: String!) { issue(id: $id) { state { id } } }', {
+    id: issues[0].id,
+  });
+  const events = Array.from({ length: DELIVERIES }, (_, n) => {
+    const { id, key } = issues[n % issues.length];
+    const updatedAt = new Date(Date.now() + n).toISOString();
+    return { id, identifier: key, updatedAt, stateId: issue.state.id, teamId: info.linear.teamId };
+  });
+
+  async function deliver(data) {
+    const event = { type: 'Issue', action: 'update', updatedFrom: { title: '' }, data };
+    const body = JSON.stringify({ ...event, webhookTimestamp: Date.now() });
+    const signature = createHmac('sha256', secrets.LINEAR_WEBHOOK_SECRET).update(body).digest('hex');
+    const headers = { 'linear-signature': signature, 'linear-delivery': randomUUID() };
+    const sentAt = performance.now();
+    const reply = await fetch(`${pawlUrl}/webhooks/linear`, { method: 'POST', headers, body });
+    await reply.text();
+    return { ms: performance.now() - sentAt, ok: reply.status === 200 };
+  }
+
+  async function arrived({ id, updatedAt }) {
+    const history = await client.workflow.getHandle(`issue/${id}`).fetchHistory();
+    return history.events.some(({ workflowExecutionSignaledEventAttributes: signal }) =>
+      signal?.input?.payloads?.some(({ data }) => Buffer.from(data).includes(updatedAt)),
+    );
+  }
+
+  const replies = await pLimit(AT_A_TIME).map(events, deliver);
+  const arrivals = await pLimit(4).map(events, arrived);
+  const times = replies.map(({ ms }) => ms);
+  return {
+    deliveries: DELIVERIES,
+    p50Ms: percentile(times, 0.5),
+    p99Ms: percentile(times, 0.99),
+    lost: events.filter((_, n) => !replies[n].ok || !arrivals[n]).length,
+  };
+}
