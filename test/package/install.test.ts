@@ -1,0 +1,53 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { execa } from 'execa';
+import { packageRoot } from '../../config/package-root.ts';
+import { asInstaller, outsidePath, PATIENCE_MS, scratchFolder } from './scratch.ts';
+
+const scratch = scratchFolder();
+
+const PROGRAM = `
+import { connect, InputError, type IssueStatus } from 'pawl-orchestrator';
+
+try {
+  const issues: IssueStatus[] = await (await connect({ config: 'missing.yaml' })).issues();
+  // @ts-expect-error: this passes only if the types are really there.
+  issues[0].nonsense;
+} catch (error) {
+  console.log(error instanceof InputError);
+}
+`;
+
+const SOURCES = {
+  async 'npm pack'() {
+    const { stdout } = await asInstaller(packageRoot)`npm pack --silent --pack-destination ${scratch.dir}`;
+    return join(scratch.dir, stdout.split('\n').at(-1)!);
+  },
+  'a git URL': async () => `git+${pathToFileURL(scratch.source).href}`,
+};
+
+test.each(Object.entries(SOURCES))(
+  'installed from %s, the demo passes and the typed library imports',
+  async (name, source) => {
+    const project = join(scratch.dir, name);
+    await mkdir(join(project, 'home'), { recursive: true });
+    await writeFile(join(project, 'package.json'), '{ "type": "module" }');
+    await asInstaller(project)`npm install --no-audit --no-fund ${await source()}`;
+
+    const env = {
+      PATH: outsidePath(),
+      HOME: join(project, 'home'),
+      PAWL_TEMPORAL_CLI: process.env.PAWL_TEMPORAL_CLI,
+    };
+    const run = execa({ cwd: project, env, extendEnv: false });
+    const demo = await run`node_modules/.bin/pawl demo --json`;
+    expect(JSON.parse(demo.stdout).diff).toContain('applyCoupon');
+
+    await writeFile(join(project, 'program.ts'), PROGRAM);
+    const tsc = join(packageRoot, 'node_modules', '.bin', 'tsc');
+    await run`${tsc} --strict --module nodenext --target es2023 program.ts`;
+    expect((await run`node program.js`).stdout).toBe('true');
+  },
+  PATIENCE_MS,
+);
