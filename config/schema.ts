@@ -77,6 +77,7 @@ const waits = z.strictObject({
   progress: duration.prefault('2m'),
   stall: duration.prefault('10m'),
   command: duration.default(DEFAULT_WAITS.command),
+  drain: duration.prefault('20s'),
 });
 
 const plans = z.strictObject({
@@ -103,6 +104,13 @@ const git = z.strictObject({
       'may hold letters, digits, - and /, such as pawl/',
     )
     .default('pawl/'),
+});
+
+const metrics = z.strictObject({ host: text.default('127.0.0.1'), port: value.port.optional() });
+
+const retention = z.strictObject({
+  transcriptDays: wholeNumber(1, 36_500).default(30),
+  workspaceGb: wholeNumber(0, 1_000_000).default(20),
 });
 
 const hygiene = z.strictObject({ ignore: names, archive: names, remindAfter: duration.prefault('14d') });
@@ -134,6 +142,8 @@ export const configSchema = z.strictObject({
   dataDir: text.default('.pawl'),
   temporal: temporal.prefault({}),
   server: z.strictObject({ host: text.default('127.0.0.1'), port: value.port.default(8787) }).prefault({}),
+  metrics: metrics.prefault({}),
+  retention: retention.prefault({}),
   linear: linear.prefault({}),
   github: z.strictObject({ apiUrl: value.httpUrl.default('https://api.github.com') }).prefault({}),
   agent: agentSchema.prefault({}),

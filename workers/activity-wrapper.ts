@@ -1,3 +1,4 @@
+import { addAbortListener, setMaxListeners } from 'node:events';
 import type { Context } from '@temporalio/activity';
 import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
 import type { ActivityInterceptors } from '@temporalio/worker';
@@ -9,22 +10,45 @@ import { InputError } from '../config/input-error.ts';
 export const HEARTBEAT_MS = 500;
 
 /** Every activity heartbeats, and nothing that it returns or throws carries a known secret into history. */
-export function wrapActivities(redactor: Redactor): (context: Context) => ActivityInterceptors {
+export function wrapActivities(
+  redactor: Redactor,
+  halt: AbortSignal,
+  onWaited: (seconds: number) => void,
+): (context: Context) => ActivityInterceptors {
+  setMaxListeners(0, halt);
   return (context) => ({
     inbound: {
       async execute(input, next) {
+        if (!context.info.isLocal)
+          onWaited(Math.max(0, Date.now() - context.info.currentAttemptScheduledTimestampMs) / 1000);
+        const cancellation = context.cancellationSignal;
+        const unhook = cancelOn(halt, context);
         const beat = context.info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
         try {
           return redactValue(await next(input), redactor);
         } catch (error) {
-          if (context.cancellationSignal.aborted) throw new CancelledFailure('The activity was cancelled.');
+          if (cancellation.aborted) throw new CancelledFailure('The activity was cancelled.');
+          if (halt.aborted)
+            throw ApplicationFailure.create({ message: 'The worker stopped.', category: 'BENIGN' });
           throw redactFailure(error, redactor);
         } finally {
           clearInterval(beat);
+          unhook();
         }
       },
     },
   });
+}
+
+/** The SDK fixes a worker's grace time when it is made, and has no way to cut it short. */
+function cancelOn(halt: AbortSignal, context: Context): () => void {
+  const either = new AbortController();
+  const hooks = [context.cancellationSignal, halt].map((signal) => {
+    if (signal.aborted) either.abort(signal.reason);
+    return addAbortListener(signal, () => either.abort(signal.reason));
+  });
+  Object.assign(context, { cancellationSignal: either.signal });
+  return () => hooks.forEach((hook) => hook[Symbol.dispose]());
 }
 
 function redactValue(value: unknown, redactor: Redactor): unknown {

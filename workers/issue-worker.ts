@@ -12,11 +12,14 @@ import { createWorkspaceActivities } from '../activities/issue/workspace-activit
 import { createMergeActivities } from '../activities/merge-queue/activities.ts';
 import { createRepairActivities } from '../activities/merge-queue/repair/activities.ts';
 import { createReconcileActivities } from '../activities/reconcile/activities.ts';
+import { temporalTarget } from '../config/load.ts';
 import { SEARCH } from '../workflows/issue/report.ts';
 import { coverUpdate, RECONCILE_WORKFLOW_ID } from '../workflows/reconcile/messages.ts';
 import { SHARED_QUEUE } from '../workflows/shared/queues.ts';
+import { keepHouse } from './housekeeper.ts';
 import { joinInstallation } from './installation.ts';
 import type { Logger } from './logger.ts';
+import { serveMetrics } from './metrics.ts';
 import { createRunActivities, joinActivities } from './run-activities.ts';
 import { isForbidden } from './temporal/grpc-status.ts';
 import { ensureSearchAttributes } from './temporal/search-attributes.ts';
@@ -41,7 +44,13 @@ export async function startIssueWorkers(
     openBrakeCopy(config),
   );
   await wakeHeld(client);
-  return startWorkers({
+  const metrics =
+    config.metrics.port === undefined ? null : await serveMetrics(() => services, client, brake);
+  if (metrics) log.info(`Metrics are at ${metrics.url}/metrics`);
+  const workers = await startWorkers({
+    drainMs: config.waits.drain,
+    hasPeers: temporalTarget(config).address !== null,
+    onWaited: (queue, seconds) => metrics?.waited(queue, seconds),
     config,
     temporal: { address, namespace: client.options.namespace },
     log,
@@ -62,7 +71,18 @@ export async function startIssueWorkers(
         createRunActivities({ config, redactor, host: meterHost(host, 'run', config, brake) }),
       ]),
     },
+  }).catch(async (error: unknown) => {
+    await metrics?.close();
+    throw error;
   });
+  const stopHousekeeping = keepHouse(() => services.config, host.workspaces, client, log);
+  return {
+    running: workers.running,
+    async stop(how) {
+      await Promise.all([workers.stop(how), stopHousekeeping()]);
+      await metrics?.close();
+    },
+  };
 }
 
 /** No webhook may be taken before this, or an issue that was ready all along could pass for a new one. */

@@ -37,6 +37,8 @@ export async function runService(config: Config, role: Role, signal: AbortSignal
   try {
     await start(config, role, redactor, log, started, signal);
     if (!signal.aborted) await Promise.race([once(signal, 'abort'), ...started.deaths]);
+    if (role !== 'serve' && isAskedToDrain(signal))
+      log.info(`Taking no new work. What runs has ${config.waits.drain / 1000} s to finish.`);
     log.info('Stopping. Work in progress is kept, and goes on at the next start.');
   } catch (error) {
     if (!signal.aborted) throw error;
@@ -73,7 +75,7 @@ async function start(
     // Temporal's native core is large, and `serve` has no use for it.
     const { awaitFirstPass, startIssueWorkers } = await import('./issue-worker.ts');
     const workers = await startIssueWorkers(services, client, address, log);
-    started.undo.push(() => workers.stop());
+    started.undo.push(() => workers.stop({ drain: isAskedToDrain(signal) }));
     watch(started, workers.running);
     await awaitFirstPass(services, client, log, signal);
     started.undo.push(watchCloudRuns(config, client, log));
@@ -125,6 +127,11 @@ async function embed(
   watch(started, died);
   log.info(`Temporal's Web UI is at ${server.uiUrl}`);
   return server.address;
+}
+
+/** A supervisor can wait. A person who presses Ctrl-C should not have to. */
+function isAskedToDrain({ reason }: AbortSignal): boolean {
+  return reason instanceof Error && reason.message === 'SIGTERM';
 }
 
 function watch(started: Started, death: Promise<unknown>): void {

@@ -1,3 +1,4 @@
+import { activityInfo, ApplicationFailure } from '@temporalio/activity';
 import {
   DefaultLogger,
   IllegalStateError,
@@ -28,19 +29,29 @@ export interface WorkerSetup {
   main: { queue: string; activities: object; options?: Partial<WorkerOptions> };
   /** The activities that need this host's disk. */
   host: { id: string; activities: object };
+  /** How long running activities get to finish when the workers drain. */
+  drainMs?: number;
+  /** Other hosts may serve the main queue, and have a free slot when this one has none. */
+  hasPeers?: boolean;
+  onWaited?: (queue: Lane | 'shared', seconds: number) => void;
 }
 
 export interface Workers {
   /** Rejects if a worker dies. */
   running: Promise<void>;
-  /** Stops agents and commands, with their work kept. Temporal hands it to the next worker. */
-  stop(): Promise<void>;
+  /**
+   * Takes no new work, and stops agents and commands with their work kept: at once, or with `drain` if they have
+   * not finished in time. Temporal hands the work to the next worker.
+   */
+  stop(how?: { drain: boolean }): Promise<void>;
 }
 
 /** A parked workflow is rebuilt from its history when it wakes, so only the busy ones need memory. */
 const CACHED_WORKFLOWS = 200;
 const QUICK_SLOTS = 64;
 const BRAKE_SLOTS = 4;
+/** A full host passes a new issue on this often, and then takes it all the same. */
+const MAX_PASSES = 4;
 
 export async function startWorkers({
   config,
@@ -49,37 +60,42 @@ export async function startWorkers({
   redactor,
   main,
   host,
+  drainMs = 0,
+  hasPeers = false,
+  onWaited,
 }: WorkerSetup): Promise<Workers> {
   installRuntime(log);
   const connection = await NativeConnection.connect(connectionOptions(temporal, config.env));
   const hostActivities: HostActivities = { whichHost: async () => host.id };
+  const halt = new AbortController();
   const common = {
     connection,
     namespace: temporal.namespace,
-    interceptors: { activity: [wrapActivities(redactor)] },
+    shutdownGraceTime: drainMs,
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
   } satisfies Partial<WorkerOptions>;
+  const interceptors = (queue: Lane | 'shared'): WorkerOptions['interceptors'] => ({
+    activity: [wrapActivities(redactor, halt.signal, (seconds) => onWaited?.(queue, seconds))],
+  });
   const lane = (name: Lane, slots: number): Promise<Worker> =>
     Worker.create({
       ...common,
       taskQueue: hostQueue(host.id, name),
+      interceptors: interceptors(name),
       activities: { ...host.activities, ...hostActivities },
       maxConcurrentActivityTaskExecutions: slots,
       maxConcurrentActivityTaskPolls: Math.min(slots, 4),
     });
 
-  const workers = await Promise.all([
-    Worker.create({
-      ...common,
-      taskQueue: main.queue,
-      workflowBundle: { codePath: workflowBundlePath },
-      activities: { ...main.activities, ...hostActivities },
-      maxCachedWorkflows: CACHED_WORKFLOWS,
-      // After a crash, this is how long a workflow waits for the dead worker that had it cached.
-      stickyQueueScheduleToStartTimeout: '1s',
-      sinks: runSinks({ config, redactor }),
-      ...main.options,
-    }),
+  const agents = await lane('agents', config.agent.concurrency);
+  async function offerHost(): Promise<string> {
+    const isFull = agents.getStatus().numInFlightActivities >= config.agent.concurrency;
+    if (!hasPeers || !isFull || activityInfo().attempt > MAX_PASSES) return host.id;
+    const message = `Host ${host.id} has no free agent slot.`;
+    throw ApplicationFailure.create({ message, nextRetryDelay: '100ms', category: 'BENIGN' });
+  }
+
+  const [brake, ...others] = await Promise.all([
     Worker.create({
       ...common,
       taskQueue: BRAKE_QUEUE,
@@ -89,17 +105,42 @@ export async function startWorkers({
       maxConcurrentWorkflowTaskPolls: BRAKE_SLOTS,
       stickyQueueScheduleToStartTimeout: '1s',
     }),
+    Worker.create({
+      ...common,
+      taskQueue: main.queue,
+      interceptors: interceptors('shared'),
+      workflowBundle: { codePath: workflowBundlePath },
+      activities: { ...main.activities, whichHost: offerHost },
+      maxCachedWorkflows: CACHED_WORKFLOWS,
+      // After a crash, this is how long a workflow waits for the dead worker that had it cached.
+      stickyQueueScheduleToStartTimeout: '1s',
+      sinks: runSinks({ config, redactor }),
+      ...main.options,
+    }),
     lane('quick', QUICK_SLOTS),
-    lane('agents', config.agent.concurrency),
     lane('commands', config.limits.commandConcurrency),
   ]);
+  const [braking, working] = [run([brake]), run([agents, ...others])];
+  return {
+    running: Promise.all([braking.running, working.running]).then(() => {}),
+    async stop({ drain } = { drain: false }) {
+      const stopped = working.stop();
+      if (!drain) halt.abort();
+      await stopped;
+      // Last, since a turn asks the brake for as long as it runs.
+      await braking.stop();
+      await connection.close();
+    },
+  };
+}
+
+function run(workers: Worker[]): Workers {
   const runs = workers.map((worker) => worker.run());
   return {
     running: Promise.all(runs).then(() => {}),
     async stop() {
       for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
       await Promise.allSettled(runs);
-      await connection.close();
     },
   };
 }

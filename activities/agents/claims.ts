@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { readdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { errorCode } from '../../config/text-file.ts';
 import { transient } from '../failures.ts';
 import { identify, isRunning, type ProcessIdentity, processIdentitySchema } from '../process/identity.ts';
 import { endProcessGroup } from '../process/process-group.ts';
+import { namesIn } from '../storage/names-in.ts';
 import { readStored, writeStored } from '../storage/stored-file.ts';
 import { endMarked } from './descendants.ts';
 import { collide, type Place } from './turn-queue.ts';
@@ -101,10 +101,7 @@ export function refuseIfTaken([other]: readonly Place[]): void {
 }
 
 async function readClaims(folder: string): Promise<ClaimRecord[]> {
-  const names = await readdir(folder).catch((error: unknown) => {
-    if (errorCode(error) === 'ENOENT') return [];
-    throw error;
-  });
+  const names = await namesIn(folder);
   const claims = await Promise.all(
     names.filter((name) => name.endsWith('.json')).map((name) => readStored(join(folder, name), claimSchema)),
   );

@@ -33,8 +33,12 @@ const eventSchema = z.intersection(stampSchema, happeningSchema);
 export type Happening = z.infer<typeof happeningSchema>;
 export type TranscriptEvent = z.infer<typeof eventSchema>;
 
+export function transcriptsFolder(dataDir: string): string {
+  return join(dataDir, 'transcripts');
+}
+
 export function transcriptPath(dataDir: string, transcriptId: string): string {
-  return join(dataDir, 'transcripts', `${fileNameFor(transcriptId)}.jsonl`);
+  return join(transcriptsFolder(dataDir), `${fileNameFor(transcriptId)}.jsonl`);
 }
 
 /** Yields nothing for an unknown id. With `follow` it waits for more, and ends quietly when the signal aborts. */

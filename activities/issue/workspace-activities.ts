@@ -7,7 +7,6 @@ import { markInitialized } from '../merge-queue/product/mark.ts';
 import { changes } from '../workspace/changes.ts';
 import { commitAll, foldUnpushed } from '../workspace/commit.ts';
 import { unpushedFilesIn } from '../workspace/diff.ts';
-import { isAllPushed } from '../workspace/edits.ts';
 import type { CommitDetails } from '../workspace/history.ts';
 import { push } from '../workspace/push.ts';
 import { sync } from '../workspace/sync.ts';
@@ -92,7 +91,7 @@ export function createWorkspaceActivities(context: IssueContext, host: MeteredHo
       const workspace = await host.workspaces.open(site.issue.id);
       if (workspace === null) return;
       await endTrial(await sites.quiet(workspace));
-      if (await isAllPushed(workspace)) await host.workspaces.remove(workspace.id);
+      await host.workspaces.removeIfSpare(workspace.id);
     },
   };
 }

@@ -38,8 +38,12 @@ export interface Commands {
   endStray(workspace: Workspace): Promise<void>;
 }
 
+export function commandOutputFolder(dataDir: string): string {
+  return join(dataDir, 'command-output');
+}
+
 export function createCommands({ dataDir, ...host }: ShellHost & { dataDir: string }): Commands {
-  const logFolder = join(dataDir, 'command-output');
+  const logFolder = commandOutputFolder(dataDir);
   const tries = new Map<string, { stop: AbortController; done: Promise<unknown> }>();
 
   /** Temporal can start a retry while the try that it gave up on still runs. The newest wins. */

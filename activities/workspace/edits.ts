@@ -24,11 +24,9 @@ export function ownFiles(workspace: Workspace): Promise<string[]> {
 }
 
 /** Whether removing the workspace would lose nothing. */
-export function isAllPushed(workspace: Workspace): Promise<boolean> {
-  return withWorktree(workspace, uninterrupted(), async (tree) => {
-    const unpushed = await tree.git.run(['rev-list', '--max-count=1', ...unpushedUpTo(tree, 'HEAD')]);
-    return unpushed === '' && isEmpty(await editsIn(tree));
-  });
+export async function isAllPushed(tree: Worktree): Promise<boolean> {
+  const unpushed = await tree.git.run(['rev-list', '--max-count=1', ...unpushedUpTo(tree, 'HEAD')]);
+  return unpushed === '' && isEmpty(await editsIn(tree));
 }
 
 /** Back to HEAD. Ignored files stay, and so does what `setup` installed. */

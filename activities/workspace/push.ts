@@ -1,5 +1,6 @@
 import type { PushResult } from '../../workflows/shared/workspace.ts';
 import { permanent, transient } from '../failures.ts';
+import { confirmStillWanted } from '../still-wanted.ts';
 import { textOf } from './git.ts';
 import { contains, remoteTips, unpushedUpTo } from './history.ts';
 import { reachRemote, remoteFailure, type RepoSource } from './remote.ts';
@@ -39,6 +40,7 @@ export function push(
 
 async function send(tree: Worktree, source: RepoSource, commit: string): Promise<'sent' | 'behind'> {
   const branch = branchesOf(tree).own;
+  await confirmStillWanted();
   const { exitCode, stdout, complaint } = await reachRemote(tree.git, source, [
     'push',
     '--porcelain',

@@ -1,9 +1,11 @@
 import { join, resolve } from 'node:path';
 import type { Environment } from '../process/environment.ts';
 import type { Redactor } from '../secrets/redactor.ts';
+import { namesIn } from '../storage/names-in.ts';
 import { fileNameFor } from '../storage/stable-id.ts';
 import { removeCheckout } from './checkout.ts';
 import { type Clone, cloneOf } from './clone.ts';
+import { isAllPushed } from './edits.ts';
 import {
   type BranchRequest,
   type CommitRequest,
@@ -31,7 +33,10 @@ export interface Workspaces {
   ensureDetached(request: CommitRequest, signal: AbortSignal): Promise<Workspace>;
   /** Null if there is none, or if it needs `ensure` to be whole again. */
   open(id: string): Promise<Workspace | null>;
+  list(): Promise<Workspace[]>;
   remove(id: string): Promise<void>;
+  /** Removes it if that loses nothing, and `isIdle` says so while nobody else can begin to use it. */
+  removeIfSpare(id: string, isIdle?: () => Promise<boolean>): Promise<boolean>;
 }
 
 export function createWorkspaces(settings: {
@@ -42,7 +47,8 @@ export function createWorkspaces(settings: {
   const dataDir = resolve(settings.dataDir);
   const host = { env: settings.env, redactor: settings.redactor };
   const clones = new Map<string, Clone>();
-  const stateDirOf = (id: string): string => join(dataDir, 'workspace-state', fileNameFor(id));
+  const states = join(dataDir, 'workspace-state');
+  const stateDirOf = (id: string): string => join(states, fileNameFor(id));
 
   function locate(id: string, sourceName: string): Workspace {
     const clone = clones.get(sourceName) ?? cloneOf(host, dataDir, sourceName);
@@ -90,14 +96,31 @@ export function createWorkspaces(settings: {
       return found.workspace;
     },
 
+    async list() {
+      const records = [];
+      for (const name of await namesIn(states)) records.push(await readRecord(join(states, name)));
+      return records.filter((record) => record !== null).map(({ id, source }) => locate(id, source));
+    },
+
+    async removeIfSpare(id, isIdle = async () => true) {
+      const found = await find(id);
+      if (found === null || !isOnDisk(found.workspace)) return false;
+      return withWorktree(found.workspace, uninterrupted(), async (tree) => {
+        if (!(await isIdle()) || !(await isAllPushed(tree))) return false;
+        await erase(found.workspace);
+        return true;
+      });
+    },
+
     async remove(id) {
       const found = await find(id);
       if (found === null) return removeFolder(stateDirOf(id));
-      const signal = uninterrupted();
-      await withWorkspaceLock(found.workspace, signal, async () => {
-        await removeCheckout(found.workspace, signal);
-        await removeFolder(found.workspace.stateDir);
-      });
+      await withWorkspaceLock(found.workspace, uninterrupted(), () => erase(found.workspace));
     },
   };
+}
+
+async function erase(workspace: Workspace): Promise<void> {
+  await removeCheckout(workspace, uninterrupted());
+  await removeFolder(workspace.stateDir);
 }

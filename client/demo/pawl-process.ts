@@ -36,7 +36,8 @@ export async function launchPawl({ configPath, url, env, onLine, signal }: Launc
     onLine(line);
   });
   const exited = once(child, 'close');
-  const stop = async (name: NodeJS.Signals = 'SIGTERM'): Promise<void> => {
+  // SIGTERM would wait for running agents, and SIGINT might count as a second Ctrl-C.
+  const stop = async (name: NodeJS.Signals = 'SIGHUP'): Promise<void> => {
     child.kill(name);
     await exited;
   };

@@ -48,7 +48,12 @@ test("another installation's issue is left alone until it is taken over", async 
 test('a setup that a crash cut short runs again, and SIGTERM in mid-turn loses nothing', async () => {
   const setup =
     'echo begun >> "$HOME/setup.log"; test "$(wc -l < "$HOME/setup.log")" -gt 1 || { touch waiting; sleep 600; }; touch installed';
-  await start({ config: (config) => (config.repos[0].setup = [setup]) });
+  await start({
+    config(config) {
+      config.repos[0].setup = [setup];
+      config.waits.drain = '1s';
+    },
+  });
   const seen: number[] = [];
   const build = async (turn) => {
     await turn.write({ [`src/turn-${turn.index}.js`]: '' });

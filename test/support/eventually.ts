@@ -4,8 +4,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const PATIENCE_MS = 100_000;
 
 /** Returns the first truthy value that `look` gives. */
-export async function eventually<T>(what: string | (() => Promise<string>), look: () => Promise<T> | T) {
-  const deadline = Date.now() + PATIENCE_MS;
+export async function eventually<T>(
+  what: string | (() => Promise<string>),
+  look: () => Promise<T> | T,
+  patienceMs = PATIENCE_MS,
+) {
+  const deadline = Date.now() + patienceMs;
   for (let pause = 25; Date.now() < deadline; pause = Math.min(pause * 1.5, 300)) {
     const value = await look();
     if (value) return value;

@@ -1,14 +1,11 @@
-import { once } from 'node:events';
-import { createServer, type IncomingMessage } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { IncomingMessage } from 'node:http';
 import type { Client } from '@temporalio/client';
 import getRawBody from 'raw-body';
 import { messageOf } from '../../activities/failures.ts';
 import type { Services } from '../../activities/issue/context.ts';
 import { requireIssueSetup } from '../../config/credentials.ts';
-import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
-import { errorCode } from '../../config/text-file.ts';
+import { serveHttp } from '../http-server.ts';
 import type { Logger } from '../logger.ts';
 import { BadDelivery, type Delivery } from './delivery.ts';
 import { receiveGitHub } from './github.ts';
@@ -33,30 +30,21 @@ const TEMPORAL_DEADLINE_MS = 4000;
 /** Takes the port at once, so that a clash shows before anything else has started. */
 export async function listen(config: Config, log: Logger): Promise<Listener> {
   let routes: Map<string, Route> | null = null;
-  const server = createServer({ requestTimeout: 15_000 }, (request, response) => {
+  const server = await serveHttp(config, 'server', (request, response) => {
     void answer(routes, request, log).then(({ status, text }) => {
       response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8' }).end(`${text}\n`);
       // Reading off the rest of a refused body lets the sender see the answer.
       request.resume();
     });
   });
-  const { host, port } = config.server;
-  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
-    const cause = errorCode(error) === 'EADDRINUSE' ? 'another program uses that port' : messageOf(error);
-    throw new InputError(
-      `${config.place('server', 'port')}: cannot listen on ${host}:${port}: ${cause}. Change server.port.`,
-    );
-  });
   return {
-    url: `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    url: server.url,
     open(services, client) {
       routes = routesFor(services, client);
     },
     async close() {
       routes = null;
-      const closed = once(server.close(), 'close');
-      server.closeAllConnections();
-      await closed;
+      await server.close();
     },
   };
 }

@@ -1,4 +1,4 @@
-import { isCancellation, proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
+import { CancellationScope, proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
 import { serviceOptions } from './activity-options.ts';
 import type { Waits } from './waits.ts';
 
@@ -18,7 +18,7 @@ export async function quickRead<Activities extends object, T>(
   try {
     return await read(proxyLocalActivities(once) as Activities);
   } catch (error) {
-    if (isCancellation(error)) throw error;
+    if (CancellationScope.current().consideredCancelled) throw error;
     return read(proxyActivities(serviceOptions(waits, summary)) as Activities);
   }
 }

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { inspectRepair } from '../../../activities/merge-queue/repair/inspect.ts';
 import { commitRepair, mergeBase, openRepair } from '../../../activities/merge-queue/repair/merge.ts';
 import { isAllPushed } from '../../../activities/workspace/edits.ts';
+import { uninterrupted, withWorktree } from '../../../activities/workspace/workspace.ts';
 import { endTrial } from '../../../activities/workspace/trial.ts';
-import { withWorktree } from '../../../activities/workspace/workspace.ts';
 import type { RepairJob } from '../../../workflows/merge-queue/repair.ts';
 import { author, createProject, git, read, signal, write } from '../workspace/project.ts';
 
@@ -87,7 +87,7 @@ test('a repair that is given up leaves the branch as it was, and its edits aside
     job.head,
     'ours\n',
   ]);
-  expect(await isAllPushed(workspace)).toBe(true);
+  expect(await withWorktree(workspace, uninterrupted(), isAllPushed)).toBe(true);
   const kept = git(workspace.path, 'for-each-ref', '--format=%(objectname)', 'refs/pawl/kept');
   expect(git(workspace.path, 'show', `${kept}:half.txt`)).toBe('done');
 });

@@ -64,7 +64,7 @@ export async function withStage({ command = ['sh', '-c', AT_ONCE], config = {} }
     return await measure(stage);
   } finally {
     await stage.client?.connection.close();
-    await stage.pawl?.stop('SIGINT');
+    await stage.pawl?.stop();
     await sandbox.close();
     await rm(dir, { recursive: true, force: true });
   }

@@ -1,0 +1,34 @@
+import type { Client } from '@temporalio/client';
+import { messageOf } from '../activities/failures.ts';
+import { removeOldLogs } from '../activities/housekeeping/old-logs.ts';
+import { trimWorkspaces } from '../activities/housekeeping/spare-workspaces.ts';
+import type { Workspaces } from '../activities/workspace/workspaces.ts';
+import type { Config } from '../config/load.ts';
+import type { Logger } from './logger.ts';
+import { repeat } from './repeat.ts';
+
+const EVERY_MS = 60 * 60_000;
+const GB = 1e9;
+
+/** Tidies this host's own disk, now and every hour. Returns the way to stop. */
+export function keepHouse(
+  current: () => Config,
+  workspaces: Workspaces,
+  client: Client,
+  log: Logger,
+): () => Promise<void> {
+  async function tidy(signal: AbortSignal): Promise<void> {
+    const { dataDir, retention } = current();
+    const logs = await removeOldLogs(dataDir, retention.transcriptDays);
+    const { removed, bytes } = await trimWorkspaces(workspaces, client, retention.workspaceGb * GB, signal);
+    if (logs + removed > 0) log.info({ logs, workspaces: removed }, 'Removed old logs and spare workspaces.');
+    if (bytes > retention.workspaceGb * GB && !signal.aborted)
+      log.warn({ bytes }, 'Workspaces that are in use or hold unpushed work exceed retention.workspaceGb.');
+  }
+
+  return repeat(EVERY_MS, (signal) =>
+    tidy(signal).catch((error: unknown) =>
+      log.warn({ cause: messageOf(error) }, 'Could not tidy the data folder.'),
+    ),
+  );
+}
