@@ -1,9 +1,12 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import type { Client } from '@temporalio/client';
 import { type Config, temporalTarget } from '../../config/load.ts';
+import { errorCode } from '../../config/text-file.ts';
 import { inCache, onPath } from '../../workers/temporal/cli-sources.ts';
 import { connectClient } from '../../workers/temporal/connection.ts';
 import { findTemporalCli } from '../../workers/temporal/find-cli.ts';
-import { choosePorts, isListening } from '../../workers/temporal/ports.ts';
+import { choosePorts } from '../../workers/temporal/ports.ts';
 import { SHARED_QUEUE } from '../../workflows/shared/queues.ts';
 import { counted } from '../output.ts';
 import { findTemporal } from '../temporal.ts';
@@ -35,8 +38,18 @@ export async function checkTemporal(config: Config): Promise<Finding[]> {
 
 async function readyToEmbed({ temporal, server, env }: Config): Promise<Verdict> {
   await choosePorts({ port: temporal.port ?? 7233, uiPort: temporal.uiPort ?? 8233 });
-  if (server.port !== 0 && (await isListening(server.port)))
-    return fail(`Port ${server.port} is in use.`, 'Stop what holds it, or set server.port to another.');
+  const listener = createServer((socket) => socket.destroy());
+  try {
+    await once(listener.listen(server.port, server.host), 'listening');
+    await once(listener.close(), 'close');
+  } catch (error) {
+    const fault =
+      errorCode(error) === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${String(errorCode(error))})`;
+    return fail(
+      `${server.host}:${server.port} ${fault}.`,
+      'Stop what holds it, or change server.host or server.port.',
+    );
+  }
   try {
     const cli = await findTemporalCli({ cli: temporal.cli, env, sources: [onPath, inCache] });
     return ok(`\`pawl up\` will start one of its own, with ${cli}.`);

@@ -89,6 +89,7 @@ export class Draft {
     const old = this.#document.getIn(path, true);
     if (isDeepStrictEqual(isNode(old) ? old.toJS(this.#document) : old, value)) return;
     const parent = this.#open(path.slice(0, -1), 'map');
+    if (!isAlias(old)) this.#refuseShared(old, path);
     if (value === undefined) parent.delete(path.at(-1));
     else if (isScalar(old) && typeof value !== 'object') old.value = value;
     else {
@@ -104,6 +105,14 @@ export class Draft {
     (list as YAMLSeq).add(this.#document.createNode(item));
   }
 
+  /** A change in one place would show in others. */
+  #refuseShared(node: unknown, path: Path): void {
+    if (!isNode(node) || !(isAlias(node) || node.anchor)) return;
+    throw new InputError(
+      `${this.#path}: ${path.join('.')} is shared by an &anchor. Make this change by hand.`,
+    );
+  }
+
   /** Makes the way there, and spells out each short form on it: one item for a list, or a name for an item. */
   #open(path: Path, kind: 'map' | 'list'): YAMLMap | YAMLSeq {
     this.#isEdited = true;
@@ -113,12 +122,7 @@ export class Draft {
     for (const [index, key] of path.entries()) {
       const wantsList = index === path.length - 1 ? kind === 'list' : typeof path[index + 1] === 'number';
       const found: unknown = parent.get(key, true);
-      if (isAlias(found)) {
-        const name = path.slice(0, index + 1).join('.');
-        throw new InputError(
-          `${this.#path}: ${name} is an alias. Write it out, or make this change by hand.`,
-        );
-      }
+      this.#refuseShared(found, path.slice(0, index + 1));
       if (wantsList ? isSeq(found) : isMap(found)) {
         parent = found as YAMLMap | YAMLSeq;
         continue;

@@ -39,7 +39,7 @@ async function ignoring({ file, dataDir }: Config): Promise<Change[]> {
   const source = (await readTextFile(path, MAX_BYTES)) ?? '';
   const data = relative(folder, resolve(folder, dataDir));
   const isInside = data !== '' && !/^(\.\.|~)(\/|$)/.test(data) && !isAbsolute(data);
-  const rules = ignore().add(source);
+  const rules = ignore({ ignorecase: false }).add(source);
   const lacking = ['.env', ...(isInside ? [`${data}/`] : [])].filter((name) => !rules.ignores(name));
   if (lacking.length === 0) return [];
   const text = `${source === '' || source.endsWith('\n') ? '' : '\n'}${lacking.join('\n')}\n`;

@@ -17,6 +17,7 @@ const MAX_LISTED_REPOS = 1000;
 
 interface Service {
   name: string;
+  section: 'linear' | 'github';
   key: string;
   app: [id: string, secret: string];
   labels: { key: string; app: string };
@@ -29,6 +30,7 @@ const required = (answer: string): string | undefined => (answer === '' ? 'It is
 
 const LINEAR: Service = {
   name: 'Linear',
+  section: 'linear',
   key: 'LINEAR_API_KEY',
   app: ['LINEAR_CLIENT_ID', 'LINEAR_CLIENT_SECRET'],
   labels: { key: 'With a personal API key', app: 'As an OAuth app' },
@@ -42,6 +44,7 @@ const LINEAR: Service = {
 
 const GITHUB: Service = {
   name: 'GitHub',
+  section: 'github',
   key: 'GITHUB_TOKEN',
   app: ['GITHUB_APP_ID', 'GITHUB_APP_PRIVATE_KEY'],
   labels: { key: 'With a personal token', app: 'As a GitHub App' },
@@ -100,7 +103,12 @@ async function reach<T>(
         draft.keep(name);
       return reached;
     } catch (error) {
-      if (!(error instanceof InputError) && !isPermanent(error)) throw error;
+      if (!(error instanceof InputError) && !isPermanent(error)) {
+        const { apiUrl } = draft.config[service.section];
+        throw new Error(
+          `${messageOf(error)}\nCheck the network and ${apiUrl}, and run this again. Nothing was changed.`,
+        );
+      }
       if (!ask) throw new InputError(messageOf(error));
       ask.warn(messageOf(error));
       await askForKey(service, draft, ask);
@@ -108,8 +116,10 @@ async function reach<T>(
   }
 }
 
-async function askForKey(service: Service, { secrets }: Draft, ask: Prompts): Promise<void> {
-  const kind = await ask.one(`How will Pawl sign in to ${service.name}?`, [
+async function askForKey(service: Service, { config, secrets }: Draft, ask: Prompts): Promise<void> {
+  // Named, so that a key for a company's own server is not sent to the public one.
+  const { host } = new URL(config[service.section].apiUrl);
+  const kind = await ask.one(`How will Pawl sign in to ${service.name}, at ${host}?`, [
     { value: 'key', label: service.labels.key, hint: 'quickest; its writes carry your name' },
     { value: 'app', label: service.labels.app, hint: 'a name of its own; see docs/identity.md' },
   ]);

@@ -200,6 +200,28 @@ test.each([
   await expect(attempt).rejects.toBeInstanceOf(InputError);
 });
 
+test('a value that an anchor shares is not changed', async () => {
+  const source =
+    'repos:\n  - { repo: acme/shop, validate: &tests [npm test] }\n  - { repo: acme/web, validate: *tests }\n';
+  const folder = await office.newFolder({ 'pawl.yaml': source });
+  const flags = { team: ['ENG'], validate: ['make'] };
+  await expect(folder.proposal({ ...flags, repo })).rejects.toThrow(
+    'repos.0.validate is shared by an &anchor',
+  );
+  await folder.init({ ...flags, repo: ['acme/web'] });
+  expect(parse(await folder.read('pawl.yaml')).repos.map((each: any) => each.validate)).toEqual([
+    ['npm test'],
+    ['make'],
+  ]);
+});
+
+test('an outage is not taken for a bad key', async () => {
+  await office.control.inject({ service: 'linear', kind: 'server_error', operation: 'Viewer' });
+  await expect((await office.newFolder()).proposal()).rejects.toThrow(
+    `Check the network and ${office.urls.linearUrl}`,
+  );
+});
+
 test('no key goes into a .env that git tracks', async () => {
   const folder = await office.newFolder({ '.env': 'PORT=3000\n' });
   for (const args of [['init'], ['add', '.env']]) await execa('git', args, { cwd: folder.dir });
