@@ -9,6 +9,7 @@ import { addLifecycleCommands } from './commands/lifecycle.ts';
 import { addPlanCommands } from './commands/plan.ts';
 import { addProdifyCommands } from './commands/prodify.ts';
 import { addServiceCommands } from './commands/service.ts';
+import { addSetupCommands } from './commands/setup.ts';
 import { addTryOutCommands } from './commands/try-out.ts';
 
 /** The files in `commands/` only declare. Each command loads its code when it runs, so `--help` stays quick. */
@@ -23,6 +24,7 @@ export function createProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
   addTryOutCommands(program);
+  addSetupCommands(program);
   addServiceCommands(program);
   addIssueCommands(program);
   addBrakeCommands(program);

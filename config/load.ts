@@ -27,7 +27,7 @@ export async function loadConfig(path: string, processEnv: Environment = process
   const source = await readTextFile(path, MAX_BYTES);
   if (source === null) {
     throw new InputError(
-      `${path} does not exist. Write one as docs/config.md shows, name another with --config, or try \`pawl demo\`.`,
+      `${path} does not exist. Write one with \`pawl init\`, name another with --config, or try \`pawl demo\`.`,
     );
   }
   return configFrom(path, source, processEnv);

@@ -7,7 +7,8 @@ await import('./set-up.mjs');
 
 const args = process.argv.slice(2);
 const configured = existsSync('pawl.yaml') || args.some((arg) => /^--config(=|$)/.test(arg));
-if (!configured) console.error('There is no pawl.yaml here, so this runs `pawl demo`.');
+if (!configured)
+  console.error('There is no pawl.yaml here, so this runs `pawl demo`. `npx pawl init` writes one.');
 
 // This process becomes pawl, so no signal and no exit code has to be passed on.
 const pawl = join(root, 'dist', 'client', 'pawl.js');
