@@ -3,7 +3,8 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Config } from '../config/load.ts';
-import { type Agents, createAgents } from './agents/turn.ts';
+import { type Agents, type AgentsSetup, createAgents } from './agents/turn.ts';
+import { type Accounts, openAccounts } from './budget/accounts.ts';
 import type { Isolation } from './process/confinement.ts';
 import { createIsolation } from './process/isolation.ts';
 import type { Redactor } from './secrets/redactor.ts';
@@ -19,24 +20,38 @@ export interface Host {
   workspaces: Workspaces;
   agents: Agents;
   commands: Commands;
+  accounts: Accounts;
 }
 
 const hostSchema = z.object({ version: z.literal(1), id: z.string() });
 
-export async function openHost(config: Config, redactor: Redactor): Promise<Host> {
-  const { dataDir, env, agent } = config;
+/** A process opens one. Where config can be reloaded, each turn and command goes by `latest`. */
+export async function openHost(
+  config: Config,
+  redactor: Redactor,
+  latest = (): Config => config,
+): Promise<Host> {
+  const { dataDir, agent } = config;
   const isolation = await createIsolation({ mode: agent.isolation, hidden: [config.envFile, dataDir] });
-  const parts = { dataDir, env, redactor, isolation };
-  const agents = createAgents({
-    ...parts,
-    settings: { ...agent, timeoutMs: config.waits.turn, stallMs: config.waits.stall },
-  });
+  const parts: AgentsSetup = {
+    dataDir,
+    redactor,
+    isolation,
+    get env() {
+      return latest().env;
+    },
+    get settings() {
+      const { agent: current, waits } = latest();
+      return { ...current, timeoutMs: waits.turn, stallMs: waits.stall };
+    },
+  };
   return {
     id: await hostId(dataDir),
     isolation,
     workspaces: createWorkspaces(parts),
-    agents,
+    agents: createAgents(parts),
     commands: createCommands(parts),
+    accounts: openAccounts(dataDir),
   };
 }
 

@@ -2,13 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { paragraphs } from '../activities/markdown/quote.ts';
 import { InputError } from '../config/input-error.ts';
 import type { Config } from '../config/load.ts';
+import { readAlerts } from '../workers/alerts.ts';
 import { describeBrake, describeToday, brakeJson, readBrake } from './brake.ts';
 import { interruption } from './interruption.ts';
 import { isKey } from './issues/key.ts';
 import { describeQueue, listQueues, placeOf } from './issues/queues.ts';
 import { listIssues, requireIssue } from './issues/reports.ts';
 import { issueDetails, issueTable } from './issues/status.ts';
-import { print, printJson } from './output.ts';
+import { plain, print, printJson } from './output.ts';
 import { listRuns, requireRun } from './runs/reports.ts';
 import { runDetails, runTable } from './runs/status.ts';
 import { findTemporal, notRunning, withTemporal } from './temporal.ts';
@@ -39,7 +40,8 @@ async function closeUp(config: Config, name: string): Promise<View> {
       Promise.all([requireIssue(temporal, name), readBrake(temporal), listQueues(temporal)]),
     );
     const issue = { ...found, queuePlace: placeOf(queues, found.key) };
-    return { value: issue, text: paragraphs(describeBrake(brake), issueDetails(issue)) };
+    const alerts = (await readAlerts(config.dataDir)).map(alertLine);
+    return { value: issue, text: paragraphs(...alerts, describeBrake(brake), issueDetails(issue)) };
   }
   const run = await requireRun(config, name);
   return { value: run, text: runDetails(run) };
@@ -57,7 +59,9 @@ async function overview(config: Config): Promise<View> {
       )
     : [hasTeams ? null : [], null, []];
   const ui = server?.linkTo('')?.replace(/\/$/, '');
+  const alerts = server ? await readAlerts(config.dataDir) : [];
   const parts = [
+    ...alerts.map(alertLine),
     brake && describeBrake(brake),
     issues === null ? notRunning(config) : (hasTeams || issues.length > 0) && issueTable(issues),
     ...queues.map(describeQueue),
@@ -65,7 +69,14 @@ async function overview(config: Config): Promise<View> {
     brake && describeToday(brake),
     ui && `Web UI: ${ui}`,
   ];
-  return { value: { issues, queues, runs, ...brakeJson(brake) }, text: parts.filter(Boolean).join('\n\n') };
+  return {
+    value: { alerts, issues, queues, runs, ...brakeJson(brake) },
+    text: parts.filter(Boolean).join('\n\n'),
+  };
+}
+
+function alertLine(alert: string): string {
+  return `Alert: ${plain(alert)}`;
 }
 
 async function keepShowing(look: () => Promise<View>): Promise<void> {

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, ServiceError } from '@temporalio/client';
 import { openBrakeCopy } from '../activities/budget/brake-copy.ts';
-import { joinBrake } from '../activities/budget/brake.ts';
+import { type Brake, joinBrake } from '../activities/budget/brake.ts';
 import { meterHost } from '../activities/budget/meter.ts';
 import { messageOf } from '../activities/failures.ts';
-import { openHost } from '../activities/host.ts';
-import type { Services } from '../activities/issue/context.ts';
+import { type Host, openHost } from '../activities/host.ts';
+import type { IssueContext, Services } from '../activities/issue/context.ts';
 import { createServiceActivities } from '../activities/issue/service-activities.ts';
 import { wakeHeld } from '../activities/issue/wake.ts';
 import { createWorkspaceActivities } from '../activities/issue/workspace-activities.ts';
@@ -20,30 +20,37 @@ import { keepHouse } from './housekeeper.ts';
 import { joinInstallation } from './installation.ts';
 import type { Logger } from './logger.ts';
 import { serveMetrics } from './metrics.ts';
+import { latestActivities } from './reload/latest-activities.ts';
 import { createRunActivities, joinActivities } from './run-activities.ts';
 import { isForbidden } from './temporal/grpc-status.ts';
 import { ensureSearchAttributes } from './temporal/search-attributes.ts';
 import { startWorkers, type Workers } from './workers.ts';
 
+export interface IssueWorkers extends Workers {
+  /** Activities that start from now on go by these services and their config. */
+  follow(services: Services): Promise<void>;
+}
+
+/** An issue that enters a new team's ready status before this is over may be held like those that were there. */
+const NEW_TEAM_PATIENCE_MS = 30_000;
+
 /** Starts the workers for issues and for reconciling. The caller holds the data folder's lock. */
 export async function startIssueWorkers(
-  services: Services,
+  first: Services,
   client: Client,
   address: string,
   log: Logger,
-): Promise<Workers> {
-  const { config, redactor } = services;
-  const host = await openHost(config, redactor);
+): Promise<IssueWorkers> {
+  const { config, redactor } = first;
+  let services = first;
+  const host = await openHost(config, redactor, () => services.config);
   await host.agents.endAllStrays();
   if (host.isolation.warning !== null) log.warn(host.isolation.warning);
   await ensureSearchAttributes(client, Object.values(SEARCH));
-  const context = { ...services, installation: await joinInstallation(client, config.dataDir) };
-  const brake = await joinBrake(
-    client,
-    { ceiling: config.budget.daily, guest: false },
-    openBrakeCopy(config),
-  );
+  const installation = await joinInstallation(client, config.dataDir);
+  let activities = await activitiesFor({ ...first, installation }, host, client);
   await wakeHeld(client);
+  const brake: Brake = { ...activities.brake, read: () => activities.brake.read() };
   const metrics =
     config.metrics.port === undefined ? null : await serveMetrics(() => services, client, brake);
   if (metrics) log.info(`Metrics are at ${metrics.url}/metrics`);
@@ -55,33 +62,55 @@ export async function startIssueWorkers(
     temporal: { address, namespace: client.options.namespace },
     log,
     redactor,
-    main: {
-      queue: SHARED_QUEUE,
-      activities: {
-        ...createServiceActivities(context),
-        ...createMergeActivities(context, client, brake),
-        ...createReconcileActivities(context, client),
-      },
-    },
-    host: {
-      id: host.id,
-      activities: joinActivities([
-        createWorkspaceActivities(context, meterHost(host, 'issue', config, brake)),
-        createRepairActivities(context, host),
-        createRunActivities({ config, redactor, host: meterHost(host, 'run', config, brake) }),
-      ]),
-    },
+    main: { queue: SHARED_QUEUE, activities: latestActivities(() => activities.main) },
+    host: { id: host.id, activities: latestActivities(() => activities.host) },
   }).catch(async (error: unknown) => {
     await metrics?.close();
     throw error;
   });
   const stopHousekeeping = keepHouse(() => services.config, host.workspaces, client, log);
+
   return {
     running: workers.running,
     async stop(how) {
       await Promise.all([workers.stop(how), stopHousekeeping()]);
       await metrics?.close();
     },
+    async follow(next) {
+      const hasNewTeam = next.directory.teams.some(({ id }) => services.directory.team(id) === null);
+      activities = await activitiesFor({ ...next, installation }, host, client);
+      services = next;
+      await wakeHeld(client);
+      if (!hasNewTeam) return;
+      const patience = AbortSignal.timeout(NEW_TEAM_PATIENCE_MS);
+      await awaitFirstPass(next, client, log, patience).catch((error: unknown) => {
+        if (!patience.aborted) throw error;
+      });
+    },
+  };
+}
+
+/** They are made anew for each config, so whatever must be one for the whole process belongs in `host`. */
+async function activitiesFor(
+  context: IssueContext,
+  host: Host,
+  client: Client,
+): Promise<{ brake: Brake; main: object; host: object }> {
+  const { config, redactor } = context;
+  const terms = { ceiling: config.budget.daily, guest: false };
+  const brake = await joinBrake(client, terms, openBrakeCopy(config));
+  return {
+    brake,
+    main: {
+      ...createServiceActivities(context),
+      ...createMergeActivities(context, client, brake),
+      ...createReconcileActivities(context, client),
+    },
+    host: joinActivities([
+      createWorkspaceActivities(context, meterHost(host, 'issue', config, brake)),
+      createRepairActivities(context, host),
+      createRunActivities({ config, redactor, host: meterHost(host, 'run', config, brake) }),
+    ]),
   };
 }
 

@@ -14,6 +14,7 @@ import { lockDataDir } from './data-lock.ts';
 import { checkRepos } from './check-repos.ts';
 import { createLogger, type Logger } from './logger.ts';
 import { keepReconciling } from './reconcile-keeper.ts';
+import { type Follower, keepReloading } from './reload/reloading.ts';
 import { connectClient } from './temporal/connection.ts';
 import { shareEmbeddedTemporal } from './temporal/shared-server.ts';
 import { listen } from './webhooks/listener.ts';
@@ -71,17 +72,22 @@ async function start(
   const client = await connectClient({ address, namespace: target.namespace }, config.env);
   started.undo.push(() => client.connection.close());
 
+  const followers: Follower[] = [];
   if (role !== 'serve') {
     // Temporal's native core is large, and `serve` has no use for it.
     const { awaitFirstPass, startIssueWorkers } = await import('./issue-worker.ts');
     const workers = await startIssueWorkers(services, client, address, log);
     started.undo.push(() => workers.stop({ drain: isAskedToDrain(signal) }));
     watch(started, workers.running);
+    followers.push((next) => workers.follow(next));
     await awaitFirstPass(services, client, log, signal);
-    started.undo.push(watchCloudRuns(config, client, log));
     started.undo.push(keepReconciling(client, config.dataDir, log));
   }
   listener?.open(services, client);
+  followers.push(async (next) => listener?.open(next, client));
+  const live = keepReloading(services, { isWorker: role !== 'serve', followers }, log);
+  started.undo.push(() => live.stop());
+  if (role !== 'serve') started.undo.push(watchCloudRuns(config, client, log));
   log.info(readiness(config, listener?.url ?? null));
 }
 

@@ -1,4 +1,5 @@
-import { requireIssueSetup } from '../../config/credentials.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { githubCredential, linearCredential, requireIssueSetup } from '../../config/credentials.ts';
 import type { Config } from '../../config/load.ts';
 import { sameName } from '../../config/names.ts';
 import type { RepoSettings } from '../../config/schema.ts';
@@ -29,15 +30,33 @@ export async function connectServices(
   redactor: Redactor = createRedactor(knownSecrets(config)),
 ): Promise<Services> {
   requireIssueSetup(config);
-  const linear = connectLinear(config, redactor);
-  return {
+  return servicesOf(config, redactor, connectLinear(config, redactor), connectGitHub(config, redactor));
+}
+
+/** For an edited config. A client whose key and address are as before is kept, with its tokens and its cache. */
+export async function reconnectServices(earlier: Services, config: Config): Promise<Services> {
+  requireIssueSetup(config);
+  const { redactor } = earlier;
+  const keeps = (partOf: (config: Config) => unknown): boolean =>
+    isDeepStrictEqual(partOf(earlier.config), partOf(config));
+  const keepsLinear = keeps((each) => [each.linear.apiUrl, linearCredential(each)]);
+  const keepsGitHub = keeps((each) => [each.github.apiUrl, githubCredential(each)]);
+  return servicesOf(
     config,
     redactor,
-    linear,
-    uploads: createLinearUploads(config.linear.uploadsUrl, linear),
-    github: connectGitHub(config, redactor),
-    directory: await readDirectory(linear, config),
-  };
+    keepsLinear ? earlier.linear : connectLinear(config, redactor),
+    keepsGitHub ? earlier.github : connectGitHub(config, redactor),
+  );
+}
+
+async function servicesOf(
+  config: Config,
+  redactor: Redactor,
+  linear: LinearApi,
+  github: GitHubApi,
+): Promise<Services> {
+  const uploads = createLinearUploads(config.linear.uploadsUrl, linear);
+  return { config, redactor, linear, uploads, github, directory: await readDirectory(linear, config) };
 }
 
 /** Anyone in the workspace can edit a record, so a repo that one names is checked against config at each use. */

@@ -42,8 +42,8 @@ export function commandOutputFolder(dataDir: string): string {
   return join(dataDir, 'command-output');
 }
 
-export function createCommands({ dataDir, ...host }: ShellHost & { dataDir: string }): Commands {
-  const logFolder = commandOutputFolder(dataDir);
+export function createCommands(host: ShellHost & { dataDir: string }): Commands {
+  const logFolder = commandOutputFolder(host.dataDir);
   const tries = new Map<string, { stop: AbortController; done: Promise<unknown> }>();
 
   /** Temporal can start a retry while the try that it gave up on still runs. The newest wins. */

@@ -6,9 +6,13 @@ export interface StoredFile {
   bytes: number;
 }
 
-/** The regular files of a commit: no links, and no submodules. */
-export async function filesAt(git: Git, commit: string): Promise<StoredFile[]> {
-  return splitNul(await git.run(['ls-tree', '-r', '-l', '-z', commit])).flatMap((entry) => {
+/** The regular files of a commit: no links, and no submodules. With `paths`, only those. */
+export async function filesAt(
+  git: Git,
+  commit: string,
+  paths: readonly string[] = [],
+): Promise<StoredFile[]> {
+  return splitNul(await git.run(['ls-tree', '-r', '-l', '-z', commit, '--', ...paths])).flatMap((entry) => {
     const [, blob, bytes, path] = /^100\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(entry) ?? [];
     return blob === undefined || path === undefined
       ? []

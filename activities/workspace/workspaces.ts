@@ -45,13 +45,12 @@ export function createWorkspaces(settings: {
   env: Environment;
 }): Workspaces {
   const dataDir = resolve(settings.dataDir);
-  const host = { env: settings.env, redactor: settings.redactor };
   const clones = new Map<string, Clone>();
   const states = join(dataDir, 'workspace-state');
   const stateDirOf = (id: string): string => join(states, fileNameFor(id));
 
   function locate(id: string, sourceName: string): Workspace {
-    const clone = clones.get(sourceName) ?? cloneOf(host, dataDir, sourceName);
+    const clone = clones.get(sourceName) ?? cloneOf(settings, dataDir, sourceName);
     clones.set(sourceName, clone);
     const name = fileNameFor(id);
     const gitDir = join(clone.path, 'worktrees', name);
@@ -60,7 +59,7 @@ export function createWorkspaces(settings: {
       path: join(dataDir, 'workspaces', name),
       gitDirs: [clone.path],
       stateDir: stateDirOf(id),
-      internal: { host, clone, name, gitDir, lockDir: join(dataDir, 'locks') },
+      internal: { host: settings, clone, name, gitDir, lockDir: join(dataDir, 'locks') },
     };
   }
 

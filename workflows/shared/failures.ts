@@ -1,4 +1,4 @@
-import { ActivityFailure, TimeoutFailure } from '@temporalio/workflow';
+import { ActivityFailure, ApplicationFailure, TimeoutFailure } from '@temporalio/workflow';
 
 /** The types of the failures that activities throw. */
 export const FAILURE = {
@@ -8,6 +8,13 @@ export const FAILURE = {
   hostGone: 'HostGone',
   braked: 'Braked',
 } as const;
+
+/** Whether an activity's last try was turned away for Pawl's key. No issue is to blame for that. */
+export function lacksKey(error: unknown): boolean {
+  if (!(error instanceof ActivityFailure)) return false;
+  const last = error.cause instanceof TimeoutFailure ? error.cause.cause : error.cause;
+  return last instanceof ApplicationFailure && last.type === FAILURE.keyRefused;
+}
 
 /** What went wrong in an activity, in words for a person. */
 export function explain(failure: ActivityFailure): string {
