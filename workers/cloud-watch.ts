@@ -20,13 +20,9 @@ const PATIENCE_MS = 30_000;
  * A cloud run outlives its worker, and the turn's retry follows it. Where the issue was stopped or held meanwhile
  * there is no retry, so this cancels the run. Returns the way to stop.
  */
-export function watchCloudRuns(
-  { dataDir, env, waits }: Config,
-  client: Client,
-  log: Logger,
-): () => Promise<void> {
+export function watchCloudRuns(config: () => Config, client: Client, log: Logger): () => Promise<void> {
   const stop = new AbortController();
-  const open = openRunsIn(dataDir);
+  const open = openRunsIn(config().dataDir);
   const unwanted = new Map<string, number>();
 
   async function look(run: OpenRun): Promise<void> {
@@ -35,7 +31,7 @@ export function watchCloudRuns(
     if (looks === 0) unwanted.delete(name);
     else unwanted.set(name, looks);
     if (looks < LOOKS_OF_GRACE) return;
-    if (await endOpenRun(run, env))
+    if (await endOpenRun(run, config().env))
       log.info({ agent: run.agentId }, 'Cancelled a Cursor run that no turn waits for.');
     await open.remove(run);
     unwanted.delete(name);
@@ -44,7 +40,7 @@ export function watchCloudRuns(
   async function watch(): Promise<void> {
     const warn = (error: unknown): void =>
       log.warn({ cause: messageOf(error) }, 'Could not check for a Cursor run that was left going.');
-    while (await sleep(waits.heartbeat, true, { signal: stop.signal }).catch(() => false)) {
+    while (await sleep(config().waits.heartbeat, true, { signal: stop.signal }).catch(() => false)) {
       await open.list().then((runs) => Promise.all(runs.map((run) => look(run).catch(warn))), warn);
     }
   }

@@ -87,7 +87,7 @@ async function start(
   followers.push(async (next) => listener?.open(next, client));
   const live = keepReloading(services, { isWorker: role !== 'serve', followers }, log);
   started.undo.push(() => live.stop());
-  if (role !== 'serve') started.undo.push(watchCloudRuns(config, client, log));
+  if (role !== 'serve') started.undo.push(watchCloudRuns(() => live.services().config, client, log));
   log.info(readiness(config, listener?.url ?? null));
 }
 

@@ -57,7 +57,6 @@ export function createAgents(setup: AgentsSetup): Agents {
   const journal = openJournal(dataDir);
   const claims = openClaims(dataDir);
   const queue = createTurnQueue();
-  const tools = { ...setup, journal, providers: providersFor(setup) };
 
   return {
     async runTurn(request, context) {
@@ -68,6 +67,8 @@ export function createAgents(setup: AgentsSetup): Agents {
         try {
           const earlier = await journal.readFinished(key);
           if (earlier !== null) return earlier.result;
+          // `setup` is read for each turn, since config can be reloaded.
+          const tools = { ...setup, journal, providers: providersFor(setup) };
           const finished = await tryTurn(tools, request, claim, signal);
           const { outcome } = finished.result;
           // The key stays free for a lost thread's replacement, and for a greater allowance.

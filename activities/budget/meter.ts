@@ -6,7 +6,7 @@ import { openJournal } from '../agents/journal.ts';
 import type { TurnRequest } from '../agents/turn.ts';
 import type { Host } from '../host.ts';
 import { runOf } from '../runs/workflow-id.ts';
-import { clock, openAccounts } from './accounts.ts';
+import { clock } from './accounts.ts';
 import type { Brake } from './brake.ts';
 import { MeteredTurn, type Metering, TICK_MS } from './metered-turn.ts';
 import { whileTicking } from '../process/ticking.ts';
@@ -21,10 +21,9 @@ export interface MeteredHost extends Host {
 }
 
 export function meterHost(host: Host, spender: Spender, config: Config, brake: Brake): MeteredHost {
-  const { agents, commands } = host;
+  const { accounts, agents, commands } = host;
   const { dataDir } = config;
   const budget = budgetFor(spender, config.budget);
-  const accounts = openAccounts(dataDir);
   const workflowId = (): string => activityInfo().workflowExecution?.workflowId ?? '';
   const update: Metering['update'] = (change) => accounts.update(runOf(workflowId()) ?? workflowId(), change);
   const tools = { hostId: host.id, agents, journal: openJournal(dataDir), brake, budget, update };

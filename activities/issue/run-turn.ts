@@ -13,6 +13,7 @@ import type { Workspace } from '../workspace/workspace.ts';
 import { briefOf, textsOf } from './brief.ts';
 import { createCloudBranch } from './cloud-branch.ts';
 import { type IssueContext, repoSettings } from './context.ts';
+import { readInstructions } from './instructions.ts';
 import { withProgress } from './progress.ts';
 import type { Sites } from './sites.ts';
 import { gatherUploads, uploadsFolder } from './uploads.ts';
@@ -85,6 +86,7 @@ export function createRunTurn(
         const patient = activityInfo().attempt <= PATIENT_TRIES;
         const view = {
           ...brief,
+          instructions: await readInstructions(workspace, kind.role, signal),
           uploads: await gatherUploads(context.uploads, { texts, folder, patient, signal }),
           remote,
           ...(await kind.view(discussion, workspace)),

@@ -60,7 +60,7 @@ export async function tellBranch(
   for await (const { workflowId } of client.workflow.list({ query })) await tell(client, workflowId, hint);
 }
 
-/** The rules change only with a restart, and nothing in Linear or GitHub tells a held issue of that. */
+/** A start or a reload may change the rules, and nothing in Linear or GitHub tells a held issue of that. */
 export async function wakeHeld(client: Client): Promise<void> {
   const query = `ExecutionStatus = 'Running' AND WorkflowType = '${ISSUE_WORKFLOW}'`;
   for await (const { workflowId, memo } of client.workflow.list({ query })) {

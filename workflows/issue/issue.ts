@@ -9,7 +9,7 @@ import {
   type MergeNotice,
   type RepairActivities,
 } from '../merge-queue/activities.ts';
-import { explain } from '../shared/failures.ts';
+import { explain, lacksKey } from '../shared/failures.ts';
 import { onHost, pickHost } from '../shared/host.ts';
 import type { Lane } from '../shared/queues.ts';
 import { supervise } from '../shared/supervise.ts';
@@ -243,7 +243,7 @@ async function unlessUnreadable<T>(read: () => Promise<T>): Promise<T | undefine
     return await read();
   } catch (error) {
     if (!(error instanceof ActivityFailure) || CancellationScope.current().consideredCancelled) throw error;
-    log.warn('Could not read the issue while its work ran', { cause: explain(error) });
+    if (!lacksKey(error)) log.warn('Could not read the issue while its work ran', { cause: explain(error) });
     return undefined;
   }
 }

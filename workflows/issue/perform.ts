@@ -1,5 +1,5 @@
 import { ActivityFailure, CancellationScope, condition, isCancellation } from '@temporalio/workflow';
-import { explain } from '../shared/failures.ts';
+import { explain, lacksKey } from '../shared/failures.ts';
 import { isHostGone } from '../shared/host.ts';
 import { supervise } from '../shared/supervise.ts';
 import type { Blocker } from './blocker.ts';
@@ -35,6 +35,7 @@ export async function perform(issue: Issue, work: Work): Promise<void> {
   } catch (error) {
     observer.distrust();
     if (error instanceof Overtaken) return;
+    if (lacksKey(error)) throw error;
     if (!(error instanceof ActivityFailure) || CancellationScope.current().consideredCancelled) throw error;
     // Not even Blocked could be written. Trying again at once would only repeat the error.
     observer.memory.halt = { span: issue.facts.span, error: explain(error) };
@@ -53,7 +54,7 @@ async function runOrBlock(issue: Issue, work: Work): Promise<void> {
       issue.note({ host: null });
       throw new Overtaken();
     }
-    if (work.do === 'block') throw error;
+    if (work.do === 'block' || lacksKey(error)) throw error;
     const blocker = blockerFor(error);
     await issue.confirm();
     await block(issue, blocker);

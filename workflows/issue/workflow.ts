@@ -7,7 +7,8 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import { explain } from '../shared/failures.ts';
+import { explain, lacksKey } from '../shared/failures.ts';
+import { DEFAULT_WAITS } from '../shared/waits.ts';
 import { takeUp } from './attempt.ts';
 import { display } from './display.ts';
 import { nextLook, unlessHeld } from './hold.ts';
@@ -72,7 +73,7 @@ async function step(observer: Observer): Promise<'again' | 'wait' | 'leave' | { 
     return 'again';
   } catch (error) {
     if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
-    return giveUpUntilCalled(observer, explain(error));
+    return lacksKey(error) ? awaitKey(observer) : giveUpUntilCalled(observer, explain(error));
   }
 }
 
@@ -110,6 +111,14 @@ async function work(observer: Observer, situation: Situation, decided: Work): Pr
   const next: Work =
     memory.turnsInPlace > MAX_TURNS_IN_PLACE ? { do: 'block', blocker: { reason: 'no_progress' } } : decided;
   await perform(new Issue(observer, reasonOf(next)), next);
+}
+
+/** A key has stayed refused past a step's deadline. The issue keeps its status, and the step begins again. */
+function awaitKey(observer: Observer): { lookAgainIn: number } {
+  const { situation } = observer;
+  observer.distrust();
+  if (situation) display(situation, 'key_refused', 'Waiting for a key to be replaced. See `pawl status`.');
+  return { lookAgainIn: (situation?.issue.policy.waits ?? DEFAULT_WAITS).retry };
 }
 
 /** Linear or GitHub refused a read for good, or stayed away past the deadline. The next hint tries again. */

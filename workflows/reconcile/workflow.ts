@@ -13,7 +13,7 @@ import {
   sleep,
   workflowInfo,
 } from '@temporalio/workflow';
-import { explain } from '../shared/failures.ts';
+import { explain, lacksKey } from '../shared/failures.ts';
 import type { LinearSweep, ReconcileActivities, ReconcilePolicy } from './activities.ts';
 import { coverUpdate, nudgeSignal } from './messages.ts';
 
@@ -87,7 +87,9 @@ async function sweep(
     if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
     const [waitMs] = (error.cause instanceof ApplicationFailure && error.cause.details) || [];
     if (typeof waitMs === 'number') state.limitedUntil[source] = Date.now() + waitMs;
-    log.warn('A sweep failed, and the next pass tries again', { source, cause: explain(error) });
+    // A refused key has an alert of its own.
+    if (!lacksKey(error))
+      log.warn('A sweep failed, and the next pass tries again', { source, cause: explain(error) });
     return `${source}: ${explain(error)}`;
   }
 }
