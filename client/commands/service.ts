@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { interruption } from '../interruption.ts';
 import { configOf } from './options.ts';
@@ -14,9 +15,16 @@ export function addServiceCommands(program: Command): void {
       .command(role)
       .description(description)
       .action(async (_options: object, command: Command) => {
+        spareMemory();
         const signal = interruption();
         const config = await configOf(command);
         await (await import('../../workers/service.ts')).runService(config, role, signal);
       });
   }
+}
+
+/** On a large machine V8 lets each thread's garbage pile up. A service that mostly waits is better off small. */
+function spareMemory(): void {
+  setFlagsFromString('--semi-space-growth-factor=1');
+  setFlagsFromString('--heap-growing-percent=30');
 }
