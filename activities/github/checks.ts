@@ -9,15 +9,20 @@ export interface Check {
   /** Differs for each run of one check. */
   id: string;
   name: string;
-  result: 'passed' | 'pending' | 'failed';
+  /** `skipped` stands in nobody's way, and proves nothing. */
+  result: 'passed' | 'skipped' | 'pending' | 'failed';
   /** What the check says of itself. */
   report: string;
   /** Null for a commit status. */
   run: { id: number; workflowRunId: number | null } | null;
 }
 
+export interface CountedChecks extends ChecksFacts {
+  /** The checks were asked for by name, and each ran and passed. Any others may be mere previews or linters. */
+  areProof: boolean;
+}
+
 const COMMIT = 'GET /repos/{owner}/{repo}/commits/{ref}';
-const PASSING = new Set(['success', 'neutral', 'skipped']);
 const MAX_NAMES = 20;
 
 const text = z.string().nullish();
@@ -99,14 +104,17 @@ async function workflowOf(api: GitHubApi, repo: string, runId: number): Promise<
   return 'value' in reply ? `${reply.value.workflow_id} ${reply.value.event}` : `run ${runId}`;
 }
 
-/** Where `only` names any checks, the others do not count, and one of them that has not reported is pending. */
 export async function readChecks(
   api: GitHubApi,
   repo: string,
   ref: string,
   only: readonly string[] = [],
-): Promise<ChecksFacts> {
-  const all = await listChecks(api, repo, ref);
+): Promise<CountedChecks> {
+  return countChecks(await listChecks(api, repo, ref), only);
+}
+
+/** Where `only` names any checks, the others do not count, and one of them that has not reported is pending. */
+export function countChecks(all: Check[], only: readonly string[]): CountedChecks {
   const checks = all.filter(({ name }) => only.length === 0 || only.some((wanted) => sameName(wanted, name)));
   const missing = only.filter((wanted) => !checks.some(({ name }) => sameName(wanted, name)));
   const failed = checks.filter(({ result }) => result === 'failed').slice(0, MAX_NAMES);
@@ -116,9 +124,11 @@ export async function readChecks(
     pending: [...pending, ...missing].slice(0, MAX_NAMES),
     failed: failed.map(({ name }) => name),
     failedIds: failed.map(({ id }) => id),
+    areProof: only.length > 0 && missing.length === 0 && checks.every(({ result }) => result === 'passed'),
   };
 }
 
-function resultOf(state: string): Check['result'] {
-  return state === 'pending' ? 'pending' : PASSING.has(state) ? 'passed' : 'failed';
+export function resultOf(state: string): Check['result'] {
+  if (state === 'neutral' || state === 'skipped') return 'skipped';
+  return state === 'pending' ? 'pending' : state === 'success' ? 'passed' : 'failed';
 }

@@ -1,8 +1,10 @@
 import { z } from 'zod';
+import { sameName } from '../../config/names.ts';
 import type { RepoSettings } from '../../config/schema.ts';
 import type { GitHubApi } from './api.ts';
 
 const DEPLOYMENTS = 'GET /repos/{owner}/{repo}/deployments';
+const STATUSES = `${DEPLOYMENTS}/{deployment_id}/statuses`;
 /** GitHub lists the newest first, and each deployment costs a request. */
 const MAX_DEPLOYMENTS = 10;
 
@@ -29,10 +31,31 @@ export async function findPreview(
     .filter(({ environment }) => !inProduction || !/^(preview|staging|dev)/i.test(environment))
     .slice(0, MAX_DEPLOYMENTS);
   for (const { id } of deployments) {
-    const route = `${DEPLOYMENTS}/{deployment_id}/statuses`;
-    const [latest] = await api.send(repo, route, { deployment_id: id, per_page: 1 }, statusesReply);
+    const [latest] = await api.send(repo, STATUSES, { deployment_id: id, per_page: 1 }, statusesReply);
     const url = webUrl.safeParse(latest?.environment_url);
     if (latest?.state === 'success' && url.success) return new URL(url.data).href;
   }
   return null;
+}
+
+/** How the newest deployment of a commit to each of these environments ended. One that has not is left out. */
+export async function readDeploymentEnds(
+  api: GitHubApi,
+  repo: string,
+  sha: string,
+  environments: readonly string[],
+): Promise<Map<string, 'succeeded' | 'failed'>> {
+  const ends = new Map<string, 'succeeded' | 'failed'>();
+  if (environments.length === 0) return ends;
+  const deployments = await api.send(repo, DEPLOYMENTS, { sha, per_page: 100 }, deploymentsReply);
+  for (const name of new Set(environments)) {
+    const newest = deployments.find(({ environment }) => sameName(environment, name));
+    if (!newest) continue;
+    const statuses = await api.send(repo, STATUSES, { deployment_id: newest.id }, statusesReply);
+    // A deployment that succeeded turns inactive once another commit takes its place.
+    const state = statuses.find((status) => status.state !== 'inactive')?.state;
+    if (state === 'success') ends.set(name, 'succeeded');
+    else if (state === 'failure' || state === 'error') ends.set(name, 'failed');
+  }
+  return ends;
 }

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { transient } from '../failures.ts';
 import type { GitHubApi } from './api.ts';
 import { paged } from './pages.ts';
 
@@ -7,10 +6,14 @@ import { paged } from './pages.ts';
 export interface Protection {
   tip: string;
   isProtected: boolean;
+  /** Of classic protection it shows only the required checks. */
+  hasClassic: boolean;
   requiredChecks: string[];
   /** By rulesets only: classic protection shows its number to admins alone. */
   requiredApprovals: number;
   requiresMergeQueue: boolean;
+  /** Those of the rulesets. */
+  rules: Rule[];
 }
 
 const branchReply = z.object({
@@ -18,6 +21,7 @@ const branchReply = z.object({
   protected: z.boolean(),
   protection: z
     .object({
+      enabled: z.boolean().optional(),
       required_status_checks: z
         .object({ enforcement_level: z.string().optional(), contexts: z.array(z.string()) })
         .optional(),
@@ -27,14 +31,21 @@ const branchReply = z.object({
 
 const ruleSchema = z.object({
   type: z.string(),
+  ruleset_id: z.number().optional(),
   parameters: z
     .object({
+      allowed_merge_methods: z.array(z.string()).optional(),
+      require_code_owner_review: z.boolean().optional(),
+      require_last_push_approval: z.boolean().optional(),
       required_approving_review_count: z.number().optional(),
+      required_deployment_environments: z.array(z.string()).optional(),
+      required_review_thread_resolution: z.boolean().optional(),
+      required_reviewers: z.array(z.unknown()).optional(),
       required_status_checks: z.array(z.object({ context: z.string() })).optional(),
     })
     .optional(),
 });
-type Rule = z.output<typeof ruleSchema>;
+export type Rule = z.output<typeof ruleSchema>;
 
 export async function readProtection(api: GitHubApi, repo: string, branch: string): Promise<Protection> {
   const found = await api.send(repo, 'GET /repos/{owner}/{repo}/branches/{branch}', { branch }, branchReply);
@@ -50,12 +61,15 @@ export async function readProtection(api: GitHubApi, repo: string, branch: strin
   return {
     tip: found.commit.sha,
     isProtected: found.protected || rules.length > 0,
+    // `protected` is true for a ruleset too.
+    hasClassic: found.protection?.enabled ?? found.protected,
     requiredChecks: [...new Set(checks)],
     requiredApprovals: Math.max(
       0,
       ...rules.map((rule) => rule.parameters?.required_approving_review_count ?? 0),
     ),
     requiresMergeQueue: rules.some(({ type }) => type === 'merge_queue'),
+    rules,
   };
 }
 
@@ -63,7 +77,13 @@ export async function readProtection(api: GitHubApi, repo: string, branch: strin
 async function readRules(api: GitHubApi, repo: string, parameters: Record<string, unknown>): Promise<Rule[]> {
   const route = 'GET /repos/{owner}/{repo}/rules/branches/{branch}';
   const reply = await api.sendExpecting([403, 404], repo, route, parameters, z.array(ruleSchema));
-  if ('value' in reply) return reply.value;
-  if (/rate limit/i.test(reply.refusal.message)) throw transient("GitHub's rate limit is reached.", 60_000);
-  return [];
+  return 'value' in reply ? reply.value : [];
+}
+
+/** True unless GitHub says that the ruleset binds this token. */
+export async function mayBypass(api: GitHubApi, repo: string, rulesetId: number): Promise<boolean> {
+  const route = 'GET /repos/{owner}/{repo}/rulesets/{ruleset_id}';
+  const ruleset = z.object({ current_user_can_bypass: z.string().optional() });
+  const reply = await api.sendExpecting([403, 404], repo, route, { ruleset_id: rulesetId }, ruleset);
+  return !('value' in reply && reply.value.current_user_can_bypass === 'never');
 }

@@ -3,6 +3,7 @@ import type { PullRequestFacts } from '../../workflows/issue/facts.ts';
 import type { LandingResult } from '../../workflows/merge-queue/messages.ts';
 import { permanent, transient } from '../failures.ts';
 import type { GitHubApi, Parameters } from './api.ts';
+import { readTip } from './commits.ts';
 import { paged } from './pages.ts';
 
 const PULLS = '/repos/{owner}/{repo}/pulls';
@@ -135,9 +136,8 @@ async function requireCaughtUp(
   branch: string,
   pull: PullRequestFacts,
 ): Promise<void> {
-  const reply = z.object({ commit: z.object({ sha: z.string() }) });
-  const { commit } = await api.send(repo, 'GET /repos/{owner}/{repo}/branches/{branch}', { branch }, reply);
-  if (commit.sha !== pull.head) throw transient(`Pull request #${pull.number} does not show the push yet.`);
+  if ((await readTip(api, repo, branch)) !== pull.head)
+    throw transient(`Pull request #${pull.number} does not show the push yet.`);
 }
 
 export async function ensureMerged(

@@ -1,5 +1,4 @@
-import type { ChecksFacts } from '../../workflows/issue/facts.ts';
-import { readChecks } from '../github/checks.ts';
+import { type CountedChecks, readChecks } from '../github/checks.ts';
 import { type Protection, readProtection } from '../github/protection.ts';
 import { repoSettings, type Services } from './context.ts';
 
@@ -9,7 +8,7 @@ export async function countedChecks(
   name: string,
   ref: string,
   protection?: Protection,
-): Promise<ChecksFacts> {
+): Promise<CountedChecks> {
   const { repo, baseBranch, checks } = repoSettings(config, name);
   const { requiredChecks } = protection ?? (await readProtection(github, repo, baseBranch));
   return readChecks(github, repo, ref, [...new Set([...checks, ...requiredChecks])]);

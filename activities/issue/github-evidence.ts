@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import type { RepoSettings } from '../../config/schema.ts';
+import type { ServiceActivities } from '../../workflows/issue/activities.ts';
 import type { GITHUB_FIELDS } from '../../workflows/issue/evidence.ts';
 import type { Fields, Value } from '../../workflows/lifecycle/predicate.ts';
-import type { GitHubApi } from '../github/api.ts';
-import { readChecks } from '../github/checks.ts';
 import { findPreview } from '../github/previews.ts';
 import { readVerdicts } from '../github/verdicts.ts';
+import { repoSettings, type Services } from './context.ts';
+import { countedChecks } from './counted-checks.ts';
 
 type Field = (typeof GITHUB_FIELDS)[number];
 
@@ -18,10 +18,12 @@ const sizeReply = z.object({
 
 /** Facts about one commit of a pull request. It makes only the calls that the named fields need. */
 export async function readGitHubEvidence(
-  api: GitHubApi,
-  settings: RepoSettings,
-  { number, sha, reviewed, fields }: { number: number; sha: string; reviewed: string[]; fields: Field[] },
+  services: Services,
+  request: Parameters<ServiceActivities['readGitHubEvidence']>[0],
 ): Promise<Fields> {
+  const { number, sha, reviewed, fields } = request;
+  const api = services.github;
+  const settings = repoSettings(services.config, request.repo);
   const { repo } = settings;
   const wants = (...names: Field[]): boolean => names.some((name) => fields.includes(name));
   const found: Partial<Record<Field, Value>> = {};
@@ -40,7 +42,7 @@ export async function readGitHubEvidence(
     found.changes_requested = changesRequested;
   }
   if (wants('checks_passed')) {
-    const { total, pending, failed } = await readChecks(api, repo, sha);
+    const { total, pending, failed } = await countedChecks(services, repo, sha);
     found.checks_passed = total > 0 && pending.length + failed.length === 0;
   }
   if (wants('preview_url')) found.preview_url = await findPreview(api, settings, sha);

@@ -40,7 +40,6 @@ export function createServiceActivities(context: IssueContext): ServiceActivitie
     }),
     readFeedback: async ({ issueId, repo, number, handled }) =>
       readFeedback(context, issueId, { repo: repoSettings(config, repo).repo, number }, handled),
-    readGitHubEvidence: async (request) =>
-      readGitHubEvidence(github, repoSettings(config, request.repo), request),
+    readGitHubEvidence: (request) => readGitHubEvidence(context, request),
   };
 }

@@ -7,6 +7,7 @@ import { joinSignal, MERGE_QUEUE_WORKFLOW, queueWorkflowId } from '../../workflo
 import { SHARED_QUEUE } from '../../workflows/shared/queues.ts';
 import type { Brake } from '../budget/brake.ts';
 import { readTree } from '../github/commits.ts';
+import { ensureReadyForReview } from '../github/merge-state.ts';
 import { findPreview } from '../github/previews.ts';
 import { ensureMerged } from '../github/pull-requests.ts';
 import { type IssueContext, repoSettings } from '../issue/context.ts';
@@ -16,7 +17,7 @@ import { ensureBranchDeleted } from './delete-branch.ts';
 import { findUninitialized, readMarker } from './product/marker.ts';
 import { ensureProjectInitialized } from './product/project.ts';
 import { findPromotion, productionOf } from './promotion.ts';
-import { ensureReadyForReview, judgeChecks, readStanding } from './standing.ts';
+import { judgeChecks, readStanding } from './standing.ts';
 
 const userReply = z.object({ user: z.object({ app: z.boolean() }) });
 
@@ -42,7 +43,7 @@ export function createMergeActivities(context: IssueContext, client: Client, bra
       });
     },
 
-    readStanding: (candidate) => readStanding(context, candidate),
+    readStanding: (request) => readStanding(context, request),
 
     judgeChecks: (request) => judgeChecks(github, request),
 

@@ -2,7 +2,7 @@ import { buildSchema, graphql } from 'graphql';
 import { z } from 'zod';
 import { json, type Reply } from '../http.ts';
 import type { Hub } from './hub.ts';
-import { reviewDecision } from './protection.ts';
+import { isAdmin, reviewDecision, threadsOf } from './protection.ts';
 import type { Account, Pull } from './records.ts';
 import type { Repo } from './repo.ts';
 
@@ -10,12 +10,25 @@ import type { Repo } from './repo.ts';
 const SCHEMA = buildSchema(`
   type Query { repository(owner: String!, name: String!): Repository }
   type Repository { pullRequest(number: Int!): PullRequest }
-  type PullRequest { id: ID! isDraft: Boolean! isMergeQueueEnabled: Boolean! reviewDecision: PullRequestReviewDecision }
+  type PullRequest {
+    id: ID! isDraft: Boolean! isMergeQueueEnabled: Boolean! reviewDecision: PullRequestReviewDecision
+    viewerCanMergeAsAdmin: Boolean! baseRef: Ref reviewThreads(first: Int): PullRequestReviewThreadConnection!
+  }
+  type Ref { branchProtectionRule: BranchProtectionRule }
+  type BranchProtectionRule {
+    isAdminEnforced: Boolean! lockBranch: Boolean! requiresCommitSignatures: Boolean! requiresLinearHistory: Boolean!
+    requiresConversationResolution: Boolean! requiresDeployments: Boolean! requiredDeploymentEnvironments: [String]
+  }
+  type PullRequestReviewThreadConnection { totalCount: Int! nodes: [PullRequestReviewThread] }
+  type PullRequestReviewThread { id: ID! isResolved: Boolean! }
   enum PullRequestReviewDecision { APPROVED CHANGES_REQUESTED REVIEW_REQUIRED }
   type Mutation {
     markPullRequestReadyForReview(input: MarkPullRequestReadyForReviewInput!): PullRequestPayload
     convertPullRequestToDraft(input: ConvertPullRequestToDraftInput!): PullRequestPayload
+    resolveReviewThread(input: ResolveReviewThreadInput!): ResolveReviewThreadPayload
   }
+  input ResolveReviewThreadInput { threadId: ID! }
+  type ResolveReviewThreadPayload { thread: PullRequestReviewThread }
   input MarkPullRequestReadyForReviewInput { pullRequestId: ID! }
   input ConvertPullRequestToDraftInput { pullRequestId: ID! }
   type PullRequestPayload { pullRequest: PullRequest }
@@ -31,6 +44,7 @@ export async function answerGraphQL(
   account: Account,
   { query, variables }: z.infer<typeof GraphQLCall>,
 ): Promise<Reply> {
+  const admin = isAdmin(hub, account);
   const setDraft =
     (draft: boolean) =>
     ({ input }: { input: { pullRequestId: string } }): object => {
@@ -39,7 +53,7 @@ export async function answerGraphQL(
         if (!pull) continue;
         pull.draft = draft;
         hub.pullChanged(repo, account.user, pull, draft ? 'converted_to_draft' : 'ready_for_review');
-        return { pullRequest: viewOf(repo, pull) };
+        return { pullRequest: viewOf(repo, pull, admin) };
       }
       throw new Error(`Could not resolve to a node with the global id of '${input.pullRequestId}'`);
     };
@@ -51,21 +65,35 @@ export async function answerGraphQL(
         pullRequest({ number }: { number: number }): object {
           const pull = repo.pulls[number - 1];
           if (!pull) throw new Error(`Could not resolve to a PullRequest with the number of ${number}.`);
-          return viewOf(repo, pull);
+          return viewOf(repo, pull, admin);
         },
       };
     },
     markPullRequestReadyForReview: setDraft(false),
     convertPullRequestToDraft: setDraft(true),
+    resolveReviewThread({ input: { threadId } }: { input: { threadId: string } }): object {
+      const comments = hub.repos.flatMap(({ pulls }) => pulls).flatMap((pull) => pull.reviewComments);
+      const first = comments.find(({ id }) => `PRRT_${id}` === threadId);
+      if (!first) throw new Error(`Could not resolve to a node with the global id of '${threadId}'`);
+      first.resolved = true;
+      return { thread: { id: threadId, isResolved: true } };
+    },
   };
   return json(200, await graphql({ schema: SCHEMA, source: query, rootValue, variableValues: variables }));
 }
 
-function viewOf(repo: Repo, pull: Pull): object {
+function viewOf(repo: Repo, pull: Pull, admin: boolean): object {
+  const threads = threadsOf(pull);
   return {
     id: `PR_${pull.id}`,
     isDraft: pull.draft,
     isMergeQueueEnabled: repo.protections.usesMergeQueue(pull.base.ref),
     reviewDecision: reviewDecision(repo, pull),
+    viewerCanMergeAsAdmin: admin,
+    baseRef: { branchProtectionRule: admin ? repo.protections.viewOf(pull.base.ref) : null },
+    reviewThreads: ({ first }: { first?: number }) => ({
+      totalCount: threads.length,
+      nodes: threads.slice(0, first),
+    }),
   };
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { json, type Reply } from '../http.ts';
-import { protectionRefusal } from './protection.ts';
+import { isAdmin, protectionRefusal } from './protection.ts';
 import type { Pull } from './records.ts';
 import type { Repo } from './repo.ts';
 import { ApiError, pullOf, type Context } from './route.ts';
@@ -43,7 +43,7 @@ export async function mergePull(context: Context): Promise<Reply> {
   if (!tested) throw new ApiError(405, 'Pull Request is not mergeable');
   const refusal = await protectionRefusal(context, pull);
   if (refusal) throw new ApiError(405, refusal);
-  if (repo.protections.usesMergeQueue(base.ref) && !(account.isPawl && hub.settings.pawlIsAdmin))
+  if (repo.protections.usesMergeQueue(base.ref) && !isAdmin(hub, account))
     throw new ApiError(405, 'Changes must be made through the merge queue');
 
   const usual =

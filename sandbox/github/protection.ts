@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { json } from '../http.ts';
-import type { Pull } from './records.ts';
+import type { Hub } from './hub.ts';
+import type { Account, Pull } from './records.ts';
 import type { Repo } from './repo.ts';
 import { type Context, found, paged, type Routes } from './route.ts';
 
@@ -13,13 +14,17 @@ const Classic = z.object({
       dismiss_stale_reviews: z.boolean().default(false),
     })
     .nullable(),
+  required_conversation_resolution: z.boolean().default(false),
+  lock_branch: z.boolean().default(false),
 });
 
 const Rule = z.object({
-  type: z.enum(['merge_queue', 'pull_request', 'required_status_checks']),
+  type: z.enum(['merge_queue', 'pull_request', 'required_status_checks', 'required_deployments', 'update']),
   parameters: z
     .looseObject({
       required_approving_review_count: z.int().optional(),
+      required_review_thread_resolution: z.boolean().optional(),
+      required_deployment_environments: z.array(z.string()).optional(),
       dismiss_stale_reviews_on_push: z.boolean().optional(),
       required_status_checks: z.array(z.object({ context: z.string() })).optional(),
     })
@@ -38,10 +43,24 @@ export class Protections {
   readonly classic = new Map<string, z.infer<typeof Classic>>();
   readonly rulesets = new Map<number, z.infer<typeof Ruleset>>();
 
-  rulesOn(branch: string): z.infer<typeof Rule>[] {
-    return [...this.rulesets.values()]
-      .filter(({ conditions }) => conditions.ref_name.include.includes(`refs/heads/${branch}`))
-      .flatMap(({ rules }) => rules);
+  rulesOn(branch: string): (z.infer<typeof Rule> & { ruleset_id: number })[] {
+    return [...this.rulesets]
+      .filter(([, { conditions }]) => conditions.ref_name.include.includes(`refs/heads/${branch}`))
+      .flatMap(([id, { rules }]) => rules.map((rule) => ({ ...rule, ruleset_id: id })));
+  }
+
+  /** Classic protection as GraphQL shows it to an admin. */
+  viewOf(branch: string): object | null {
+    const classic = this.classic.get(branch);
+    if (!classic) return null;
+    return {
+      isAdminEnforced: classic.enforce_admins === true,
+      lockBranch: classic.lock_branch,
+      requiresConversationResolution: classic.required_conversation_resolution,
+      requiresCommitSignatures: false,
+      requiresLinearHistory: false,
+      requiresDeployments: false,
+    };
   }
 
   usesMergeQueue(branch: string): boolean {
@@ -78,6 +97,11 @@ export const PROTECTION_ROUTES: Routes = {
     repo.protections.rulesets.set(id, ruleset);
     return json(201, { id, ...ruleset });
   },
+  'GET /rulesets/{ruleset_id}'({ hub, repo, account, params }) {
+    const id = Number(params.ruleset_id);
+    const ruleset = found(repo.protections.rulesets.get(id));
+    return json(200, { id, ...ruleset, current_user_can_bypass: isAdmin(hub, account) ? 'always' : 'never' });
+  },
   'DELETE /rulesets/{ruleset_id}'({ repo, params }) {
     repo.protections.rulesets.delete(Number(params.ruleset_id));
     return { status: 204, headers: {}, body: '' };
@@ -85,6 +109,17 @@ export const PROTECTION_ROUTES: Routes = {
   'GET /rules/branches/{branch}': ({ repo, url, params: { branch = '' } }) =>
     paged(url, repo.protections.rulesOn(branch)),
 };
+
+export function isAdmin(hub: Hub, account: Account): boolean {
+  return account.isPawl && hub.settings.pawlIsAdmin;
+}
+
+/** Each inline comment that is no reply begins one. */
+export function threadsOf(pull: Pull): { id: string; isResolved: boolean }[] {
+  return pull.reviewComments
+    .filter((comment) => comment.in_reply_to_id === undefined)
+    .map(({ id, resolved }) => ({ id: `PRRT_${id}`, isResolved: resolved === true }));
+}
 
 /** Null where classic protection asks for no review: GitHub has been seen to leave rulesets out of this field. */
 export function reviewDecision(repo: Repo, pull: Pull): string | null {
@@ -95,8 +130,18 @@ export function reviewDecision(repo: Repo, pull: Pull): string | null {
 /** Why protection refuses this account's merge, in GitHub's words, or null. */
 export async function protectionRefusal({ hub, repo, account }: Context, pull: Pull): Promise<string | null> {
   const classic = repo.protections.classic.get(pull.base.ref);
-  if (account.isPawl && hub.settings.pawlIsAdmin && !classic?.enforce_admins) return null;
+  if (isAdmin(hub, account) && !classic?.enforce_admins) return null;
   const rules = repo.protections.rulesOn(pull.base.ref).map(({ parameters }) => parameters);
+  if (classic?.lock_branch || repo.protections.rulesOn(pull.base.ref).some(({ type }) => type === 'update'))
+    return 'Cannot update this protected ref.';
+  const wantsResolution =
+    classic?.required_conversation_resolution || rules.some((rule) => rule.required_review_thread_resolution);
+  if (wantsResolution && threadsOf(pull).some(({ isResolved }) => !isResolved))
+    return 'All comments must be resolved.';
+  const undeployed = rules
+    .flatMap((rule) => rule.required_deployment_environments ?? [])
+    .find((name) => !isDeployed(repo, pull.head.sha, name));
+  if (undeployed !== undefined) return `Missing successful active ${undeployed} deployment.`;
 
   const approvals = Math.max(
     classic?.required_pull_request_reviews?.required_approving_review_count ?? 0,
@@ -128,6 +173,11 @@ function decisionFor({ reviews }: Pull, needed: number): string {
   const latest = [...new Map(verdicts.map(({ user, state }) => [user.id, state])).values()];
   if (latest.includes('CHANGES_REQUESTED')) return 'CHANGES_REQUESTED';
   return latest.filter((state) => state === 'APPROVED').length >= needed ? 'APPROVED' : 'REVIEW_REQUIRED';
+}
+
+function isDeployed({ deployments }: Repo, sha: string, environment: string): boolean {
+  const newest = deployments.findLast((one) => one.sha === sha && one.environment === environment);
+  return newest?.statuses.at(-1)?.state === 'success';
 }
 
 function hasPassed(repo: Repo, sha: string, name: string): boolean {

@@ -38,6 +38,9 @@ export interface ReviewComment {
   line: number | null;
   body: string;
   pull_request_review_id: number;
+  in_reply_to_id?: number;
+  /** Of the thread that it begins. */
+  resolved?: boolean;
 }
 
 export interface CheckRun {
@@ -61,7 +64,7 @@ export interface Deployment {
   ref: string;
   environment: string;
   creator: object;
-  statuses: object[];
+  statuses: { state: string }[];
 }
 
 /** What Linear's GitHub integration hears of a PR. */

@@ -1,3 +1,4 @@
+import { eventually } from '../support/eventually.ts';
 import type { Play } from '../support/puppet/puppeteer.ts';
 import { type IssueOptions, sharedTeam, type Team, type TeamOptions, VALIDATE } from './team.ts';
 import type { TeamIssue } from './team-issue.ts';
@@ -30,7 +31,10 @@ export const keepsBothSides: Play = async (turn) => {
 };
 
 /** A team with a repo, and so a merge queue, for each name. Its CI really runs `TEST_SCRIPT`. */
-export function teamWithRepos(repos: Record<string, Record<string, unknown>>, options: TeamOptions = {}) {
+export function teamWithRepos(
+  repos: Record<string, Record<string, unknown>>,
+  { prepare, ...options }: TeamOptions & { prepare?: (team: Team) => Promise<void> } = {},
+) {
   const team = sharedTeam(
     {
       ...options,
@@ -45,8 +49,9 @@ export function teamWithRepos(repos: Record<string, Record<string, unknown>>, op
         options.config?.(config);
       },
     },
-    async ({ control }) => {
-      for (const name of Object.keys(repos)) await control.addRepo(`acme/${name}`, { files: FILES });
+    async (started) => {
+      for (const name of Object.keys(repos)) await started.control.addRepo(`acme/${name}`, { files: FILES });
+      await prepare?.(started);
     },
   );
   return { team, repo: (name: string) => repoOf(team, `acme/${name}`) };
@@ -97,3 +102,21 @@ export async function blockedBy(issue: TeamIssue) {
   await issue.reaches('Blocked');
   return (await issue.record())?.blockedBy;
 }
+
+/** Waits for a whole reconcile pass in which the count stands still. Late hints may stir an issue before that. */
+export const comesToRest = (team: Team, count: () => Promise<number>) =>
+  eventually('the issue to cost nothing', async () => {
+    const before = await count();
+    await team.reconciled();
+    return (await count()) === before;
+  });
+
+/** Stops the next call to merge this issue before GitHub has seen it. */
+export const holdMerge = (team: Team, issue: TeamIssue) =>
+  team.control.inject({
+    kind: 'hold',
+    when: 'before',
+    service: 'github',
+    operation: MERGE,
+    subject: issue.key,
+  });

@@ -1,53 +1,42 @@
+import { addsToList, approve, blockedBy, setStatus, teamWithRepos } from '../e2e/queue-team.ts';
 import { forEver } from '../support/puppet/puppeteer.ts';
-import {
-  addsToList,
-  approve,
-  blockedBy,
-  holdTurn,
-  isMerged,
-  MERGE,
-  setStatus,
-  teamWithRepos,
-} from '../e2e/queue-team.ts';
 
-const { team, repo } = teamWithRepos(
-  { overrun: {}, slow: {}, recheck: {} },
-  { config: (config) => Object.assign(config.waits, { mergeTurn: '25s', repair: '2s' }) },
-);
+describe('with a short turn', () => {
+  const { repo } = teamWithRepos({ overrun: {} }, { config: (config) => (config.waits.mergeTurn = '3s') });
 
-test.concurrent('a holder that overruns goes to the back once, and is then blocked', async () => {
-  const overrun = repo('overrun');
-  const [holder, next] = await Promise.all([overrun.inReview(), overrun.inReview()]);
-  await holdTurn(holder);
-  await approve(next);
-  await isMerged(next);
-  expect(await blockedBy(holder)).toBe('turn_expired');
-  expect((await holder.pull()).merged).toBe(false);
-});
-
-test.concurrent('a repair has a deadline', async () => {
-  const slow = repo('slow');
-  const issue = await slow.inReview({ agent: { build: addsToList, repair: () => forEver } });
-  await slow.git.push('main', { 'src/list.txt': 'first\nother\n' });
-  await approve(issue);
-  expect(await blockedBy(issue)).toBe('repair_timed_out');
-});
-
-test.concurrent('a merge that fails is not tried again before the status is read again', async () => {
-  const issue = await repo('recheck').inReview();
-  await holdTurn(issue);
-  const merge = await team.control.inject({
-    kind: 'hold',
-    when: 'before',
-    service: 'github',
-    operation: MERGE,
-    subject: issue.key,
+  test('each holder that overruns makes way once, and is blocked the second time', async () => {
+    const overrun = repo('overrun');
+    const issues = await Promise.all([overrun.inReview(), overrun.inReview()]);
+    for (const issue of issues) await setStatus(issue, 'pending');
+    for (const issue of issues) await approve(issue);
+    for (const issue of issues) {
+      expect(await blockedBy(issue)).toBe('turn_expired');
+      expect([(await issue.record())!.repair.overruns, (await issue.pull()).merged]).toEqual([1, false]);
+    }
   });
-  await setStatus(issue, 'success');
-  await merge.hit(1, 100_000);
-  await issue.move('Canceled');
-  await merge.discard();
-  await issue.waitsFor('done');
-  expect((await issue.writes()).filter((operation) => operation === MERGE)).toHaveLength(1);
-  expect((await issue.pull()).merged).toBe(false);
+});
+
+describe('with short waits within the turn', () => {
+  const { repo } = teamWithRepos(
+    { slow: {}, unhosted: { previewProvider: 'deployments' } },
+    { config: (config) => Object.assign(config.waits, { repair: '2s', preview: '1s' }) },
+  );
+
+  test('a repair has a deadline', async () => {
+    const slow = repo('slow');
+    const issue = await slow.inReview({ agent: { build: addsToList, repair: () => forEver } });
+    await slow.git.push('main', { 'src/list.txt': 'first\nother\n' });
+    await approve(issue);
+    expect(await blockedBy(issue)).toBe('repair_timed_out');
+  });
+
+  test("a missing preview is said, and an earlier commit's does not stand in", async () => {
+    const { git, github, inReview } = repo('unhosted');
+    const issue = await inReview();
+    const { head } = await issue.pull();
+    await github.deploy(head.ref, 'https://preview.example/1');
+    await git.push(head.ref, { 'src/more.txt': '' });
+    await issue.until('to be handed over again', async () => (await issue.record())?.handoffs.length === 2);
+    expect(await issue.lastComment()).toContain('No preview of this commit was found');
+  });
 });

@@ -3,6 +3,8 @@ import {
   addsToList,
   approve,
   blockedBy,
+  comesToRest,
+  holdMerge,
   holdTurn,
   isMerged,
   keepsBothSides,
@@ -12,7 +14,6 @@ import {
   teamWithRepos,
   writes,
 } from '../e2e/queue-team.ts';
-import type { TeamIssue } from '../e2e/team-issue.ts';
 
 const { team, repo } = teamWithRepos(
   {
@@ -21,33 +22,21 @@ const { team, repo } = teamWithRepos(
     red: {},
     noci: { mergeMethod: 'merge' },
     failing: {},
-    reviews: {},
-    ruleset: {},
+    preview: {},
+    named: { checks: ['test'] },
+    recheck: {},
+    silent: {},
     app: {},
   },
-  { settings: { pawlIsAdmin: true }, config: (config) => (config.limits.repairAttempts = 2) },
+  { config: (config) => (config.limits.repairAttempts = 2) },
 );
-
-const holdMerge = (issue: TeamIssue) =>
-  team.control.inject({
-    kind: 'hold',
-    when: 'before',
-    service: 'github',
-    operation: MERGE,
-    subject: issue.key,
-  });
-
-async function approveOnGitHub(issue: TeamIssue) {
-  const { octokit, repo: where } = issue.person.github;
-  await octokit.pulls.createReview({ ...where, pull_number: (await issue.pull()).number, event: 'APPROVE' });
-}
 
 test("an outsider's push is brought in if there is time, and reported if there is none", async () => {
   const outsider = repo('outsider');
   const issue = await outsider.inReview();
   await holdTurn(issue);
   const early = await outsider.git.push('main', { 'src/early.txt': '' });
-  const merge = await holdMerge(issue);
+  const merge = await holdMerge(team, issue);
   await setStatus(issue, 'success');
   await merge.hit(1, 100_000);
   expect((await outsider.git.log((await issue.pull()).head.sha)).map(({ sha }) => sha)).toContain(early);
@@ -87,16 +76,83 @@ test('a red base frees the turn, so that the change which mends it can land', as
   await red.git.push('main', { 'src/bad.txt': 'BROKEN' });
   await approve(bystander);
   await bystander.waitsFor('base_red');
-  await team.reconciled();
-  const calls = (await bystander.requests()).length;
-  await team.reconciled();
-  expect(await bystander.requests()).toHaveLength(calls);
+  await comesToRest(team, async () => (await bystander.requests()).length);
 
   const mender = await red.inReview({ agent: { build: writes({ 'src/bad.txt': 'mended' }) } });
   await approve(mender);
   await Promise.all([isMerged(mender), isMerged(bystander)]);
   expect(await bystander.headlines()).toEqual(['Ready for review', 'Waiting for the base branch', 'Merged']);
   expect(bystander.turns().map(({ task }) => task)).toEqual(['build']);
+});
+
+test('a check that nobody named is not taken for the tests', async () => {
+  const preview = repo('preview');
+  const repair = writes({ 'src/cart.txt': 'use cost\n' });
+  const issue = await preview.issue({ agent: { build: writes({ 'src/cart.txt': 'use price\n' }), repair } });
+  await team.control.configure({ ciByBranch: { [`pawl/${issue.key.toLowerCase()}-`]: { mode: 'pass' } } });
+  await issue.move('Ready for Build');
+  await issue.reaches('PM Review');
+  await preview.git.push('main', { 'src/lib.txt': 'def cost\n' });
+  await approve(issue);
+  await isMerged(issue);
+  expect(await preview.git.readFile('main', 'src/cart.txt')).toBe('use cost\n');
+});
+
+test('where checks are named, they stand for the tests, and the status is the last thing read', async () => {
+  const named = repo('named');
+  const issue = await named.inReview();
+  const approved = (await issue.pull()).head.sha;
+  await setStatus(issue, 'failure');
+  await named.git.push('main', { 'src/other.txt': '' });
+  await approve(issue);
+  await isMerged(issue);
+  expect((await issue.record())!.validated!.sha).toBe(approved);
+
+  const calls = await issue.requests();
+  const beforeMerge = calls.slice(
+    0,
+    calls.findLastIndex(({ operation }) => operation === MERGE),
+  );
+  const lastChecks = beforeMerge.findLastIndex(({ operation }) => operation.endsWith('/check-runs'));
+  expect(beforeMerge.slice(lastChecks).map(({ service }) => service)).toContain('linear');
+});
+
+test('a queue that never answers blocks the issue in the end', async () => {
+  const issue = await repo('silent').inReview();
+  const queue = (await team.temporal()).workflow.getHandle('merge-queue/acme/silent/main');
+  const loseQueue = async () => {
+    await shows(issue, 'checks: deploy');
+    await queue.terminate();
+    await setStatus(issue, 'success');
+  };
+  await holdTurn(issue);
+  for (const silences of [1, 2]) {
+    const note = await team.control.inject({
+      kind: 'hold',
+      when: 'before',
+      service: 'linear',
+      subject: issue.id,
+      bodyIncludes: `silences\\":${silences}`,
+    });
+    await loseQueue();
+    await note.hit(1, 100_000);
+    await setStatus(issue, 'pending');
+    await note.release();
+  }
+  await loseQueue();
+  expect([await blockedBy(issue), (await issue.pull()).merged]).toEqual(['queue_silent', false]);
+});
+
+test('a merge that fails is not tried again before the status is read again', async () => {
+  const issue = await repo('recheck').inReview();
+  const merge = await holdMerge(team, issue);
+  await approve(issue);
+  await merge.hit(1, 100_000);
+  await issue.move('Canceled');
+  await merge.discard();
+  await issue.waitsFor('done');
+  expect((await issue.writes()).filter((operation) => operation === MERGE)).toHaveLength(1);
+  expect((await issue.pull()).merged).toBe(false);
 });
 
 test("with no CI, Pawl's own run finds what breaks only when combined", async () => {
@@ -145,69 +201,6 @@ test('a repair that needs judgment, or that fails, blocks the issue and leaves i
   await approve(issue);
   await isMerged(issue);
   expect(await failing.git.readFile('main', 'src/list.txt')).toBe(`first\n${issue.key}\nother\n`);
-});
-
-test("an admin's token merges nothing that lacks its review on GitHub, and others go first", async () => {
-  const reviews = repo('reviews');
-  const [asked, other] = await Promise.all([reviews.inReview(), reviews.inReview()]);
-  await reviews.github.octokit.repos.updateBranchProtection({
-    ...reviews.github.repo,
-    branch: 'main',
-    required_status_checks: { strict: true, contexts: ['test'] },
-    enforce_admins: false,
-    required_pull_request_reviews: { required_approving_review_count: 1, dismiss_stale_reviews: true },
-    restrictions: null,
-  });
-  await approve(asked);
-  await asked.waitsFor('github_review');
-  await approveOnGitHub(other);
-  await approve(other);
-  await isMerged(other);
-  expect(await asked.headlines()).toEqual(['Ready for review', 'Waiting for a review on GitHub']);
-
-  await approveOnGitHub(asked);
-  await asked.until(
-    'to ask again, since its repair dismissed the review',
-    async () => (await asked.comments()).length === 3,
-  );
-  expect([await asked.status(), (await asked.pull()).merged]).toEqual(['Merging', false]);
-  await approveOnGitHub(asked);
-  await isMerged(asked);
-});
-
-test("rulesets count too, GitHub's own queue is explained, and a draft is marked ready", async () => {
-  const { github, inReview } = repo('ruleset');
-  const demand = async (rule) => {
-    const conditions = { ref_name: { include: ['refs/heads/main'], exclude: [] } };
-    const ruleset = {
-      ...github.repo,
-      name: rule.type,
-      enforcement: 'active',
-      conditions,
-      rules: [rule],
-    } as const;
-    return (await github.octokit.repos.createRepoRuleset(ruleset)).data.id;
-  };
-  const issue = await inReview();
-  const queue = await demand({ type: 'merge_queue' });
-  await approve(issue);
-  expect([await blockedBy(issue), await issue.lastComment()]).toEqual([
-    'github_merge_queue',
-    expect.stringContaining("GitHub's own merge queue"),
-  ]);
-
-  await github.octokit.repos.deleteRepoRuleset({ ...github.repo, ruleset_id: queue });
-  await demand({ type: 'pull_request', parameters: { required_approving_review_count: 1 } });
-  await github.octokit.graphql(
-    'mutation ($id: ID!) { convertPullRequestToDraft(input: { pullRequestId: $id }) { pullRequest { id } } }',
-    { id: (await issue.pull()).node_id },
-  );
-  expect((await issue.pull()).draft).toBe(true);
-  await approve(issue);
-  await issue.waitsFor('github_review');
-  expect(await issue.pull()).toMatchObject({ draft: false, merged: false });
-  await approveOnGitHub(issue);
-  await isMerged(issue);
 });
 
 test("an app's move is no approval, even where only a webhook tells of it", async () => {

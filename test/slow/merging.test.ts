@@ -1,8 +1,8 @@
 import { PersonInLinear } from '../../sandbox/person/linear.ts';
+import { holdMerge, setStatus } from '../e2e/queue-team.ts';
 import { sharedTeam } from '../e2e/team.ts';
 import type { TeamIssue } from '../e2e/team-issue.ts';
 
-const MERGE = 'PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge';
 const team = sharedTeam({ settings: { hideEarlyHistory: false } });
 
 async function withCi(ci: { mode: 'off' | 'fail' | 'hang' }) {
@@ -11,16 +11,6 @@ async function withCi(ci: { mode: 'off' | 'fail' | 'hang' }) {
   await issue.move('Ready for Build');
   await issue.reaches('PM Review');
   return issue;
-}
-
-async function setStatus(issue: TeamIssue, state: 'pending' | 'success' | 'failure') {
-  const { octokit, repo } = team.person.github;
-  await octokit.repos.createCommitStatus({
-    ...repo,
-    sha: (await issue.pull()).head.sha,
-    context: 'deploy',
-    state,
-  });
 }
 
 const sentBack = (issue: TeamIssue, times = 1) =>
@@ -107,7 +97,6 @@ test.concurrent(
     await issue.approve();
     await issue.reaches('Merging');
     await issue.review('REQUEST_CHANGES', 'Wait, this is wrong');
-    await setStatus(issue, 'success');
     expect((await issue.turn('revise')).prompt).toContain('Wait, this is wrong');
     expect((await issue.pull()).merged).toBe(false);
   },
@@ -125,15 +114,9 @@ test.concurrent(
   async () => {
     const issue = await team.issueInReview();
     const { number, head } = await issue.pull();
-    const merge = await team.control.inject({
-      kind: 'hold',
-      when: 'before',
-      service: 'github',
-      operation: MERGE,
-      subject: issue.key,
-    });
+    const merge = await holdMerge(team, issue);
     await issue.approve();
-    await merge.hit();
+    await merge.hit(1, 100_000);
     const pushed = await team.person.git.push(head.ref, { 'src/late.js': '' });
     await merge.release();
     await issue.reaches('PM Review');

@@ -1,4 +1,16 @@
-import { approve, blockedBy, isMerged, shows, teamWithRepos } from '../e2e/queue-team.ts';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileNameFor } from '../../activities/storage/stable-id.ts';
+import { PersonInLinear } from '../../sandbox/person/linear.ts';
+import {
+  approve,
+  blockedBy,
+  comesToRest,
+  holdMerge,
+  isMerged,
+  shows,
+  teamWithRepos,
+} from '../e2e/queue-team.ts';
 import type { TeamIssue } from '../e2e/team-issue.ts';
 
 const MARKER = '.p-dev/product.json';
@@ -8,10 +20,11 @@ const { team, repo } = teamWithRepos(
     promoted: TWO_BRANCHES,
     squashed: TWO_BRANCHES,
     hosted: { previewProvider: 'deployments' },
+    abandoned: { previewProvider: 'deployments' },
     product: {},
     garbled: {},
   },
-  { config: (config) => (config.waits.preview = '15s') },
+  { settings: { hideEarlyHistory: false }, config: (config) => (config.waits.preview = '1h') },
 );
 
 async function mergedToDev(issue: TeamIssue) {
@@ -29,10 +42,7 @@ test('an issue waits in Merged to Dev, at no cost, until production holds its me
     (await (await issue.workflow()).fetchHistory()).events!.filter(
       (event) => event.activityTaskScheduledEventAttributes,
     ).length;
-  await team.reconciled();
-  const before = await steps();
-  await team.reconciled();
-  expect(await steps()).toBe(before);
+  await comesToRest(team, steps);
 
   await github.mergePull(
     (await github.openPull({ head: 'main', base: 'live', title: 'Release' })).number,
@@ -61,7 +71,7 @@ test('a promotion by squash is found, with a pull request and without', async ()
 });
 
 test("the handoff has its commit's preview, and the closing comment the deployment", async () => {
-  const { git, github, issue: file } = repo('hosted');
+  const { github, issue: file } = repo('hosted');
   const issue = await file({ status: 'Ready for Build' });
   await shows(issue, 'Waiting for a deployment');
   const { head } = await issue.pull();
@@ -69,15 +79,32 @@ test("the handoff has its commit's preview, and the closing comment the deployme
   await issue.reaches('PM Review');
   expect(await issue.lastComment()).toContain('Preview: <https://preview.example/1>');
 
-  await git.push(head.ref, { 'src/more.txt': '' });
-  await issue.until('to be handed over again', async () => (await issue.record())?.handoffs.length === 2);
-  expect(await issue.lastComment()).toContain('No preview of this commit was found');
-
   await approve(issue);
   await issue.until('to be merged', async () => (await issue.pull()).merged);
   await github.deploy('main', 'https://shop.example/', undefined, 'Production');
   await isMerged(issue);
   expect(await issue.lastComment()).toContain('Deployment: <https://shop.example/>');
+});
+
+test('a move during the wait for the deployment skips neither the clean-up nor the word of an untested merge', async () => {
+  const { git, github, issue: file } = repo('abandoned');
+  const issue = await file({ status: 'Ready for Build' });
+  await shows(issue, 'Waiting for a deployment');
+  await github.deploy((await issue.pull()).head.ref, 'https://preview.example/2');
+  await issue.reaches('PM Review');
+  const workspace = join(team.dataDir, 'workspaces', fileNameFor(issue.id));
+  expect(existsSync(workspace)).toBe(true);
+  const merge = await holdMerge(team, issue);
+  await approve(issue);
+  await merge.hit(1, 100_000);
+  await git.push('main', { 'src/late.txt': '' });
+  await merge.release();
+  await shows(issue, 'Waiting for a deployment');
+
+  await issue.move('Merged / Deployed');
+  await issue.waitsFor('done');
+  expect(await issue.lastComment()).toMatch(/Check the merge[^]*What landed differs from what was tested/);
+  expect([await git.branches(), existsSync(workspace)]).toEqual([['main'], false]);
 });
 
 test('an uninitialized product gets its foundation first, from a plan that a person approved', async () => {
@@ -106,6 +133,16 @@ test('an uninitialized product gets its foundation first, from a plan that a per
   });
   await foundation.waitsFor('plan_approval');
   expect([await foundation.status(), foundation.turns('build')]).toEqual(['Planning', []]);
+  const app = new PersonInLinear({
+    ...team.sandbox.info.linear,
+    humanToken: await team.control.linearAppToken(),
+  });
+  await app.move(foundation.id, 'Ready for Build');
+  await foundation.until('to be held', async () =>
+    (await foundation.headlines()).includes('Held until the plan is approved'),
+  );
+  expect([await foundation.status(), foundation.turns('build')]).toEqual(['Ready for Build', []]);
+  await foundation.move('Planning');
   await foundation.move('Ready for Build');
   await foundation.reaches('PM Review');
   expect(await git.readFile((await foundation.pull()).head.sha, MARKER)).toBe(

@@ -1,3 +1,6 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileNameFor } from '../../activities/storage/stable-id.ts';
 import {
   addsToList,
   approve,
@@ -30,7 +33,7 @@ test.concurrent(
     expect((await team.cli('status', late!.key)).stdout).toMatch(/Merging[^]*Merge queue +place 4/);
 
     await setStatus(holder!, 'success');
-    await Promise.all(issues.map(isMerged));
+    for (const issue of [holder!, urgent!, early!, late!]) await isMerged(issue);
     const landed = (await order.git.log('main')).toReversed().slice(1);
     expect(landed.map(({ message }) => message.split(':')[0])).toEqual(expected);
     for (const issue of issues) {
@@ -40,6 +43,9 @@ test.concurrent(
       expect(issue.turns('repair')).toEqual([]);
     }
     expect(await order.git.branches()).toEqual(['main']);
+    for (const issue of issues) await issue.waitsFor('done');
+    const workspaces = await readdir(join(team.dataDir, 'workspaces'));
+    expect(issues.filter(({ id }) => workspaces.includes(fileNameFor(id)))).toEqual([]);
   },
 );
 
@@ -57,7 +63,18 @@ test.concurrent(
     ]);
     await approve(first);
     await isMerged(first);
+    const comment = await team.control.inject({
+      kind: 'hold',
+      when: 'before',
+      service: 'linear',
+      subject: second.id,
+      bodyIncludes: '## Repaired',
+    });
+    const approved = (await second.pull()).head.sha;
     await approve(second);
+    await comment.hit(1, 100_000);
+    expect((await second.pull()).head.sha).toBe(approved);
+    await comment.release();
     await isMerged(second);
 
     const [built, repaired] = second.turns();

@@ -6,8 +6,11 @@ import { git } from '../../sandbox/git.ts';
 import {
   addsToList,
   approve,
+  blockedBy,
+  holdTurn,
   keepsBothSides,
   MERGE,
+  setStatus,
   teamWithRepos,
   TEST_SCRIPT,
   writes,
@@ -54,10 +57,14 @@ test('ten approved pull requests land through a killed worker, and every commit 
     operation: MERGE,
     subject: issues[1]!.key,
   });
-  for (const issue of issues) {
+  await holdTurn(issues[0]!);
+  for (const issue of issues.slice(1)) {
     await approve(issue);
-    await issue.until('to arrive', async () => (await issue.statuses()).includes('Merging'));
+    await issue.reaches('Merging');
   }
+  // Merging comes a moment before the place in the queue, and a free turn goes to whoever has a place.
+  await issues[0]!.until('to lead all ten', async () => (await ten.queue()).length === 10);
+  await setStatus(issues[0]!, 'success');
 
   await issues[3]!.turn('repair');
   await team.down('SIGKILL');
@@ -65,10 +72,7 @@ test('ten approved pull requests land through a killed worker, and every commit 
   const [blocked] = issues.splice(6, 1);
   for (const issue of issues) await issue.reaches('Merged / Deployed');
 
-  expect([await blocked!.status(), (await blocked!.record())?.blockedBy]).toEqual([
-    'Blocked',
-    'repair_needs_judgment',
-  ]);
+  expect(await blockedBy(blocked!)).toBe('repair_needs_judgment');
   expect(await lostReply.hits()).toBe(1);
   const landed = (await ten.git.log('main')).toReversed().slice(1);
   expect(landed.map(({ message }) => message.split(':')[0])).toEqual(issues.map(({ key }) => key));

@@ -12,7 +12,7 @@ export interface GateWait {
 }
 
 export type MergeGate =
-  | { do: 'land' | 'markReady' | 'bringInBase' | 'validate' | 'answerRed' | 'askForReview' }
+  | { do: 'land' | 'markReady' | 'bringInBase' | 'validate' | 'answerRed' | 'askForReview' | 'revise' }
   | { do: 'block'; blocker: Blocker }
   | GateWait;
 
@@ -43,19 +43,20 @@ export function waitFor(what: string): GateWait {
 export interface HeadHistory {
   /** Pawl's own repair made it. */
   isRepair: boolean;
-  /** It passed Pawl's `validate`, or has checks. */
-  isTested: boolean;
+  /** It passed Pawl's `validate`. */
+  isValidated: boolean;
   /** How many checks the approved commit has. */
   expectedChecks: number;
   /** It is so new that its checks may not have registered. */
   justPushed: boolean;
 }
 
-/** The next thing to do with the turn. It says `land` only for a head that holds the base and is green. */
+/** The next thing to do with the turn. It says `land` only for a head that holds the base, is green and was tested. */
 export function gateMerge(standing: Standing, head: HeadHistory): MergeGate {
   const { pullRequest, checks, base } = standing;
   const { mergeability } = pullRequest;
   if (mergeability === 'retargeted') return { do: 'block', blocker: { reason: 'pr_retargeted' } };
+  if (standing.requestsChanges) return { do: 'revise' };
   if (standing.requiresGitHubQueue) return { do: 'block', blocker: { reason: 'github_merge_queue' } };
   if (mergeability === 'draft') return { do: 'markReady' };
 
@@ -66,7 +67,8 @@ export function gateMerge(standing: Standing, head: HeadHistory): MergeGate {
   if (isBehind && (checks.pending.length === 0 || mergeability === 'conflict')) return { do: 'bringInBase' };
   // Only now, since a push may dismiss the review that was asked for.
   if (standing.lacksReview && !isBehind) return { do: 'askForReview' };
-  return awaitChecks(standing, head) ?? (head.isTested ? awaitGitHub(standing) : { do: 'validate' });
+  const isTested = standing.isTestedInCi || head.isValidated;
+  return awaitChecks(standing, head) ?? (isTested ? awaitGitHub(standing) : { do: 'validate' });
 }
 
 function awaitChecks({ checks }: Standing, { expectedChecks, justPushed }: HeadHistory): GateWait | null {
@@ -79,12 +81,24 @@ function awaitChecks({ checks }: Standing, { expectedChecks, justPushed }: HeadH
   return null;
 }
 
-function awaitGitHub({ pullRequest: { mergeability } }: Standing): MergeGate {
+function awaitGitHub({ pullRequest: { mergeability }, unmetRules: rules }: Standing): MergeGate {
+  const blocker: Blocker = { reason: 'branch_protected', rules };
+  if (rules.some(({ state }) => state !== 'pending')) return { do: 'block', blocker };
+  if (rules.length > 0)
+    return {
+      do: 'wait',
+      for: rules.map(({ name }) => name).join(', '),
+      within: 'checks',
+      otherwise: blocker,
+    };
   if (mergeability === 'ready') return { do: 'land' };
-  if (mergeability === 'protected') {
-    const otherwise: Blocker = { reason: 'branch_protected' };
-    return { do: 'wait', for: "the base branch's rules to be met", within: 'checksGrace', otherwise };
-  }
+  if (mergeability === 'protected')
+    return {
+      do: 'wait',
+      for: "the base branch's rules to be met",
+      within: 'checksGrace',
+      otherwise: blocker,
+    };
   const detail = 'GitHub never found that the pull request can be merged.';
   return {
     do: 'wait',

@@ -1,10 +1,12 @@
 import { proxyActivities } from '@temporalio/workflow';
 import type { Comment, IssueRef, Site } from '../issue/activities.ts';
 import type { ChecksFacts, Deployment, PullRequestFacts } from '../issue/facts.ts';
+import type { Handled } from '../issue/feedback.ts';
 import type { IssueRecord } from '../issue/record.ts';
 import { serviceOptions } from '../shared/activity-options.ts';
 import type { CommandsResult } from '../shared/validation.ts';
 import type { Waits } from '../shared/waits.ts';
+import type { UnmetRule } from './blocker.ts';
 import type { LandingResult, Place, QueueName } from './messages.ts';
 import type { RepairJob, Resolution } from './repair.ts';
 
@@ -15,21 +17,29 @@ export interface Candidate {
   sha: string;
 }
 
+export interface StandingRequest extends Candidate {
+  handled: Handled;
+}
+
 /** How a commit stands against its base, on GitHub, now. */
 export interface Standing {
   pullRequest: PullRequestFacts;
   checks: ChecksFacts;
+  /** Config or protection names the checks that matter, and each of them ran and passed. */
+  isTestedInCi: boolean;
   /** The base branch's newest commit, and the newest that the commit holds. */
   base: { tip: string; held: string };
   /** The base's protection asks for a review that the pull request lacks. */
   lacksReview: boolean;
+  /** A reviewer has requested changes, and the Builder has not had that review. */
+  requestsChanges: boolean;
   requiresGitHubQueue: boolean;
+  unmetRules: UnmetRule[];
 }
 
 export interface Landed {
   /** Whether the merge commit has exactly the files of the pull request's head. Null if GitHub would not say. */
   asTested: boolean | null;
-  deployment: Deployment;
   /** Why the Linear project's description could not be brought up to date. */
   projectProblem: string | null;
 }
@@ -44,7 +54,14 @@ export interface Promotion {
 export type MergeNotice =
   | { kind: 'review_needed'; record: IssueRecord; sha: string }
   | { kind: 'base_red'; repo: string; commit: string; failing: string[] }
-  | { kind: 'closing'; pullRequest: PullRequestFacts; record: IssueRecord; landed: Landed }
+  | {
+      kind: 'closing';
+      pullRequest: PullRequestFacts;
+      record: IssueRecord;
+      landed: Landed;
+      deployment: Deployment;
+    }
+  | { kind: 'landing_faults'; pullRequest: PullRequestFacts; repo: string; landed: Landed }
   | {
       kind: 'promoted';
       pullRequest: PullRequestFacts;
@@ -59,7 +76,7 @@ export interface MergeActivities {
   /** `production` is null where a merge into the base is a merge into production. */
   readBranchNames(request: { repo: string }): Promise<QueueName & { production: string | null }>;
   joinMergeQueue(request: { queue: QueueName; place: Place }): Promise<void>;
-  readStanding(request: Candidate): Promise<Standing>;
+  readStanding(request: StandingRequest): Promise<Standing>;
   /** What the checks with these names say of a commit. It is red only if each of them is. */
   judgeChecks(request: {
     repo: string;
@@ -92,8 +109,16 @@ export interface RepairActivities {
   }): Promise<{ base: string; commit: string } | { base: string; conflicts: string[] } | null>;
   /** Puts the merge, with its conflict markers, in the workspace. The next other use takes it out. */
   openRepair(request: { site: Site; job: RepairJob }): Promise<void>;
-  /** Commits what the Builder left, and judges it. */
-  sealRepair(request: { site: Site; job: RepairJob; turnKey: string }): Promise<Resolution>;
+  /**
+   * Commits what the Builder left, or fetches what a cloud Builder pushed, and judges it. Null if the branch has
+   * new commits that may be someone else's.
+   */
+  sealRepair(request: {
+    site: Site;
+    job: RepairJob;
+    turnKey: string;
+    provider: string | null;
+  }): Promise<(Resolution & { isPushed: boolean }) | null>;
   /** Runs on the host because it shows the diff, which is too large for a history. */
   ensureRepairComment(request: {
     site: Site;

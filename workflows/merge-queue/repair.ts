@@ -14,7 +14,7 @@ export const MAX_OTHER_FILES = 5;
 /** With more conflicts than this, no comment could show the resolution. */
 export const MAX_CONFLICTS = 50;
 
-/** Why a commit is red: by its checks' names or, in a repo with no CI, by Pawl's own run. */
+/** Why a commit is red: by its checks' names, or by Pawl's own run. */
 export type Redness = { checks: string[] } | { failure: CommandFailure };
 
 /** What the Builder is asked to mend, in the pushed commit `head`, against the base's commit `base`. */

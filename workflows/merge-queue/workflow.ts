@@ -54,7 +54,7 @@ export async function mergeQueueWorkflow(
 
 /** One round of a turn. Telling the holder again that it has the turn is how the queue learns that it is gone. */
 async function attend(state: QueueState, turn: Turn): Promise<'over' | 'goes_on'> {
-  const holds = (): boolean => state.holder?.ticket === turn.ticket;
+  const holds = (): boolean => state.holder?.ticket === turn.ticket && Date.now() < turn.endsAt;
   const request = (): LandingRequest | null => (state.request?.ticket === turn.ticket ? state.request : null);
   if (Date.now() >= turn.endsAt) {
     await tell(turn, { about: 'expiry' });
@@ -65,7 +65,7 @@ async function attend(state: QueueState, turn: Turn): Promise<'over' | 'goes_on'
   await condition(() => !holds() || request() !== null, patience);
 
   const asked = request();
-  if (asked === null || !holds() || Date.now() >= turn.endsAt) return 'goes_on';
+  if (asked === null || !holds()) return 'goes_on';
   state.request = null;
   const result = await land(turn, asked, holds);
   await tell(turn, { about: 'landing', result });

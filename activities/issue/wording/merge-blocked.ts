@@ -1,8 +1,15 @@
-import type { MergeBlocker } from '../../../workflows/merge-queue/blocker.ts';
+import type { MergeBlocker, UnmetRule } from '../../../workflows/merge-queue/blocker.ts';
 import type { KnownStatus } from '../../../workflows/issue/status.ts';
 import { MAX_CONFLICTS } from '../../../workflows/merge-queue/repair.ts';
 import { blockQuote, bullets, code, paragraphs } from '../../markdown/quote.ts';
+import { short } from './evidence.ts';
 import { describeFlaw } from './repair.ts';
+
+const RULE_STATES: Record<UnmetRule['state'], string> = {
+  broken: 'is not met',
+  pending: 'was not met in time',
+  unknown: "is beyond what Pawl can check, and GitHub would let Pawl's token past it",
+};
 
 export function explainMergeBlocker(
   blocker: MergeBlocker,
@@ -13,6 +20,15 @@ export function explainMergeBlocker(
   const untouched = 'That work was not pushed, so the branch is as it was.';
   switch (blocker.reason) {
     case 'repair_failed':
+      if (blocker.pushed !== undefined) {
+        return {
+          happened: paragraphs(
+            `The cloud Builder pushed its repair as ${short(blocker.pushed)}, which fails Pawl's checks.`,
+            ...blocker.flaws.map(describeFlaw),
+          ),
+          next: `Mend or revert that commit, and move the issue to ${name('pmReview')}.`,
+        };
+      }
       return {
         happened: paragraphs(
           `The Builder could not repair the branch within \`limits.repairAttempts\`. ${untouched}`,
@@ -59,8 +75,13 @@ export function explainMergeBlocker(
       };
     case 'branch_protected':
       return {
-        happened: "The base branch's protection rules are not met, and Pawl never bypasses them.",
-        next: `Meet them on GitHub, then ${retry}.`,
+        happened: paragraphs(
+          "The base branch's protection stands in the way, and Pawl never bypasses it.",
+          bullets(blocker.rules.map((rule) => `${code(rule.name)} ${RULE_STATES[rule.state]}.`)),
+        ),
+        next: blocker.rules.some(({ state }) => state === 'unknown')
+          ? `Give Pawl a token that cannot bypass the rules, or merge the pull request yourself. Then ${retry}.`
+          : `Meet its rules on GitHub, then ${retry}.`,
       };
     case 'github_merge_queue':
       return {

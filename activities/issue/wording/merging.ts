@@ -1,7 +1,7 @@
 import type { RepoSettings } from '../../../config/schema.ts';
 import { covers } from '../../../workflows/issue/approval.ts';
 import { spendOf } from '../../../workflows/issue/record.ts';
-import type { MergeNotice } from '../../../workflows/merge-queue/activities.ts';
+import type { Landed, MergeNotice } from '../../../workflows/merge-queue/activities.ts';
 import { describeUsage } from '../../agents/usage-wording.ts';
 import { bullets, code, paragraphs } from '../../markdown/quote.ts';
 import { MARKER_PATH } from '../../merge-queue/product/marker-text.ts';
@@ -35,6 +35,12 @@ export function mergeComment(
       );
     case 'closing':
       return closingComment(notice, settings, name);
+    case 'landing_faults':
+      return paragraphs(
+        '## Check the merge',
+        `[${notice.repo}#${notice.pullRequest.number}](${notice.pullRequest.url}) was merged.`,
+        ...landingFaults(notice.landed, notice.pullRequest.head, settings),
+      );
     case 'promoted':
       return promotedComment(notice, settings);
     case 'product_uninitialized':
@@ -52,7 +58,7 @@ export function mergeComment(
 }
 
 function closingComment(
-  { pullRequest, record, landed }: Of<'closing'>,
+  { pullRequest, record, landed, deployment }: Of<'closing'>,
   settings: RepoSettings,
   name: StatusName,
 ): string {
@@ -68,16 +74,23 @@ function closingComment(
       ? `Commit ${short(approval.sha)} was approved${by(approval.by)} in Linear.` +
           (approval.sha === head ? '' : ` Pawl then brought the base in, which made it ${short(head)}.`)
       : 'It was merged by hand, without an approval in Linear.',
-    landed.asTested === false &&
-      `**What landed differs from what was tested.** ${code(settings.baseBranch)} had a push that ${short(head)} does not hold, and the two were not tested together. Check that ${code(settings.baseBranch)} is green.`,
-    landed.asTested === null && 'GitHub would not tell whether what landed is what was tested.',
-    deploymentLine('Deployment', landed.deployment),
-    landed.projectProblem !== null &&
-      `Set ${code('Product initialization: initialized')} in the project's description by hand. Pawl could not: ${landed.projectProblem}`,
+    ...landingFaults(landed, head, settings),
+    deploymentLine('Deployment', deployment),
     production !== null &&
       `The issue goes on to ${name('merged')} once this reaches ${code(production)}. Pawl cannot see a cherry-pick, or a squash that has no pull request and other changes in it: after one of those, move the issue yourself.`,
     `Spend in all: ${describeUsage(spendOf(record))}.`,
   );
+}
+
+function landingFaults(landed: Landed, head: string, { baseBranch }: RepoSettings): (string | false)[] {
+  const base = code(baseBranch);
+  return [
+    landed.asTested === false &&
+      `**What landed differs from what was tested.** ${base} had a push that ${short(head)} does not hold, and the two were not tested together. Check that ${base} is green.`,
+    landed.asTested === null && 'GitHub would not tell whether what landed is what was tested.',
+    landed.projectProblem !== null &&
+      `Set ${code('Product initialization: initialized')} in the project's description by hand. Pawl could not: ${landed.projectProblem}`,
+  ];
 }
 
 function promotedComment(

@@ -18,8 +18,8 @@ export function repairComment({ job, resolution, validation, summary, baseBranch
   const howResolved = (path: string): string => {
     const one = kept.find((file) => file.path === path);
     if (!one) return `${code(path)} combined`;
-    const whose = one.side === 'base' ? `the version on ${code(baseBranch)}` : "this branch's version";
-    return `${code(path)} is ${whose}. The Builder's reason: ${code(one.reason)}`;
+    const whose = one.side === 'base' ? code(baseBranch) : 'this branch';
+    return `${code(path)} takes the side of ${whose}. The Builder's reason: ${code(one.reason)}`;
   };
   return paragraphs(
     '## Repaired',

@@ -2,6 +2,7 @@ import { cancellationSignal } from '@temporalio/activity';
 import type { Site } from '../../../workflows/issue/activities.ts';
 import type { RepairActivities } from '../../../workflows/merge-queue/activities.ts';
 import { MAX_CONFLICTS } from '../../../workflows/merge-queue/repair.ts';
+import { isRemote } from '../../agents/provider.ts';
 import type { Host } from '../../host.ts';
 import { type IssueContext, repoSettings } from '../../issue/context.ts';
 import { post } from '../../issue/post.ts';
@@ -9,11 +10,11 @@ import { createSites } from '../../issue/sites.ts';
 import { commitDetails } from '../../issue/templates.ts';
 import { forbiddenFolders } from '../../issue/ci-files.ts';
 import { repairComment } from '../../issue/wording/repair.ts';
-import { diffOf, unpushedFilesIn } from '../../workspace/diff.ts';
+import { diffOf } from '../../workspace/diff.ts';
 import type { Author } from '../../workspace/history.ts';
 import { withWorktree, type Workspace, type Worktree } from '../../workspace/workspace.ts';
 import { inspectRepair } from './inspect.ts';
-import { commitRepair, mergeBase, openRepair, startingTree } from './merge.ts';
+import { commitRepair, findCloudRepair, mergeBase, openRepair, startingTree } from './merge.ts';
 
 export function createRepairActivities(context: IssueContext, host: Host): RepairActivities {
   const { config } = context;
@@ -36,15 +37,19 @@ export function createRepairActivities(context: IssueContext, host: Host): Repai
     openRepair: async ({ site, job }) =>
       inTree(await sites.refresh(site, null), (tree) => openRepair(tree, job, authorFor(site))),
 
-    async sealRepair({ site, job, turnKey }) {
-      const workspace = await alone(site);
-      const commit = await inTree(workspace, (tree) => commitRepair(tree, job, authorFor(site)));
+    async sealRepair({ site, job, turnKey, provider }) {
       const reply = (await host.agents.replyOf(turnKey)) ?? '';
-      const { validate } = repoSettings(config, site.repo);
-      const resolution = await inspectRepair(workspace, { job, commit, reply, commands: validate });
-      const paths = await unpushedFilesIn(workspace, forbiddenFolders(config, site));
-      if (paths.length > 0) resolution.flaws.push({ kind: 'ci_files_changed', paths });
-      return resolution;
+      const isPushed = provider !== null && isRemote(provider);
+      const workspace = isPushed ? await sites.refresh(site, null) : await alone(site);
+      const commit = await inTree(workspace, (tree) =>
+        isPushed ? findCloudRepair(tree, job, reply) : commitRepair(tree, job, authorFor(site)),
+      );
+      if (commit === null) return null;
+      if (commit === job.head)
+        return { commit, isPushed: false, kept: [], otherFiles: [], flaws: [{ kind: 'nothing_changed' }] };
+      const commands = repoSettings(config, site.repo).validate;
+      const forbidden = forbiddenFolders(config, site);
+      return { ...(await inspectRepair(workspace, { job, commit, reply, commands, forbidden })), isPushed };
     },
 
     async ensureRepairComment({ site, ...repair }) {

@@ -7,16 +7,15 @@ import {
 import { startOf } from '../../agents/excerpt.ts';
 import { type Git, splitNul, textOf } from '../../workspace/git.ts';
 import { contains } from '../../workspace/history.ts';
+import { findSecret } from '../../workspace/secret-scan.ts';
 import { type Entries, entriesAt } from '../../workspace/trees.ts';
-import { uninterrupted, withWorktree, type Workspace } from '../../workspace/workspace.ts';
+import { uninterrupted, withWorktree, type Workspace, type Worktree } from '../../workspace/workspace.ts';
+import { countMarkers, sideTaken } from './markers.ts';
 import { startingTree } from './merge.ts';
 import { weakenedByRepair } from './weakened.ts';
 
 const MAX_PATHS = 50;
 const MAX_REASON_LENGTH = 300;
-const MARKER = /^(<{7,}|>{7,}|\|{7,})( |\r?$)/gm;
-/** Also a heading's underline, so it counts only in a file that had a conflict. */
-const DIVIDER = /^={7}\r?$/gm;
 
 export interface Attempt {
   job: RepairJob;
@@ -25,6 +24,8 @@ export interface Attempt {
   reply: string;
   /** The repo's `validate`. */
   commands: readonly string[];
+  /** The folders that it may not touch. */
+  forbidden: readonly string[];
 }
 
 /** Judges a repair by what git shows, and by nothing that the Builder claims. */
@@ -32,7 +33,7 @@ export async function inspectRepair(workspace: Workspace, attempt: Attempt): Pro
   const { job, commit, reply } = attempt;
   const conflicts =
     'conflicts' in job ? job.conflicts.map((path) => Buffer.from(path).toString('latin1')) : [];
-  const found = await withWorktree(workspace, uninterrupted(), ({ git }) => examine(git, attempt, conflicts));
+  const found = await withWorktree(workspace, uninterrupted(), (tree) => examine(tree, attempt, conflicts));
   const weakenings = await weakenedByRepair(workspace, { ...attempt, start: found.start, conflicts });
 
   const sided = found.oneSided.map((file) => ({ ...file, reason: reasonFor(file.path, reply) }));
@@ -44,6 +45,8 @@ export async function inspectRepair(workspace: Workspace, attempt: Attempt): Pro
     unexplained.length > 0 && { kind: 'one_sided', paths: unexplained },
     weakenings.length > 0 && { kind: 'tests_weakened', weakenings },
     otherFiles.length > MAX_OTHER_FILES && { kind: 'too_many_edits', paths: otherFiles },
+    found.ciFiles.length > 0 && { kind: 'ci_files_changed', paths: found.ciFiles.slice(0, MAX_PATHS) },
+    found.secret !== null && { kind: 'holds_secret', secret: found.secret },
     conflicts.length + otherFiles.length === 0 && { kind: 'nothing_changed' },
   ];
   return {
@@ -60,9 +63,15 @@ interface Findings {
   marked: string[];
   oneSided: Omit<Resolution['kept'][number], 'reason'>[];
   otherFiles: string[];
+  ciFiles: string[];
+  secret: string | null;
 }
 
-async function examine(git: Git, { job, commit }: Attempt, conflicts: string[]): Promise<Findings> {
+async function examine(
+  { git, workspace }: Worktree,
+  { job, commit, forbidden }: Attempt,
+  conflicts: string[],
+): Promise<Findings> {
   const start = await startingTree(git, job);
   const edited = splitNul(
     await git.run(['diff-tree', '-r', '-z', '--name-only', '--no-renames', start, commit]),
@@ -72,32 +81,38 @@ async function examine(git: Git, { job, commit }: Attempt, conflicts: string[]):
   const paths = [...conflicts, ...others.slice(0, MAX_PATHS)];
   const at = (tree: string): Promise<Entries> => entriesAt(git, tree, paths);
   const [now, branch, base] = [await at(commit), await at(job.head), await at(job.base)];
+  const merged = await at(start);
 
   const marked: string[] = [];
+  const oneSided: Findings['oneSided'] = [];
   for (const path of paths) {
-    const count = (entries: Entries): Promise<number> =>
-      countMarkers(git, entries.get(path), conflicts.includes(path));
+    const hadConflict = conflicts.includes(path);
+    const textIn = (entries: Entries): Promise<string> => contentOf(git, entries.get(path));
+    const text = await textIn(now);
     // A file may hold markers by right, as a test of a merge tool does.
-    const left = await count(now);
-    if (left > 0 && left > Math.max(await count(branch), await count(base))) marked.push(textOf(path));
+    const byRight = async (side: Entries): Promise<number> => countMarkers(await textIn(side), hadConflict);
+    const left = countMarkers(text, hadConflict);
+    if (left > 0 && left > Math.max(await byRight(branch), await byRight(base))) marked.push(textOf(path));
+    if (!hadConflict) continue;
+
+    const whole = now.get(path) === branch.get(path) ? 'branch' : now.get(path) === base.get(path) && 'base';
+    const side = whole || sideTaken(await textIn(merged), text, job);
+    if (side) oneSided.push({ path: textOf(path), side });
   }
-  const oneSided = conflicts.flatMap((path): Findings['oneSided'] => {
-    if (now.get(path) === branch.get(path)) return [{ path: textOf(path), side: 'branch' }];
-    return now.get(path) === base.get(path) ? [{ path: textOf(path), side: 'base' }] : [];
-  });
   const holdsBase = await contains(git, commit, job.base);
-  return { start, holdsBase, marked, oneSided, otherFiles: others.map(textOf) };
+  const ciFiles = edited
+    .map(textOf)
+    .filter((path) => forbidden.some((folder) => `${path}/`.startsWith(`${folder}/`)));
+  const secret = (await findSecret(git, workspace.internal.host.redactor, [commit]))?.secret ?? null;
+  return { start, holdsBase, marked, oneSided, otherFiles: others.map(textOf), ciFiles, secret };
 }
 
-async function countMarkers(
-  git: Git,
-  entry: string | null | undefined,
-  hadConflict: boolean,
-): Promise<number> {
+/** Empty for anything but a regular file. */
+async function contentOf(git: Git, entry: string | null | undefined): Promise<string> {
   const [mode, blob] = entry?.split(' ') ?? [];
-  if (!mode?.startsWith('100') || blob === undefined) return 0;
-  const text = await git.run(['cat-file', 'blob', blob]);
-  return (text.match(MARKER)?.length ?? 0) + (hadConflict ? (text.match(DIVIDER)?.length ?? 0) : 0);
+  if (!mode?.startsWith('100') || blob === undefined) return '';
+  // `run` takes the last newline off.
+  return `${await git.run(['cat-file', 'blob', blob])}\n`;
 }
 
 /** From a line such as `KEPT src/a.js: the base has the same fix`, in any Markdown dress. Empty if there is none. */

@@ -39,11 +39,26 @@ export async function commitRepair(tree: Worktree, job: RepairJob, author: Autho
   return commit;
 }
 
+/**
+ * The branch's newest commit, as last fetched, if nobody but the cloud Builder can have moved it. Authors can be
+ * forged, so its reply must name the commit, and that must stand directly on the head that it was given.
+ */
+export async function findCloudRepair(tree: Worktree, job: RepairJob, reply: string): Promise<string | null> {
+  const { own } = await remoteTips(tree.git, tree.record.source, branchesOf(tree));
+  if (own === null || own === job.head) return own;
+  const parents = await tree.git.run(['log', '-1', '--format=%P', own, '--']);
+  return reply.includes(own) && parents === parentsOf(job).join(' ') ? own : null;
+}
+
 function repairCommit(tree: Worktree, job: RepairJob, files: string, author: Author): Promise<string> {
   const { base } = branchesOf(tree);
-  const shape =
+  const message =
     'conflicts' in job
-      ? { parents: [job.head, job.base], message: `Merge branch '${base}', and resolve its conflicts` }
-      : { parents: [job.head], message: `Adapt to the changes on '${base}'` };
-  return writeCommit(tree.git, { ...shape, tree: files, author });
+      ? `Merge branch '${base}', and resolve its conflicts`
+      : `Adapt to the changes on '${base}'`;
+  return writeCommit(tree.git, { parents: parentsOf(job), message, tree: files, author });
+}
+
+function parentsOf(job: RepairJob): string[] {
+  return 'conflicts' in job ? [job.head, job.base] : [job.head];
 }

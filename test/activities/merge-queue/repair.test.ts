@@ -1,12 +1,17 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspectRepair } from '../../../activities/merge-queue/repair/inspect.ts';
-import { commitRepair, mergeBase, openRepair } from '../../../activities/merge-queue/repair/merge.ts';
+import {
+  commitRepair,
+  findCloudRepair,
+  mergeBase,
+  openRepair,
+} from '../../../activities/merge-queue/repair/merge.ts';
 import { isAllPushed } from '../../../activities/workspace/edits.ts';
 import { uninterrupted, withWorktree } from '../../../activities/workspace/workspace.ts';
 import { endTrial } from '../../../activities/workspace/trial.ts';
 import type { RepairJob } from '../../../workflows/merge-queue/repair.ts';
-import { author, createProject, git, read, signal, write } from '../workspace/project.ts';
+import { author, createProject, git, read, SECRET, signal, write } from '../workspace/project.ts';
 
 type Files = Record<string, string>;
 const tests = (...names: string[]) =>
@@ -24,9 +29,9 @@ async function collide(start: Files, branch: Files, base: Files) {
   const judge = async (files: Files, reply = 'Resolved.') => {
     write(workspace.path, files);
     const commit = (await inTree((tree) => commitRepair(tree, job, author))) as string;
-    return inspectRepair(workspace, { job, commit, reply, commands: [] });
+    return inspectRepair(workspace, { job, commit, reply, commands: [], forbidden: ['.github/workflows'] });
   };
-  return { workspace, job, judge };
+  return { project, workspace, job, judge, inTree };
 }
 
 test('git alone says whether a resolution is good', async () => {
@@ -58,6 +63,42 @@ test('git alone says whether a resolution is good', async () => {
 
   const many = Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`more-${n}.txt`, '']));
   expect((await judge(many)).flaws).toMatchObject([{ kind: 'too_many_edits' }]);
+});
+
+test('taking one side of every conflict needs a reason, though the lines that merged cleanly stay', async () => {
+  const text = (top: string, middle: string, end: string) => ({
+    'a.txt': `${top}\n1\n2\n3\n4\n${middle}\n5\n6\n7\n8\n${end}`,
+  });
+  const { judge } = await collide(text('a', 'b', 'c'), text('A', 'b', 'ours'), text('a', 'B', 'theirs'));
+  expect((await judge(text('A', 'B', 'ours'))).flaws).toEqual([{ kind: 'one_sided', paths: ['a.txt'] }]);
+  expect(await judge(text('A', 'B', 'theirs\n'), 'KEPT a.txt: it has ours too')).toMatchObject({
+    flaws: [],
+    kept: [{ side: 'base' }],
+  });
+  expect(await judge(text('A', 'B', 'ours\ntheirs'))).toMatchObject({ flaws: [], kept: [] });
+});
+
+test("a repair may take in the base's CI files, but neither edit one nor hold a secret", async () => {
+  const ci = '.github/workflows/ci.yml';
+  const { judge } = await collide({}, { 'a.txt': 'ours\n' }, { 'a.txt': 'theirs\n', [ci]: 'on: push\n' });
+  expect((await judge({ 'a.txt': 'ours\ntheirs\n' })).flaws).toEqual([]);
+  expect((await judge({ [ci]: SECRET })).flaws).toEqual([
+    { kind: 'ci_files_changed', paths: [ci] },
+    { kind: 'holds_secret', secret: 'GITHUB_TOKEN' },
+  ]);
+});
+
+test("a pushed commit is a cloud Builder's only if its reply names it, and no other lies under it", async () => {
+  const { project, job, inTree } = await collide({}, { 'a.txt': 'ours\n' }, { 'b.txt': 'theirs\n' });
+  const red = { ...job, red: { checks: ['test'] }, approved: job.head };
+  const found = async (reply: string) => {
+    await project.ensure();
+    return inTree((tree) => findCloudRepair(tree, red, reply));
+  };
+  const first = project.personPushes('eng-1', { 'a.txt': 'mended\n' });
+  expect([await found(`Pushed \`${first}\`.`), await found('Pushed.')]).toEqual([first, null]);
+  const second = project.personPushes('eng-1', { 'c.txt': '' });
+  expect([await found(first), await found(second)]).toEqual([null, null]);
 });
 
 test("dropping either side's test is a weakening, and keeping the base's own removal is not", async () => {

@@ -49,9 +49,12 @@ const GOOD: Standing & HeadHistory = {
   checks: checks(1),
   base: { tip: OTHER, held: OTHER },
   lacksReview: false,
+  requestsChanges: false,
   requiresGitHubQueue: false,
+  unmetRules: [],
+  isTestedInCi: false,
   isRepair: false,
-  isTested: true,
+  isValidated: true,
   expectedChecks: 0,
   justPushed: false,
 };
@@ -73,7 +76,12 @@ test.each<[string, Partial<typeof GOOD>, string]>([
   ],
   ['lacks a review', { lacksReview: true }, 'askForReview'],
   ['is red', { checks: checks(1, [], ['test']) }, 'answerRed'],
-  ['has no checks, and never had', { checks: checks(0), isTested: false }, 'validate'],
+  ['has no checks, and never had', { checks: checks(0), isValidated: false }, 'validate'],
+  ['has only checks that nobody named', { isValidated: false }, 'validate'],
+  ['passed the checks that were named', { isValidated: false, isTestedInCi: true }, 'land'],
+  ['lacks a review, since changes are requested', { lacksReview: true, requestsChanges: true }, 'revise'],
+  ['breaks a rule, though GitHub calls it clean', { unmetRules: [{ name: 'a', state: 'broken' }] }, 'block'],
+  ['is yet to be deployed as a rule asks', { unmetRules: [{ name: 'a', state: 'pending' }] }, 'wait'],
   ['has no checks yet, though the approved commit had', { checks: checks(0), expectedChecks: 1 }, 'wait'],
   ['is a draft', { pullRequest: pullRequest({ mergeability: 'draft' }) }, 'markReady'],
   ["must go through GitHub's queue", { requiresGitHubQueue: true }, 'block'],
@@ -92,17 +100,25 @@ test('nothing lands that is behind, not green, untested or short of a rule', () 
     lacksReview: fc.boolean(),
     requiresGitHubQueue: fc.boolean(),
     isRepair: fc.boolean(),
-    isTested: fc.boolean(),
+    requestsChanges: fc.boolean(),
+    unmetRules: fc.array(
+      fc.record({ name: fc.constant('a'), state: fc.constantFrom('broken', 'pending', 'unknown') }),
+      { maxLength: 1 },
+    ),
+    isTestedInCi: fc.boolean(),
+    isValidated: fc.boolean(),
     expectedChecks: fc.nat(2),
     justPushed: fc.boolean(),
   });
-  const landing = fc.sample(heads, { seed: 5, numRuns: 10_000 }).filter((head) => gate(head).do === 'land');
+  const landing = fc.sample(heads, { seed: 5, numRuns: 30_000 }).filter((head) => gate(head).do === 'land');
   expect(landing.length).toBeGreaterThan(5);
   for (const head of landing) {
     expect(head).toMatchObject({
       ...GOOD,
       checks: { pending: [], failed: [] },
       isRepair: head.isRepair,
+      isTestedInCi: head.isTestedInCi || !head.isValidated,
+      isValidated: head.isValidated,
       expectedChecks: head.expectedChecks,
       justPushed: head.justPushed,
     });

@@ -1,36 +1,61 @@
-import { ActivityFailure, isCancellation, log } from '@temporalio/workflow';
+import { ActivityFailure, CancellationScope, isCancellation, log } from '@temporalio/workflow';
 import type { Landed } from '../../merge-queue/activities.ts';
 import { explain } from '../../shared/failures.ts';
 import { isHostGone } from '../../shared/host.ts';
+import type { Deployment, PullRequestFacts } from '../facts.ts';
 import { Overtaken } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
 import { awaitDeployment, orElse } from './deployment.ts';
 
-/** Reports a merge, whether Pawl or a person made it. */
+type Merged = PullRequestFacts & { mergeCommit: string };
+
+/** Reports a merge, whether Pawl or a person made it. A move ends the report, but not the clean-up. */
 export async function close(issue: Issue): Promise<void> {
   const { pullRequest } = issue.situation;
   if (!pullRequest?.mergeCommit) throw new Overtaken();
-  const { number, head, mergeCommit, url } = pullRequest;
-  const { repo, branch } = issue.site;
-  const { production } = await issue.merging('Name the production branch').readBranchNames({ repo });
+  const merged = { ...pullRequest, mergeCommit: pullRequest.mergeCommit };
+  const landed = await CancellationScope.nonCancellable(() => settle(issue, merged));
+  try {
+    await report(issue, merged, landed);
+  } finally {
+    await CancellationScope.nonCancellable(() => releaseWorkspace(issue));
+  }
+}
 
+async function settle(issue: Issue, { number, head, mergeCommit }: Merged): Promise<Landed> {
+  const { repo, branch } = issue.site;
   const commits: [string, string] = [head, mergeCommit];
-  const landed: Landed = {
-    asTested: await orElse(
-      null,
-      issue.merging('Compare what landed with what was tested').haveSameFiles({ repo, commits }),
-    ),
-    projectProblem: issue.record.foundation ? await initializeProject(issue, mergeCommit) : null,
-    deployment: await awaitDeployment(issue, mergeCommit, production === null),
-  };
+  const asTested = await orElse(
+    null,
+    issue.merging('Compare what landed with what was tested').haveSameFiles({ repo, commits }),
+  );
+  const projectProblem = issue.record.foundation ? await initializeProject(issue, mergeCommit) : null;
   await orElse(
     null,
     issue.merging('Delete the branch').ensureBranchDeleted({ repo, number, branch, sha: head }),
   );
-  const notice = { kind: 'closing', pullRequest, record: issue.record, landed } as const;
-  const comment = await issue.mergeComment(`${issue.facts.id}:closing:${url}`, notice);
+  return { asTested, projectProblem };
+}
+
+async function report(issue: Issue, pullRequest: Merged, landed: Landed): Promise<void> {
+  const { repo } = issue.site;
+  const key = (kind: string): string => `${issue.facts.id}:${kind}:${pullRequest.url}`;
+  let production: string | null;
+  let deployment: Deployment;
+  try {
+    ({ production } = await issue.merging('Name the production branch').readBranchNames({ repo }));
+    deployment = await awaitDeployment(issue, pullRequest.mergeCommit, production === null);
+  } catch (error) {
+    // No closing comment will come, but someone has to hear of these.
+    if (landed.asTested === false || landed.projectProblem !== null) {
+      const notice = { kind: 'landing_faults', pullRequest, repo, landed } as const;
+      await CancellationScope.nonCancellable(() => issue.mergeComment(key(notice.kind), notice));
+    }
+    throw error;
+  }
+  const notice = { kind: 'closing', pullRequest, record: issue.record, landed, deployment } as const;
+  const comment = await issue.mergeComment(key(notice.kind), notice);
   await issue.moveTo(production === null ? 'merged' : 'mergedToDev', { closing_comment: comment.id });
-  await releaseWorkspace(issue);
 }
 
 /** Returns what went wrong, for the closing comment. */

@@ -35,7 +35,9 @@ export async function readStanding(issue: Issue): Promise<Standing> {
   for (;;) {
     const candidate = approvedHead(issue);
     issue.observer.hasChecksNews = false;
-    const standing = await issue.merging('Read the checks and the base').readStanding(candidate);
+    const standing = await issue
+      .merging('Read the checks and the base')
+      .readStanding({ ...candidate, handled: issue.record.handled });
     issue.observer.pullRequest = standing.pullRequest;
     if (approvedHead(issue).sha === candidate.sha) return standing;
   }
@@ -59,12 +61,14 @@ async function takeStep(issue: Issue, seat: Seat, standing: Standing): Promise<S
       return answerRed(issue, standing, { checks: standing.checks.failed });
     case 'askForReview':
       return { why: 'lacks_review' };
+    case 'revise':
+      return { why: 'changes_requested' };
     case 'land':
       return land(issue, seat);
   }
 }
 
-async function historyOf(issue: Issue, { pullRequest: { head }, checks }: Standing): Promise<HeadHistory> {
+async function historyOf(issue: Issue, { pullRequest: { head } }: Standing): Promise<HeadHistory> {
   const { handoffs, validated } = issue.record;
   const handoff = handoffs.at(-1);
   const repair = handoff?.repairs?.find(({ sha }) => sha === head);
@@ -76,7 +80,7 @@ async function historyOf(issue: Issue, { pullRequest: { head }, checks }: Standi
       : null;
   return {
     isRepair: repair !== undefined,
-    isTested: checks.total > 0 || validated?.sha === head,
+    isValidated: validated?.sha === head,
     expectedChecks: approved?.total ?? 0,
     justPushed: Date.now() < (repair?.at ?? validated?.at ?? 0) + issue.facts.policy.waits.checksGrace,
   };
@@ -85,11 +89,7 @@ async function historyOf(issue: Issue, { pullRequest: { head }, checks }: Standi
 async function land(issue: Issue, seat: Seat): Promise<Step> {
   await vetApprover(issue);
   const { record, trail } = issue.situation;
-  const { repo, number, sha } = approvedHead(issue);
-  const review = await issue
-    .services('Read the reviews')
-    .readReviewState({ repo, number, sha, handled: record.handled });
-  if (review.requestsChanges) return { why: 'changes_requested' };
+  const { sha } = approvedHead(issue);
   issue.show(`Asking the queue to merge ${sha.slice(0, 7)}.`);
   const result = await seat.land({ sha, record, trail }, issue.facts.policy.waits.checksPoll);
   if (result === null) return { why: 'queue_silent' };

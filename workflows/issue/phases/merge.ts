@@ -13,6 +13,8 @@ import { readStanding, useTurn } from './merge-turn.ts';
 import { sendToRevision } from './red-checks.ts';
 import { callRevision } from './revise.ts';
 
+const MAX_SILENCES = 3;
+
 class TurnExpired extends Error {}
 
 /** One stay in the merge queue. Whatever has to wait for a person waits without the turn. */
@@ -26,8 +28,9 @@ export async function merge(issue: Issue, approval: Approval): Promise<void> {
 
   const end = await stayInQueue(issue, { repo, base });
   switch (end.why) {
-    case 'merged':
     case 'queue_silent':
+      return askAgain(issue);
+    case 'merged':
       issue.observer.memory.turnsInPlace = 0;
       return issue.observer.lookAtPullRequest();
     case 'red':
@@ -91,14 +94,13 @@ async function awaitReview(issue: Issue): Promise<void> {
   const { sha } = approvedHead(issue);
   const notice = { kind: 'review_needed', record: issue.record, sha } as const;
   await issue.mergeComment(`${issue.facts.id}:review_needed:${sha}`, notice);
-  do {
-    await rest(
-      issue,
-      'github_review',
-      'Waiting for an approval on GitHub.',
-      () => issue.observer.hasChecksNews,
-    );
-  } while ((await readStanding(issue)).lacksReview);
+  const hasNews = (): boolean => issue.observer.hasChecksNews;
+  for (;;) {
+    await rest(issue, 'github_review', 'Waiting for an approval on GitHub.', hasNews);
+    const { requestsChanges, lacksReview } = await readStanding(issue);
+    if (requestsChanges) return callRevision(issue, 'changes_requested');
+    if (!lacksReview) return;
+  }
 }
 
 async function awaitBase(issue: Issue, base: string, { commit, failing, inCi }: RedBase): Promise<void> {
@@ -114,5 +116,14 @@ async function goToTheBack(issue: Issue): Promise<void> {
   await issue.confirm();
   if (repair.overruns > 0) throw new NeedsPerson({ reason: 'turn_expired' });
   issue.note({ repair: { ...repair, overruns: repair.overruns + 1 }, mergingSince: Date.now() });
+  await issue.save();
+}
+
+/** The queue may have merged before it fell silent, and then `confirm` gives way to the close. */
+async function askAgain(issue: Issue): Promise<void> {
+  await issue.confirm();
+  const { repair } = issue.record;
+  if (repair.silences + 1 >= MAX_SILENCES) throw new NeedsPerson({ reason: 'queue_silent' });
+  issue.note({ repair: { ...repair, silences: repair.silences + 1 } });
   await issue.save();
 }

@@ -6,16 +6,11 @@ import { findRedBase } from './red-base.ts';
 import { isRunningAgain } from './red-checks.ts';
 import { bringInBase, repairRed } from './repair.ts';
 
-/** In a repo with no CI, Pawl's own `validate` on the very commit stands in for checks. */
+/** Where no check is known to run the tests, Pawl's own `validate` on the very commit stands in. */
 export async function validateHead(issue: Issue, standing: Standing): Promise<Step> {
   const request = { site: issue.site, commit: standing.pullRequest.head };
   const { validation } = await issue.attend(() =>
-    issue.atSite(
-      'commands',
-      'Validate the head, which has no checks',
-      (host) => host.validateCommit(request),
-      { urgent: true },
-    ),
+    issue.atSite('commands', 'Validate the head', (host) => host.validateCommit(request), { urgent: true }),
   );
   if (validation.failure) return answerRed(issue, standing, { failure: validation.failure });
   issue.note({ validated: { sha: request.commit, at: issue.record.validated?.at ?? 0 } });

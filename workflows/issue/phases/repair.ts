@@ -20,6 +20,8 @@ const URGENT = { urgent: true };
 interface Work {
   summary: string;
   resolution: Resolution;
+  /** A cloud Builder pushes its commit itself. */
+  isPushed: boolean;
   validation: CommandsResult;
 }
 
@@ -34,9 +36,7 @@ export async function bringInBase(issue: Issue, head: string): Promise<Step> {
   }
   if (merged === null || merged.commit === head) return waitFor("GitHub to show the branch's state");
   await issue.confirm();
-  const pushed = await push(issue, head, merged.commit);
-  if (pushed === 'pushed' || pushed === 'remote_ahead') return awaitNewHead(issue, head);
-  throw new NeedsPerson({ reason: 'repair_failed', flaws: [pushed] });
+  return push(issue, head, merged.commit);
 }
 
 export function repairRed(issue: Issue, job: RepairJob): Promise<Step> {
@@ -53,52 +53,59 @@ async function repairWithBuilder(issue: Issue, job: RepairJob): Promise<Step> {
   let flaws: RepairFlaw[] = [];
   while (hasTurnsLeft()) {
     const work = await issue.attend(() => attempt(issue, job, flaws));
-    if (approvedHead(issue).sha !== job.head) return null;
+    if (work === null) return awaitNewHead(issue, job.head);
+    const { isPushed, ...result } = work;
+    const { commit } = work.resolution;
     ({ flaws } = work.resolution);
+    if (isPushed && flaws.length > 0)
+      throw new NeedsPerson({ reason: 'repair_failed', flaws, pushed: commit });
+    if (!isPushed && approvedHead(issue).sha !== job.head) return null;
     const onBase = work.validation.failure && (await findRedBase(issue, job.base, []));
     if (onBase) return onBase;
     if (flaws.length > 0) continue;
 
-    issue.note({ validated: { sha: work.resolution.commit, at: Date.now() } });
-    const pushed = await push(issue, job.head, work.resolution.commit);
-    if (pushed === 'pushed')
-      await issue.atSite('quick', 'Comment: repair', (host) =>
-        host.ensureRepairComment({ site, job, ...work }),
-      );
-    if (pushed === 'pushed' || pushed === 'remote_ahead') return awaitNewHead(issue, job.head);
-    flaws = [pushed];
+    // Before the push, so that no repair can merge that nobody was told of.
+    await issue.atSite('quick', 'Comment: repair', (host) =>
+      host.ensureRepairComment({ site, job, ...result }),
+    );
+    issue.note({ validated: { sha: commit, at: Date.now() } });
+    return push(issue, job.head, commit);
   }
   throw new NeedsPerson({ reason: 'repair_failed', flaws });
 }
 
-/** One turn of the Builder, and then Pawl's own checks: git's first, as they are cheap. */
-async function attempt(issue: Issue, job: RepairJob, flaws: RepairFlaw[]): Promise<Work> {
+/**
+ * One turn of the Builder, and then Pawl's own checks: git's first, as they are cheap. Null if the branch has new
+ * commits that may be someone else's.
+ */
+async function attempt(issue: Issue, job: RepairJob, flaws: RepairFlaw[]): Promise<Work | null> {
   const { site, record } = issue;
-  const key = issue.key('repair', record.repair.turns);
-  const { summary, turnKey } = await askForRepair(issue, key, job, flaws);
-  const resolution = await issue.atSite('quick', 'Check the repair', (host) =>
-    host.sealRepair({ site, job, turnKey }),
+  const { summary, turnKey } = await askForRepair(
+    issue,
+    issue.key('repair', record.repair.turns),
+    job,
+    flaws,
   );
-  if (resolution.flaws.length > 0)
-    return { summary, resolution, validation: { commands: [], failure: null } };
+  const { provider } = issue.record.builder;
+  const sealed = await issue.atSite('quick', 'Check the repair', (host) =>
+    host.sealRepair({ site, job, turnKey, provider }),
+  );
+  if (sealed === null) return null;
+  const { isPushed, ...resolution } = sealed;
+  const work = { summary, isPushed, resolution, validation: { commands: [], failure: null } };
+  if (resolution.flaws.length > 0) return work;
 
-  const setup = await issue.atSite(
+  // On a clean checkout: in the Builder's workspace an ignored file could make it pass.
+  const request = { site, commit: resolution.commit };
+  const { validation } = await issue.atSite(
     'commands',
-    'Set up',
-    (host) => host.runSetup({ site, key: `${key}:setup` }),
+    'Validate the repair',
+    (host) => host.validateCommit(request),
     URGENT,
   );
-  const validation = setup.failure
-    ? setup
-    : await issue.atSite(
-        'commands',
-        'Validate the repair',
-        (host) => host.runValidation({ site, key }),
-        URGENT,
-      );
   const { failure } = validation;
   return {
-    summary,
+    ...work,
     validation,
     resolution: { ...resolution, flaws: failure ? [{ kind: 'command_failed', failure }] : [] },
   };
@@ -130,11 +137,7 @@ async function askForRepair(
 }
 
 /** The record names the commit before the branch does, so that no crash can make it pass for a stranger's push. */
-async function push(
-  issue: Issue,
-  head: string,
-  commit: string,
-): Promise<'pushed' | 'remote_ahead' | RepairFlaw> {
+async function push(issue: Issue, head: string, commit: string): Promise<null> {
   const handoffs = issue.record.handoffs.map((handoff, index, all) => {
     if (index < all.length - 1) return handoff;
     const earlier = handoff.repairs ?? [];
@@ -146,9 +149,13 @@ async function push(
   const result = await issue.atSite('quick', 'Push the repair', (host) =>
     host.ensurePushed({ site: issue.site, commit }),
   );
-  if (result.outcome === 'holds_secret') return { kind: 'holds_secret', secret: result.secret };
+  if (result.outcome === 'holds_secret')
+    throw new NeedsPerson({
+      reason: 'repair_failed',
+      flaws: [{ kind: 'holds_secret', secret: result.secret }],
+    });
   if (result.outcome === 'pushed') noteStep(issue, 'repair_complete', commit, `pushed ${commit.slice(0, 7)}`);
-  return result.outcome;
+  return awaitNewHead(issue, head);
 }
 
 /** A pull request follows its branch after a moment. Until then it shows the faults that were just mended. */

@@ -1,0 +1,66 @@
+import type { Candidate, Standing } from '../../workflows/merge-queue/activities.ts';
+import type { UnmetRule } from '../../workflows/merge-queue/blocker.ts';
+import type { GitHubApi } from '../github/api.ts';
+import { type MergeState, readClassicRules, readMergeState } from '../github/merge-state.ts';
+import { readDeploymentEnds } from '../github/previews.ts';
+import { mayBypass, type Protection, type Rule } from '../github/protection.ts';
+import { readVerdicts } from '../github/verdicts.ts';
+import { judgeRule, type RuleFacts } from './rules.ts';
+
+/** GitHub lets an admin's token through and may call the pull request clean, so the rules are judged here. */
+export async function judgeProtection(
+  api: GitHubApi,
+  candidate: Candidate,
+  protection: Protection,
+  method: RuleFacts['method'],
+): Promise<Pick<Standing, 'lacksReview' | 'requiresGitHubQueue' | 'unmetRules'>> {
+  const { isProtected, hasClassic, requiresMergeQueue, rules } = protection;
+  if (!isProtected) return { lacksReview: false, requiresGitHubQueue: false, unmetRules: [] };
+  const state = await readMergeState(api, candidate);
+  const classic = hasClassic && state.viewerCanMergeAsAdmin ? await readClassicRules(api, candidate) : [];
+  const facts = { method, threads: state.reviewThreads };
+  const unmetRules = await findUnmet(api, candidate, [...rules, ...(classic ?? [])], facts);
+  if (classic === null) unmetRules.push({ name: 'classic protection', state: 'unknown' });
+  return {
+    lacksReview: await lacksReview(api, candidate, protection, state),
+    requiresGitHubQueue: state.isMergeQueueEnabled || requiresMergeQueue,
+    unmetRules,
+  };
+}
+
+async function lacksReview(
+  api: GitHubApi,
+  { repo, number, sha }: Candidate,
+  { requiredApprovals, rules }: Protection,
+  { reviewDecision }: MergeState,
+): Promise<boolean> {
+  if (reviewDecision !== null && reviewDecision !== 'APPROVED') return true;
+  // The decision can leave rulesets out. An approval that they hold to be stale has been dismissed.
+  if (requiredApprovals > 0) {
+    const { approvals, changesRequested } = await readVerdicts(api, repo, { number, commits: 'any' });
+    if (changesRequested || approvals < requiredApprovals) return true;
+  }
+  if (!rules.some((rule) => rule.parameters?.require_last_push_approval)) return false;
+  return (await readVerdicts(api, repo, { number, commits: [sha] })).approvals === 0;
+}
+
+/** A rule that Pawl cannot judge is left to GitHub, but only where GitHub would hold this token to it. */
+async function findUnmet(
+  api: GitHubApi,
+  { repo, sha }: Candidate,
+  rules: Rule[],
+  facts: Omit<RuleFacts, 'deployments'>,
+): Promise<UnmetRule[]> {
+  const environments = rules.flatMap((rule) => rule.parameters?.required_deployment_environments ?? []);
+  const deployments = await readDeploymentEnds(api, repo, sha, environments);
+  const unmet = new Map<string, UnmetRule>();
+  for (const rule of rules) {
+    const found = judgeRule(rule, { ...facts, deployments });
+    const isLeftToGitHub =
+      found.some(({ state }) => state === 'unknown') &&
+      rule.ruleset_id !== undefined &&
+      !(await mayBypass(api, repo, rule.ruleset_id));
+    for (const one of found) if (one.state !== 'unknown' || !isLeftToGitHub) unmet.set(one.name, one);
+  }
+  return [...unmet.values()];
+}
