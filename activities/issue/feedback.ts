@@ -1,4 +1,4 @@
-import type { Feedback, Handled } from '../../workflows/issue/feedback.ts';
+import { type Feedback, type Handled, isHandled } from '../../workflows/issue/feedback.ts';
 import { listReviews, type PullRef, standingVerdicts } from '../github/reviews.ts';
 import { type Discussion, readDiscussion } from '../linear/comments.ts';
 import { sha256 } from '../storage/stable-id.ts';
@@ -66,13 +66,6 @@ export async function requestsChanges(services: Services, pull: PullRef, handled
   return false;
 }
 
-function isHandled(
-  { id, source, at }: Pick<Point, 'id' | 'source' | 'at'>,
-  { before, builtAt, ids }: Handled,
-): boolean {
-  return ids.includes(id) || at < (before ?? '') || (source === 'Linear' && at < (builtAt ?? ''));
-}
-
-function shortId(id: string): string {
+export function shortId(id: string): string {
   return sha256(id).slice(0, 10);
 }

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { MoveRequest } from '../../workflows/issue/activities.ts';
 import type { IssueFacts } from '../../workflows/issue/facts.ts';
 import { type IssueRecord, spendOf } from '../../workflows/issue/record.ts';
+import type { KnownStatus } from '../../workflows/issue/status.ts';
 import { permanent } from '../failures.ts';
 import { fetchIssue, type LinearIssue, moveIssue, saveAttachment } from '../linear/issues.ts';
 import type { IssueContext } from './context.ts';
@@ -13,7 +14,7 @@ export async function ensureMove(
   context: IssueContext,
   { issueId, from, to, record, evidence }: MoveRequest,
 ): Promise<{ moved: boolean; issue: IssueFacts | null }> {
-  const { linear, directory } = context;
+  const { linear } = context;
   const planId = record.plan?.commentId ?? null;
   const planIds = planId === null ? [] : [planId];
   const issue = await fetchIssue(linear, issueId, planIds);
@@ -25,9 +26,7 @@ export async function ensureMove(
   if (!isUnmoved || isAnothers(issue, record))
     return { moved: isDeepStrictEqual(facts.record, record), issue: facts };
 
-  const stateId = directory.team(issue.team.id)?.states[to]?.id;
-  if (stateId === undefined)
-    throw permanent(`Team ${issue.team.key} has no status for \`${to}\`. Set linear.statuses.${to}.`);
+  const stateId = stateIdFor(context, issue, to);
   const { costUsd, turns } = spendOf(record);
   const at = new Date(linear.now()).toISOString();
   const move = { span: from.span, at, from: from.status, to, evidence, spend: { costUsd, turns } };
@@ -47,6 +46,12 @@ export async function ensureRecord(
   const issue = await fetchIssue(linear, issueId);
   if (issue && (takeOver || !isAnothers(issue, record)))
     await saveAttachment(linear, recordAttachment(issue, record));
+}
+
+export function stateIdFor({ directory }: IssueContext, { team }: LinearIssue, status: KnownStatus): string {
+  const id = directory.team(team.id)?.states[status]?.id;
+  if (id !== undefined) return id;
+  throw permanent(`Team ${team.key} has no status for \`${status}\`. Set linear.statuses.${status}.`);
 }
 
 function isAnothers(issue: LinearIssue, { owner }: IssueRecord): boolean {

@@ -8,20 +8,24 @@ import type { Audience } from './wording/comments.ts';
 /** Linear does not state its limit, so this stays under GitHub's. */
 export const MAX_BODY_LENGTH = 60_000;
 
+export function audienceFor({ config, directory }: IssueContext, issue: IssueRef): Audience {
+  const team = directory.teams.find((candidate) => issue.key.startsWith(`${candidate.key}-`));
+  return {
+    name: (status) => `**${team?.states[status]?.name ?? STATUS_NAMES[status]}**`,
+    engineeringReview: config.lifecycle.engineeringReview,
+  };
+}
+
 /** Every comment leaves through here, redacted. */
 export function post(
-  { config, directory, linear, redactor }: IssueContext,
+  context: IssueContext,
   { issue, key }: { issue: IssueRef; key: string },
   write: (audience: Audience) => string,
 ): Promise<Comment> {
-  const team = directory.teams.find((candidate) => issue.key.startsWith(`${candidate.key}-`));
-  const body = write({
-    name: (status) => `**${team?.states[status]?.name ?? STATUS_NAMES[status]}**`,
-    engineeringReview: config.lifecycle.engineeringReview,
-  });
-  return ensureLinearComment(linear, {
+  const body = write(audienceFor(context, issue));
+  return ensureLinearComment(context.linear, {
     issueId: issue.id,
     key,
-    body: startOf(redactor.redact(body), MAX_BODY_LENGTH),
+    body: startOf(context.redactor.redact(body), MAX_BODY_LENGTH),
   });
 }

@@ -66,6 +66,7 @@ const recordSchema: z.ZodType<IssueRecord> = z.object({
   ledger: ledgerSchema,
   blockedBy: z.string().nullable(),
   stoppedIn: z.string().nullable(),
+  session: z.object({ id: z.string(), askId: z.string() }).nullable(),
   moves: z.array(z.object({ to: status, attempt: count })),
 });
 

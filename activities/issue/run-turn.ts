@@ -2,11 +2,14 @@ import { activityInfo, cancellationSignal } from '@temporalio/activity';
 import { chooseAgent, type Role } from '../../config/agent.ts';
 import type { TurnOrder } from '../../workflows/issue/activities.ts';
 import type { MeteredResult } from '../../workflows/shared/ledger.ts';
+import { openJournal } from '../agents/journal.ts';
 import { renderPrompt } from '../agents/prompts.ts';
 import { isRemote } from '../agents/provider.ts';
+import { threadFor } from '../agents/thread.ts';
 import type { TurnRequest } from '../agents/turn.ts';
 import type { MeteredHost } from '../budget/meter.ts';
 import { type Discussion, readDiscussion } from '../linear/comments.ts';
+import { withSessionProgress } from '../session/progress.ts';
 import { stableUuid } from '../storage/stable-id.ts';
 import { discardChanges } from '../workspace/edits.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -47,7 +50,10 @@ export function createRunTurn(
     const { site } = order;
     const { env, caches, baseBranch } = repoSettings(config, site.repo);
     const chosen = chooseAgent(config.agent, kind.role, order.labels);
-    const remote = isRemote(kind.adopt?.provider ?? chosen.provider);
+    const threadId = stableUuid(`thread:${site.issue.id}:${order.thread}`);
+    // A thread stays with the provider that it began on, whatever labels and config say by now.
+    const stored = await openJournal(config.dataDir).readThread(threadId);
+    const remote = isRemote(threadFor(stored, { ...chosen, adopt: kind.adopt }, config.agent).provider);
     const writes = kind.role === 'builder';
     const workspace = await sites.open(site);
     await commands.endStray(workspace);
@@ -60,7 +66,7 @@ export function createRunTurn(
     const request: TurnRequest = {
       ...chosen,
       key: order.key,
-      threadId: stableUuid(`thread:${site.issue.id}:${order.thread}`),
+      threadId,
       resume: order.resume,
       adopt: kind.adopt,
       task: kind.task,
@@ -97,8 +103,7 @@ export function createRunTurn(
     const run = (asked: TurnRequest): Promise<MeteredResult> =>
       meter.runTurn(asked, { signal, known: order.ledger });
     try {
-      const place = { issue: site.issue, span: order.span };
-      const turn = await (writes ? withProgress(context, place, request, run) : run(request));
+      const turn = await runShown(context, order, request, run);
       if (remote && writes && !isRepair) await cloud.collect(site, workspace);
       return turn;
     } finally {
@@ -106,4 +111,17 @@ export function createRunTurn(
       if (!writes) await discardChanges(workspace);
     }
   };
+}
+
+/** A session shows every turn's progress. Without one, only the Builder's is worth a comment. */
+function runShown(
+  context: IssueContext,
+  { sessionId, site, span }: TurnOrder,
+  request: TurnRequest,
+  run: (request: TurnRequest) => Promise<MeteredResult>,
+): Promise<MeteredResult> {
+  if (sessionId !== null) return withSessionProgress(context, sessionId, request, run);
+  return request.access === 'write'
+    ? withProgress(context, { issue: site.issue, span }, request, run)
+    : run(request);
 }

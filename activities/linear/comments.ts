@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { sha256, stableUuid } from '../storage/stable-id.ts';
 import type { LinearApi } from './api.ts';
+import { withoutOwnMention } from './mentions.ts';
 import { allPages, pageOf, timestamp } from './pages.ts';
+import { fetchSession } from './sessions.ts';
 
 export interface Discussion {
   key: string;
@@ -27,19 +29,18 @@ const readReply = z.object({ comment: stored });
 
 const author = z.object({ name: z.string().nullable() }).nullable();
 const written = z.object({ identifier: z.string(), title: z.string(), description: z.string().nullable() });
-const discussionReply = z.object({
-  issue: written.extend({
-    parent: written.nullable(),
-    comments: pageOf(
-      stored.extend({
-        body: z.string(),
-        user: z.object({ id: z.string(), name: z.string(), email: z.string(), app: z.boolean() }).nullable(),
-        botActor: author,
-        externalUser: z.object({ id: z.string(), name: z.string() }).nullable(),
-      }),
-    ),
-  }),
+const commentSchema = stored.extend({
+  body: z.string(),
+  user: z.object({ id: z.string(), name: z.string(), email: z.string(), app: z.boolean() }).nullable(),
+  botActor: author.optional(),
+  externalUser: z.object({ id: z.string(), name: z.string() }).nullish(),
+  agentSession: z.object({ id: z.string(), appUser: z.object({ isMe: z.boolean() }) }).nullish(),
 });
+const discussionReply = z.object({
+  issue: written.extend({ parent: written.nullable(), comments: pageOf(commentSchema) }),
+});
+
+type StoredComment = z.output<typeof commentSchema>;
 
 /** The id ends in a checksum of its start, so Pawl knows its own comments with no list, whoever they name as author. */
 export function commentIdFor(key: string): string {
@@ -64,7 +65,7 @@ export async function ensureLinearComment(
   const created = await api.sendUnless(
     'already_exists',
     'CreateComment',
-    { input: { id, issueId, body } },
+    { input: { id, issueId, body: await withoutOwnMention(api, body) } },
     createReply,
   );
   const found =
@@ -79,29 +80,49 @@ export async function editLinearComment(
   { key, body }: { key: string; body: string },
 ): Promise<boolean> {
   const id = commentIdFor(key);
-  return (await api.sendUnless('not_found', 'EditComment', { id, body }, z.object({}))) !== null;
+  const edit = { id, body: await withoutOwnMention(api, body) };
+  return (await api.sendUnless('not_found', 'EditComment', edit, z.object({}))) !== null;
 }
 
 export async function readDiscussion(api: LinearApi, id: string): Promise<Discussion> {
   const read = async (after: string | null): Promise<z.output<typeof discussionReply>['issue']> =>
-    (await api.send('Discussion', { id, after }, discussionReply)).issue;
+    (await api.send('Discussion', { id, after, withSessions: api.identity === 'app' }, discussionReply))
+      .issue;
   const issue = await read(null);
   const comments = await allPages(async (after) => (after === null ? issue : await read(after)).comments);
   return {
     ...textOf(issue),
     parent: issue.parent && textOf(issue.parent),
-    comments: comments
-      .map((comment): Discussion['comments'][number] => ({
-        id: comment.id,
-        author: comment.user?.name ?? comment.botActor?.name ?? comment.externalUser?.name ?? 'unknown',
-        authorId: comment.user?.id ?? comment.externalUser?.id ?? null,
-        authorEmail: comment.user?.email ?? null,
-        from: comment.user?.app === false ? 'member' : comment.externalUser ? 'outsider' : 'app',
-        at: comment.createdAt,
-        body: comment.body,
-      }))
-      .toSorted((a, b) => a.at.localeCompare(b.at)),
+    comments: (await withPrompts(api, comments)).map(commentOf).toSorted((a, b) => a.at.localeCompare(b.at)),
   };
+}
+
+export function commentOf(comment: StoredComment): Discussion['comments'][number] {
+  return {
+    id: comment.id,
+    author: comment.user?.name ?? comment.botActor?.name ?? comment.externalUser?.name ?? 'unknown',
+    authorId: comment.user?.id ?? comment.externalUser?.id ?? null,
+    authorEmail: comment.user?.email ?? null,
+    from: comment.user?.app === false ? 'member' : comment.externalUser ? 'outsider' : 'app',
+    at: comment.createdAt,
+    body: comment.body,
+  };
+}
+
+/** Each prompt in Pawl's sessions counts once, whether or not Linear shows it as a comment too. A stop says nothing. */
+async function withPrompts(api: LinearApi, comments: StoredComment[]): Promise<StoredComment[]> {
+  const byId = new Map(comments.map((comment) => [comment.id, comment]));
+  const ours = comments.flatMap(({ agentSession }) => (agentSession?.appUser.isMe ? [agentSession.id] : []));
+  for (const sessionId of new Set(ours)) {
+    for (const { content, signal, sourceComment, ...prompt } of (await fetchSession(api, sessionId))
+      ?.activities ?? []) {
+      const { id, createdAt } = sourceComment ?? prompt;
+      if (signal === 'stop') byId.delete(id);
+      else if (content.body && !byId.has(id))
+        byId.set(id, { id, createdAt, body: content.body, user: prompt.user });
+    }
+  }
+  return [...byId.values()];
 }
 
 function textOf({

@@ -104,6 +104,10 @@ export async function moveIssue(
   return (await api.send('MoveIssue', move, moveReply)).issueUpdate.issue;
 }
 
+export async function setStatus(api: LinearApi, id: string, stateId: string): Promise<LinearIssue> {
+  return (await api.send('MoveAsAsked', { id, stateId, planIds: [] }, moveReply)).issueUpdate.issue;
+}
+
 export async function saveAttachment(api: LinearApi, record: AttachmentInput): Promise<void> {
   await api.send('SaveRecord', { record }, saveReply);
 }

@@ -31,6 +31,9 @@ const ISSUE = `fragment IssueState on Issue {
   plans: comments(first: 1, filter: { id: { in: $planIds } }) { nodes { id } }
 }`;
 
+const USER = `id name email app isMe`;
+const SESSION = `id appUser { isMe } issue { id identifier }`;
+
 export const OPERATIONS = {
   ...SETUP_OPERATIONS,
 
@@ -51,12 +54,14 @@ export const OPERATIONS = {
     issue(id: $id) { inverseRelations(first: 250, after: $after) { ${RELATIONS} } }
   }`,
 
-  Discussion: `query Discussion($id: String!, $after: String) {
+  Discussion: `query Discussion($id: String!, $after: String, $withSessions: Boolean!) {
     issue(id: $id) {
       identifier title description url
       parent { identifier title description }
       comments(first: 100, after: $after) {
-        nodes { id body createdAt user { id name email app } botActor { name } externalUser { id name } }
+        nodes { id body createdAt user { id name email app } botActor { name } externalUser { id name }
+          agentSession @include(if: $withSessions) { id appUser { isMe } }
+        }
         pageInfo { hasNextPage endCursor }
       }
     }
@@ -139,6 +144,46 @@ export const OPERATIONS = {
   EditComment: `mutation EditComment($id: String!, $body: String!) {
     commentUpdate(id: $id, input: { body: $body }) { success }
   }`,
+
+  MoveAsAsked: `mutation MoveAsAsked($id: String!, $stateId: String!, $planIds: [ID!]!) {
+    issueUpdate(id: $id, input: { stateId: $stateId }) { issue { ...IssueState } }
+  } ${ISSUE}`,
+
+  ReadSession: `query ReadSession($id: String!, $after: String) {
+    agentSession(id: $id) {
+      id createdAt appUser { isMe } creator { ${USER} } issue { delegate { isMe } }
+      comment { id createdAt user { ${USER} } }
+      sourceComment { id createdAt user { ${USER} } }
+      activities(first: 100, after: $after, filter: { type: { neq: "action" } }) {
+        nodes {
+          id createdAt signal user { ${USER} } sourceComment { id createdAt }
+          content { ... on AgentActivityPromptContent { body } }
+        }
+        pageInfo { hasNextPage endCursor }
+      }
+    }
+  }`,
+
+  SessionNews: `query SessionNews($since: DateTimeOrDuration!, $afterSession: String, $afterPrompt: String) {
+    agentSessions(first: 20, after: $afterSession, orderBy: createdAt) {
+      nodes { createdAt ${SESSION} }
+      pageInfo { hasNextPage endCursor }
+    }
+    agentActivities(first: 20, after: $afterPrompt, filter: { type: { eq: "prompt" }, createdAt: { gte: $since } }) {
+      nodes { id agentSession { ${SESSION} } }
+      pageInfo { hasNextPage endCursor }
+    }
+  }`,
+
+  CreateActivity: `mutation CreateActivity($input: AgentActivityCreateInput!) {
+    agentActivityCreate(input: $input) { success }
+  }`,
+
+  LinkSession: `mutation LinkSession($id: String!, $links: [AgentSessionExternalUrlInput!]!) {
+    agentSessionUpdate(id: $id, input: { externalUrls: $links }) { success }
+  }`,
+
+  OwnHandle: `query OwnHandle { viewer { displayName } }`,
 
   ReadUser: `query ReadUser($id: String!) { user(id: $id) { app } }`,
 

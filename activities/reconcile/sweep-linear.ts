@@ -18,6 +18,7 @@ import {
   listRecordedIssues,
   openBlockersOf,
 } from '../linear/issues.ts';
+import { sweepSessions } from '../session/sweep.ts';
 import type { Told } from './told.ts';
 
 /** Issues in review are left out: they are many, and a change to one shows in the list of changes. */
@@ -74,6 +75,7 @@ export async function sweepLinear(
   for (const issue of recorded.filter((candidate) => isOurs(context, candidate))) {
     await ensureRunning(client, { id: issue.id, key: issue.identifier });
   }
+  await sweepSessions(context, client, told, since);
   return { cursor, teams: directory.teams.map(({ key }) => key), held };
 }
 

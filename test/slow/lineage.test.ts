@@ -2,8 +2,9 @@ import { appendFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type CursorStandIn, startCursor } from '../../sandbox/cursor/index.ts';
 import type { Script } from '../../sandbox/model/index.ts';
-import type { TeamIssue } from '../e2e/team-issue.ts';
+import { ownFile, type TeamIssue } from '../e2e/team-issue.ts';
 import { sharedTeam } from '../e2e/team.ts';
+import { forEver } from '../support/puppet/puppeteer.ts';
 
 let cursor: CursorStandIn;
 
@@ -130,6 +131,18 @@ test("a cloud agent's push to CI files blocks the issue", async () => {
     expect.stringContaining('.github/workflows/ci.yml'),
     [],
   ]);
+});
+
+test('a Builder that began locally stays local when a label for the cloud comes before its first reply', async () => {
+  const build = async (turn) => (await ownFile(turn), turn.index === 0 ? forEver : 'Done.');
+  const issue = await team.issue({ status: 'Ready for Build', agent: { build } });
+  await issue.turn('build');
+  await issue.move('Backlog');
+  await issue.waitsFor('set_aside');
+  await team.person.linear.addLabel(issue.id, 'cloud');
+  await issue.move('Ready for Build');
+  await issue.reaches('PM Review');
+  expect(issue.turns()[1].prompt).toContain('Only edit files');
 });
 
 test('an issue that p-dev-harness left in review is revised on its own branch and pull request', async () => {

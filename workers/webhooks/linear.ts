@@ -40,6 +40,14 @@ const issueEventSchema = z.object({
 
 const commentEventSchema = z.object({ data: z.object({ id: z.string(), issueId: z.guid().nullish() }) });
 
+const sessionEventSchema = z.object({
+  agentSession: z.object({
+    id: z.guid(),
+    issue: z.object({ id: z.guid(), identifier: z.string().max(100) }).nullish(),
+  }),
+  agentActivity: z.object({ id: z.guid() }).nullish(),
+});
+
 type IssueEvent = z.output<typeof issueEventSchema>;
 
 export async function receiveLinear(
@@ -51,6 +59,7 @@ export async function receiveLinear(
   const json = verified(requireSecret(secret, 'LINEAR_WEBHOOK_SECRET'), delivery);
   const { type } = parseEvent(json, z.object({ type: z.string() }));
   if (type === 'Issue') await routeIssueEvent(services, client, parseEvent(json, issueEventSchema));
+  if (type === 'AgentSessionEvent') await routeSessionEvent(client, parseEvent(json, sessionEventSchema));
   if (type !== 'Comment') return;
   // A comment on a document or a project has no issue.
   const { id, issueId } = parseEvent(json, commentEventSchema).data;
@@ -89,6 +98,16 @@ async function routeIssueEvent(services: Services, client: Client, event: IssueE
   const mayBeOffered =
     !hasWorkflow && isEntry(status) && inScope && (changed('labelIds') || changed('projectId'));
   if (mayUnblock || mayBeOffered) await client.workflow.getHandle(RECONCILE_WORKFLOW_ID).signal(nudgeSignal);
+}
+
+/** A session that is not on an issue has no workflow, so a pass answers it. */
+function routeSessionEvent(
+  client: Client,
+  { agentSession: { id, issue }, agentActivity }: z.output<typeof sessionEventSchema>,
+): Promise<void> {
+  if (!issue) return client.workflow.getHandle(RECONCILE_WORKFLOW_ID).signal(nudgeSignal);
+  const hint: Hint = { about: 'session', sessionId: id, askId: agentActivity?.id ?? id };
+  return wake(client, { id: issue.id, key: issue.identifier }, hint);
 }
 
 function hintFor({ action, actor, data, updatedFrom }: IssueEvent, entered: Status | null): Hint {

@@ -86,6 +86,8 @@ export interface TurnOrder {
   ledger: Ledger;
   /** The stay in a status that the turn belongs to. */
   span: string;
+  /** The agent session that shows its progress. */
+  sessionId: string | null;
 }
 
 export type BuilderTask =

@@ -17,6 +17,8 @@ export interface StatusEntry {
   status: Status;
   at: string;
   actor?: Actor;
+  /** Who asked for the move in an agent session. They count as its maker, though Linear names Pawl. */
+  askedBy?: Actor;
 }
 
 export interface IssuePolicy {

@@ -51,6 +51,13 @@ export interface ReviewClock {
   waits: { checks: number; checksPoll: number; checksGrace: number };
 }
 
+export function isHandled(
+  { id, source, at }: { id: string; source: 'Linear' | 'GitHub'; at: string },
+  { before, builtAt, ids }: Handled,
+): boolean {
+  return ids.includes(id) || at < (before ?? '') || (source === 'Linear' && at < (builtAt ?? ''));
+}
+
 export function checkHistoryOf(stored: CheckHistory | null, sha: string): CheckHistory {
   return stored?.sha === sha ? stored : { sha, rerunAt: null, seen: [], toMend: [] };
 }

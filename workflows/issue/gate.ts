@@ -88,7 +88,7 @@ function arrivalIn(
   const isOwn =
     isEntry(status) && record.moves.some((move) => move.to === status && move.attempt === record.attempt);
   const movers = [...issue.movers, ...trail].flatMap((entry) =>
-    entry.status === status && entry.at > (origin?.at ?? '') ? (entry.actor ?? []) : [],
+    entry.status === status && entry.at > (origin?.at ?? '') ? (entry.askedBy ?? entry.actor ?? []) : [],
   );
   // An issue may be filed straight into a ready status.
   return { from: origin?.status ?? (isEntry(status) ? 'other' : null), movers: isOwn ? null : movers };

@@ -1,14 +1,36 @@
+import { condition } from '@temporalio/workflow';
+import { mergeActivities } from '../merge-queue/activities.ts';
 import { grantMore, type Ledger } from '../shared/ledger.ts';
-import type { StatusEntry } from './facts.ts';
-import type { Claimed } from './situation.ts';
+import { type Mover, moverInto } from './approval.ts';
+import type { Observer } from './observer.ts';
+import type { Claimed, Situation } from './situation.ts';
+import { isActive } from './status.ts';
+import { withAppKnown } from './trail.ts';
+
+/** A read can show a move before its webhook tells who made it. */
+const WEBHOOK_LAG_MS = 10_000;
 
 /** The ledger of an issue that has been sent back in. Only a person, who was shown the spend, grants more. */
-export function ledgerOnReturn({ issue, record, trail }: Claimed): Ledger {
-  if (record.blockedBy !== 'over_budget') return record.ledger;
-  const blockedAt = trail.findLast(({ status }) => status === 'blocked')?.at ?? '';
-  const isReturn = ({ status, at, actor }: StatusEntry): boolean =>
-    status === issue.status && at > blockedAt && actor !== undefined;
-  // Only the history tells an app's user from a person; a webhook names both as users.
-  const move = issue.movers.find(isReturn) ?? trail.findLast(isReturn);
-  return move?.actor?.app ? record.ledger : grantMore(record.ledger);
+export function ledgerOnReturn(situation: Claimed): Ledger {
+  const { blockedBy, ledger } = situation.record;
+  return blockedBy === 'over_budget' && returnerOf(situation)?.actor.app === false
+    ? grantMore(ledger)
+    : ledger;
+}
+
+/** Learns what it can of who moved an issue out of Blocked, where a grant depends on that. */
+export async function identifyReturner(observer: Observer, { issue, record }: Situation): Promise<void> {
+  if (record?.blockedBy !== 'over_budget' || record.status !== 'blocked' || !isActive(issue.status)) return;
+  const { memory } = observer;
+  const returner = (): Mover | null => returnerOf({ issue, record, pullRequest: null, trail: memory.trail });
+  await condition(() => returner() !== null, WEBHOOK_LAG_MS);
+  const { actor, fromHistory } = returner() ?? {};
+  if (!actor?.id || actor.app || fromHistory) return;
+  const linear = mergeActivities(issue.policy.waits, 'Ask whether a person moved it');
+  if (await linear.isAppUser({ userId: actor.id })) memory.trail = withAppKnown(memory.trail, actor.id);
+}
+
+function returnerOf(situation: Claimed): Mover | null {
+  const blockedAt = situation.trail.findLast(({ status }) => status === 'blocked')?.at ?? '';
+  return moverInto(situation, situation.issue.status, blockedAt);
 }

@@ -29,6 +29,7 @@ export function isNews(hint: Hint, { issue, pullRequest }: Known): boolean {
     case 'checks':
     case 'feedback':
     case 'branch':
+    case 'session':
       return false;
     case 'anything':
       return true;

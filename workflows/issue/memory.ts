@@ -1,6 +1,7 @@
 import type { Delivery } from './activities.ts';
 import type { StatusEntry } from './facts.ts';
 import type { IssueRecord } from './record.ts';
+import { freshSessionMemory, type SessionMemory } from './session/memory.ts';
 import type { KnownStatus } from './status.ts';
 
 /** What a workflow remembers, and hands on when it continues as new. It can go on without any of it. */
@@ -25,6 +26,7 @@ export interface IssueMemory {
   } | null;
   /** Pieces of work since the issue last moved or the workflow last waited. */
   turnsInPlace: number;
+  sessions: SessionMemory;
 }
 
 export function freshMemory(): IssueMemory {
@@ -37,5 +39,6 @@ export function freshMemory(): IssueMemory {
     halt: null,
     hold: null,
     turnsInPlace: 0,
+    sessions: freshSessionMemory(),
   };
 }

@@ -12,6 +12,13 @@ export interface BranchHint {
   failed?: string[];
 }
 
+/** An agent session was opened or prompted. `askId` is the session's id or the prompt's. */
+export interface SessionHint {
+  about: 'session';
+  sessionId: string;
+  askId: string;
+}
+
 /** Something may have changed. A hint says only enough to tell news from an echo; the workflow reads the truth. */
 export type Hint =
   | { about: 'issue'; updatedAt: string; entered?: StatusEntry; openBlockers?: number }
@@ -21,6 +28,7 @@ export type Hint =
   /** A comment: of use only to a workflow that waits for feedback. */
   | { about: 'feedback' }
   | BranchHint
+  | SessionHint
   | { about: 'anything' };
 
 export const hintSignal = defineSignal<[Hint]>('hint');

@@ -130,6 +130,13 @@ export class Observer {
     return services.readIssue({ issueId: this.#issueId, planCommentId });
   }
 
+  findForeignPullRequest({ key, repo, linkedPullRequests }: IssueFacts): Promise<string | null> {
+    const request = { key, repo: repo.name, linked: linkedPullRequests };
+    return this.readAtOnce("Look for someone else's pull request", (services) =>
+      services.findForeignPullRequest(request),
+    );
+  }
+
   async lookAtPullRequest(): Promise<void> {
     const { record } = this.memory;
     if (!record?.repo || !record.pullRequest || record.owner !== this.issue?.policy.installation) return;

@@ -7,6 +7,7 @@ import { isActive } from './status.ts';
 export async function obey(observer: Observer, { issue: facts, record }: Situation): Promise<void> {
   const { memory } = observer;
   const { order } = memory;
+  const isAnswered = memory.sessions.isStopping;
   memory.order = null;
   if (order === null) return;
   memory.halt = order === 'stop' ? { span: facts.span, error: null } : null;
@@ -23,7 +24,7 @@ export async function obey(observer: Observer, { issue: facts, record }: Situati
   } else if (ours && order === 'stop' && isActive(facts.status)) {
     issue.note({ stoppedIn: facts.span });
     await issue.save();
-    await issue.comment(`${facts.id}:stopped:${facts.span}`, { kind: 'stopped' });
+    if (!isAnswered) await issue.comment(`${facts.id}:stopped:${facts.span}`, { kind: 'stopped' });
   } else if (ours && order !== 'stop' && record.stoppedIn !== null) {
     issue.note({ stoppedIn: null });
     await issue.save();

@@ -60,8 +60,10 @@ export interface IssueRecord {
   ledger: Ledger;
   /** Why the issue is in Blocked, if Pawl put it there. */
   blockedBy: string | null;
-  /** The stay in a status during which `pawl cancel` stopped the work. */
+  /** The stay in a status during which `pawl cancel`, or a stop in a session, stopped the work. */
   stoppedIn: string | null;
+  /** The agent session in which progress shows, and the last thing that was asked there. */
+  session: { id: string; askId: string } | null;
   /** Pawl's latest moves, oldest first. The move log beside the record has them all, with their evidence. */
   moves: { to: Status; attempt: number }[];
 }
@@ -97,6 +99,7 @@ export function newRecord(owner: string, status: Status): IssueRecord {
     ledger: emptyLedger(),
     blockedBy: null,
     stoppedIn: null,
+    session: null,
     moves: [],
   };
 }

@@ -11,6 +11,7 @@ import { explain, lacksKey } from '../shared/failures.ts';
 import { DEFAULT_WAITS } from '../shared/waits.ts';
 import { takeUp } from './attempt.ts';
 import { display } from './display.ts';
+import { identifyReturner } from './grant.ts';
 import { nextLook, unlessHeld } from './hold.ts';
 import { Issue } from './issue.ts';
 import { withFeedback } from './listen.ts';
@@ -20,6 +21,8 @@ import { Observer } from './observer.ts';
 import { isStopped, obey } from './orders.ts';
 import { perform } from './perform.ts';
 import { type Decision, isOffered, route, type Work } from './route.ts';
+import { sessionOf } from './session/memory.ts';
+import { Sessions } from './session/sessions.ts';
 import type { Situation } from './situation.ts';
 import { describeDecision, reasonOf } from './wording.ts';
 
@@ -38,34 +41,43 @@ export async function issueWorkflow({ issueId, memory = freshMemory() }: IssueIn
     memory.order = what;
     observer.distrust();
   };
-  setHandler(hintSignal, (hint) => observer.hear(hint));
+  const sessions = new Sessions(observer, order);
+  setHandler(hintSignal, (hint) => (hint.about === 'session' ? sessions.hear(hint) : observer.hear(hint)));
   setHandler(startSignal, ({ takeOver }) => order(takeOver ? 'takeOver' : 'start'));
   setHandler(stopSignal, () => order('stop'));
   const isCalled = (): boolean => observer.hasNews || observer.hasEvidenceNews || memory.order !== null;
+  const isRenewalDue = (): boolean => workflowInfo().continueAsNewSuggested && sessions.isIdle;
 
   for (;;) {
-    const next = await step(observer);
+    const next = await step(observer, sessions);
+    if (next === 'leave') await condition(() => sessions.isIdle || isCalled());
     if (next === 'leave' && !isCalled()) return;
     if (next !== 'leave' && next !== 'again') {
       memory.turnsInPlace = 0;
-      const isDue = (): boolean => isCalled() || workflowInfo().continueAsNewSuggested;
+      const isDue = (): boolean => isCalled() || isRenewalDue();
       await (next === 'wait' ? condition(isDue) : condition(isDue, next.lookAgainIn));
     }
     // Hints need not be handed on: the new run begins with a read.
-    if (workflowInfo().continueAsNewSuggested) await continueAsNew<typeof issueWorkflow>({ issueId, memory });
+    if (isRenewalDue()) await continueAsNew<typeof issueWorkflow>({ issueId, memory });
   }
 }
 
-async function step(observer: Observer): Promise<'again' | 'wait' | 'leave' | { lookAgainIn: number }> {
+async function step(
+  observer: Observer,
+  sessions: Sessions,
+): Promise<'again' | 'wait' | 'leave' | { lookAgainIn: number }> {
   try {
     await observer.catchUp();
+    await condition(() => !sessions.isMoving);
     if (observer.situation === null) {
       observer.memory.order = null;
       return 'leave';
     }
     await obey(observer, observer.situation);
+    await identifyReturner(observer, observer.situation);
     const decision = await decide(observer, observer.situation);
     show(observer, observer.situation, decision);
+    sessions.tell(observer.situation, decision);
     const lookAgainIn = ('lookAgainIn' in decision && decision.lookAgainIn) || nextLook(observer, decision);
     if (lookAgainIn !== null) return { lookAgainIn };
     if (decision.do === 'wait' || decision.do === 'leave') return decision.do;
@@ -81,15 +93,7 @@ async function decide(observer: Observer, situation: Situation): Promise<Decisio
   const { issue, record } = situation;
   const { byHand } = observer.memory;
   const foreignPullRequest =
-    record === null && isOffered(situation, byHand)
-      ? await observer.readAtOnce("Look for someone else's pull request", (services) =>
-          services.findForeignPullRequest({
-            key: issue.key,
-            repo: issue.repo.name,
-            linked: issue.linkedPullRequests,
-          }),
-        )
-      : null;
+    record === null && isOffered(situation, byHand) ? await observer.findForeignPullRequest(issue) : null;
   const decision = route(situation, { byHand, stopped: isStopped(observer, situation), foreignPullRequest });
   return unlessHeld(observer, situation, await withFeedback(observer, situation, decision));
 }
@@ -105,7 +109,7 @@ function show(observer: Observer, situation: Situation, decision: Decision): voi
 async function work(observer: Observer, situation: Situation, decided: Work): Promise<void> {
   const { memory } = observer;
   const claimed = takeUp(situation);
-  memory.record = claimed.record;
+  memory.record = { ...claimed.record, session: sessionOf(memory) };
   observer.pullRequest = claimed.pullRequest;
   memory.turnsInPlace += 1;
   const next: Work =

@@ -108,7 +108,7 @@ function explain(key: string, blocker: Blocker, record: IssueRecord, name: Statu
     case 'over_budget':
       return say(
         describeCap(blocker.cap, record.ledger),
-        `To grant the same budget again, ${blocker.cap.measure === 'automaticRevisions' ? `move the issue to ${name('needsRevision')}` : retry}. Only a person's move does.`,
+        `To grant the same budget again, ${blocker.cap.measure === 'automaticRevisions' ? `move the issue to ${name('needsRevision')}` : retry}. Only a person's move does, and without webhooks none in the issue's first three minutes, for which Linear names no mover.`,
       );
     case 'agent_stalled':
       return say(

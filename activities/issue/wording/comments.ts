@@ -124,7 +124,7 @@ function whyUnapproved(refusal: Refusal, name: StatusName): string {
   }[refusal];
 }
 
-function howToApprove({ name, engineeringReview }: Audience): string {
+export function howToApprove({ name, engineeringReview }: Audience): string {
   const route = engineeringReview ? `${name('engineeringReview')} and then to ` : '';
   return `To approve, move the issue to ${route}${name('readyToMerge')}.`;
 }

@@ -89,6 +89,10 @@ function heldDelivery({ observer, situation }: Issue, key: string): Delivery | n
 
 function wasCalledByApp({ situation: { issue, record, trail } }: Issue): boolean {
   const since = record.handoffs.at(-1)?.at ?? '';
+  if (
+    trail.some(({ status, at, askedBy }) => status === issue.status && at > since && askedBy?.app === false)
+  )
+    return false;
   const moves = [...trail, ...issue.movers].filter(
     ({ status, at, actor }) => status === issue.status && at > since && actor,
   );

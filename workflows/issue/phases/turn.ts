@@ -4,6 +4,7 @@ import { joinLedgers, type Ledger, type MeteredResult } from '../../shared/ledge
 import type { TurnOrder, WorkspaceActivities } from '../activities.ts';
 import { NeedsPerson } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
+import { sessionOf } from '../session/memory.ts';
 
 export interface Turn {
   key: string;
@@ -31,6 +32,7 @@ export async function takeTurn<T extends MeteredResult>(
     labels,
     planCommentId,
     span,
+    sessionId: sessionOf(issue.observer.memory)?.id ?? null,
     pullRequest: issue.record.pullRequest,
     ledger: issue.record.ledger,
   };

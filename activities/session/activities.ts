@@ -1,0 +1,39 @@
+import type { SessionActivities } from '../../workflows/issue/session/activities.ts';
+import { startOf } from '../agents/excerpt.ts';
+import type { IssueContext } from '../issue/context.ts';
+import { factsOf, spanOf } from '../issue/facts.ts';
+import { stateIdFor } from '../issue/moves.ts';
+import { audienceFor, MAX_BODY_LENGTH } from '../issue/post.ts';
+import { fetchIssue, setStatus } from '../linear/issues.ts';
+import { ensureActivity, fetchSession, linkSession } from '../linear/sessions.ts';
+import { openAsks } from './asks.ts';
+import { isQuotaShort } from './progress.ts';
+import { contentFor } from './wording.ts';
+
+export function createSessionActivities(context: IssueContext): SessionActivities {
+  const { directory, linear, redactor } = context;
+  return {
+    async readAsks({ sessionId }) {
+      const session = await fetchSession(linear, sessionId);
+      return session ? openAsks(context, session) : [];
+    },
+
+    async ensureSaid({ sessionId, issue, key, saying }) {
+      if (saying.kind === 'working' && isQuotaShort(linear)) return;
+      const { type, body } = contentFor(issue, saying, audienceFor(context, issue));
+      const content = { type, body: startOf(redactor.redact(body), MAX_BODY_LENGTH) };
+      await ensureActivity(linear, { sessionId, key, content });
+      if (saying.kind === 'review' && !isQuotaShort(linear))
+        await linkSession(linear, sessionId, { label: 'Pull request', url: saying.pullRequest.url });
+    },
+
+    async ensureAskedMove({ issueId, span, to }) {
+      const issue = await fetchIssue(linear, issueId);
+      if (issue === null) return null;
+      // An earlier try may have landed, and only its reply was lost.
+      if (directory.statusOf(issue.state.id) === to) return factsOf(context, issue, null);
+      if (spanOf(issue) !== span) return null;
+      return factsOf(context, await setStatus(linear, issueId, stateIdFor(context, issue, to)), null);
+    },
+  };
+}
