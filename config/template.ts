@@ -1,6 +1,6 @@
 import Mustache from 'mustache';
 
-export const TEMPLATE_VARIABLES = ['key', 'title', 'url', 'repo', 'branch'] as const;
+const TEMPLATE_VARIABLES = ['key', 'title', 'url', 'repo', 'branch'] as const;
 
 export type TemplateView = Record<(typeof TEMPLATE_VARIABLES)[number], string>;
 

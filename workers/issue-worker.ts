@@ -50,9 +50,10 @@ export async function startIssueWorkers(
   const installation = await joinInstallation(client, config.dataDir);
   let activities = await activitiesFor({ ...first, installation }, host, client);
   await wakeHeld(client);
-  const brake: Brake = { ...activities.brake, read: () => activities.brake.read() };
   const metrics =
-    config.metrics.port === undefined ? null : await serveMetrics(() => services, client, brake);
+    config.metrics.port === undefined
+      ? null
+      : await serveMetrics(() => ({ ...services, brake: activities.brake }), client);
   if (metrics) log.info(`Metrics are at ${metrics.url}/metrics`);
   const workers = await startWorkers({
     drainMs: config.waits.drain,

@@ -19,7 +19,10 @@ const DEADLINE_MS = 8000;
 const WAIT_BUCKETS = [0.1, 1, 10, 60, 300, 900, 3600, 14_400];
 
 /** On a port of its own, since the webhooks' port is public. A scrape asks Temporal, and never Linear or GitHub. */
-export async function serveMetrics(current: () => Services, client: Client, brake: Brake): Promise<Metrics> {
+export async function serveMetrics(
+  current: () => Services & { brake: Brake },
+  client: Client,
+): Promise<Metrics> {
   const registry = new Registry();
   const registers = [registry];
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
@@ -44,7 +47,7 @@ export async function serveMetrics(current: () => Services, client: Client, brak
 
   async function scrape(): Promise<string> {
     const services = current();
-    const [counts, state] = await Promise.all([countIssues(services, client), brake.read()]);
+    const [counts, state] = await Promise.all([countIssues(services, client), services.brake.read()]);
     for (const [status, count] of counts) issues.set({ status }, count);
     for (const measure of DAILY_MEASURES) {
       spent.set({ measure }, state.spent[measure]);

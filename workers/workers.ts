@@ -47,7 +47,7 @@ export interface Workers {
 }
 
 /** A parked workflow is rebuilt from its history when it wakes, so only the busy ones need memory. */
-const CACHED_WORKFLOWS = 200;
+const CACHED_WORKFLOWS = 100;
 const QUICK_SLOTS = 64;
 const BRAKE_SLOTS = 4;
 /** A full host passes a new issue on this often, and then takes it all the same. */
@@ -164,8 +164,8 @@ function forward(log: Logger, { level, message, meta = {} }: LogEntry): void {
   const { sdkComponent, workflowId, activityType, attempt, error, issue, status, reason, cause, source } =
     meta;
   if (level === 'INFO' && sdkComponent !== 'workflow') return;
-  // The SDK warns of this for each worker that only runs activities.
-  if (message.startsWith('No workflows registered')) return;
+  // The SDK warns of each worker that runs only activities, or only workflows.
+  if (/^No (workflows|activities) registered/.test(message)) return;
   const fields = { issue, status, reason, source, workflowId, activityType, attempt };
   const write = level === 'INFO' ? 'info' : level === 'WARN' ? 'warn' : 'error';
   log[write]({ ...fields, cause: error === undefined ? cause : messageOf(error) }, message);

@@ -3,7 +3,7 @@ import type { TextDecoder as Decoder } from 'node:util';
 import { InputError } from '../../config/input-error.ts';
 import { encodingOf, errorCode } from '../../config/text-file.ts';
 
-export const MAX_LINE_LENGTH = 1024 * 1024;
+const MAX_LINE_LENGTH = 1024 * 1024;
 
 const PROBLEMS = new Map<unknown, string>([
   ['ENOENT', 'does not exist. Check the path'],

@@ -4,7 +4,7 @@ import { Operands } from './operands.ts';
 import { type PredicateFault, SyntaxFault, type Token, tokenize } from './tokens.ts';
 
 export const MAX_DEPTH = 100;
-export const MAX_PREDICATE_LENGTH = 20_000;
+const MAX_PREDICATE_LENGTH = 20_000;
 
 export type ParsedPredicate = { predicate: Predicate } | { faults: PredicateFault[] };
 

@@ -24,7 +24,7 @@ export interface Checking {
   warnings: Fault[];
 }
 
-export const MISSING_ORDER = 'process missing explicit order; assumed from declaration sequence.';
+const MISSING_ORDER = 'process missing explicit order; assumed from declaration sequence.';
 
 /** Looks up every name. The result is fit to use only if it added no errors. */
 export function checkProcess(written: WrittenProcess, checking: Checking): Process {

@@ -4,7 +4,7 @@ import { json, type Reply } from '../http.ts';
 import { type Script, TOKENS_PER_ANSWER } from '../model/index.ts';
 import { type CloudAgent, type CloudRun, startRun } from './agent.ts';
 
-export const MODELS = ['composer-2', 'gpt-5.5'] as const;
+const MODELS = ['composer-2', 'gpt-5.5'] as const;
 const CENTS_PER_ANSWER = 1;
 const PAGE_SIZE = 2;
 
