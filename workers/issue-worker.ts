@@ -12,6 +12,7 @@ import { createWorkspaceActivities } from '../activities/issue/workspace-activit
 import { createMergeActivities } from '../activities/merge-queue/activities.ts';
 import { createRepairActivities } from '../activities/merge-queue/repair/activities.ts';
 import { createReconcileActivities } from '../activities/reconcile/activities.ts';
+import { createSessionActivities } from '../activities/session/activities.ts';
 import { temporalTarget } from '../config/load.ts';
 import { SEARCH } from '../workflows/issue/report.ts';
 import { coverUpdate, RECONCILE_WORKFLOW_ID } from '../workflows/reconcile/messages.ts';
@@ -106,6 +107,7 @@ async function activitiesFor(
       ...createServiceActivities(context),
       ...createMergeActivities(context, client, brake),
       ...createReconcileActivities(context, client),
+      ...createSessionActivities(context),
     },
     host: joinActivities([
       createWorkspaceActivities(context, meterHost(host, 'issue', config, brake)),
