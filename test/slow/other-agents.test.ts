@@ -98,18 +98,23 @@ test.concurrent.each([
 
 describe('after a worker is killed', () => {
   test(
-    'the Cursor run of an issue that was cancelled meanwhile is ended, and another is left to go on',
+    'a Cursor run that no retry comes for is cancelled, and its turn goes on later',
     async () => {
-      const [dropped, kept] = [await endlessIssue(0, ['cloud']), await endlessIssue(0, ['cloud'])];
-      const runsOf = ({ key }: { key: string }) =>
-        [...cursor.agents.values()].flatMap(({ runs }) => runs).filter(({ prompt }) => prompt.includes(key));
-      for (const issue of [dropped, kept]) await issue.until('to be at work', () => answers.has(issue.key));
+      const issue = await endlessIssue(0, ['cloud']);
+      await issue.until('to be at work', () => answers.has(issue.key));
+      const { runs } = [...cursor.agents.values()].at(-1)!;
       await team.down('SIGKILL');
-      await dropped.move('Canceled');
+      // The brake turns the retry away before it reaches Cursor.
+      await team.cli('pause');
       await team.up();
+      await issue.until('to have its run cancelled', () =>
+        team.log.some((line) => line.includes('Cancelled a Cursor run')),
+      );
 
-      await dropped.until('to have its run cancelled', () => runsOf(dropped)[0]?.status === 'CANCELLED');
-      expect(runsOf(kept)).toMatchObject([{ status: 'RUNNING' }]);
+      endlessUpTo.delete(issue.key);
+      await team.cli('resume');
+      await issue.reaches('PM Review');
+      expect(runs).toMatchObject([{ status: 'CANCELLED' }, { status: 'FINISHED' }]);
     },
     PATIENCE,
   );
