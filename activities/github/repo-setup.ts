@@ -19,10 +19,6 @@ const treeReply = z.object({
   truncated: z.boolean(),
   tree: z.array(z.object({ path: z.string(), type: z.string() })),
 });
-const ruleSchema = z.object({
-  type: z.string(),
-  parameters: z.object({ allowed_merge_methods: z.array(z.string()).optional() }).optional(),
-});
 
 export type ListedRepo = z.output<typeof listedRepoSchema>;
 export type Repository = z.output<typeof repoReply>;
@@ -62,26 +58,4 @@ export async function readFileAt(api: GitHubApi, repo: string, ref: string, path
   const file = z.object({ content: z.string() }).catch({ content: '' });
   const reply = await api.sendExpecting([404], repo, `GET ${REPO}/contents/{path}`, { path, ref }, file);
   return 'value' in reply ? Buffer.from(reply.value.content, 'base64').toString() : '';
-}
-
-/** Whether a ruleset of the branch rules a merge method out. */
-export async function rulesForbid(
-  api: GitHubApi,
-  repo: string,
-  branch: string,
-  method: string,
-): Promise<boolean> {
-  const route = `GET ${REPO}/rules/branches/{branch}`;
-  const reply = await api.sendExpecting(
-    [403, 404],
-    repo,
-    route,
-    { branch, per_page: 100 },
-    z.array(ruleSchema),
-  );
-  return ('value' in reply ? reply.value : []).some(
-    ({ type, parameters }) =>
-      (type === 'required_linear_history' && method === 'merge') ||
-      parameters?.allowed_merge_methods?.includes(method) === false,
-  );
 }

@@ -2,12 +2,7 @@ import type { GitHubApi } from '../../activities/github/api.ts';
 import { listChecks } from '../../activities/github/checks.ts';
 import { readTip } from '../../activities/github/commits.ts';
 import { readProtection } from '../../activities/github/protection.ts';
-import {
-  readLogin,
-  readRepository,
-  type Repository,
-  rulesForbid,
-} from '../../activities/github/repo-setup.ts';
+import { readLogin, readRepository, type Repository } from '../../activities/github/repo-setup.ts';
 import { mayOpenPullRequests, mayPush, mayReadPullRequests } from '../../activities/github/rights.ts';
 import type { RepoSettings } from '../../config/schema.ts';
 import { counted } from '../output.ts';
@@ -51,7 +46,11 @@ export async function checkRepo(api: GitHubApi, settings: RepoSettings): Promise
     branch,
     ...(await Promise.all([
       run('github_rights', repo, () => rights(api, settings, repository, branch.result === 'ok')),
-      run('merge_method', repo, () => mergeMethod(api, settings, repository)),
+      run(
+        'merge_method',
+        repo,
+        needsBranch(() => mergeMethod(api, settings, repository)),
+      ),
       run(
         'protection',
         repo,
@@ -112,8 +111,12 @@ async function mergeMethod(
   const allowed = method === 'squash' ? found.allow_squash_merge : found.allow_merge_commit;
   const fix = `Allow it on GitHub, or set the repo's mergeMethod to ${method === 'squash' ? 'merge' : 'squash'}.`;
   if (allowed === false) return fail(`The repo does not allow the method ${method}.`, fix);
-  if (await rulesForbid(api, repo, baseBranch, method))
-    return fail(`A ruleset of ${baseBranch} forbids the method ${method}.`, fix);
+  const isRuledOut = (await readProtection(api, repo, baseBranch)).rules.some(
+    ({ type, parameters }) =>
+      (type === 'required_linear_history' && method === 'merge') ||
+      parameters?.allowed_merge_methods?.includes(method) === false,
+  );
+  if (isRuledOut) return fail(`A ruleset of ${baseBranch} forbids the method ${method}.`, fix);
   return allowed
     ? ok(`The repo allows the method ${method}.`)
     : skipped('GitHub does not tell this key which methods it allows.');
