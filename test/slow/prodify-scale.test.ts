@@ -58,7 +58,7 @@ test("a plan of 200 steps stays far within Temporal's limits on history", async 
     ensureProdifyPullRequest: async () => null,
   };
 
-  Runtime.install({ logger: new DefaultLogger('WARN') });
+  Runtime.install({ logger: new DefaultLogger('ERROR') });
   const temporal = await startTestTemporal();
   const connection = await NativeConnection.connect({ address: temporal.address });
   try {
