@@ -63,3 +63,14 @@ test.each([
   expect(() => load(source)).toThrow(words);
   expect(() => load(source)).toThrow(/^pawl.yaml:4:\d+: lifecycle.rules\[\d\]/);
 });
+
+test('the starters get both ready statuses, and must be a role', () => {
+  const source = 'lifecycle:\n  roles: { leads: lead@example.com }\n  starters: leads\n';
+  expect(load(source).map(({ to, role }) => [to, role?.name])).toEqual([
+    ['readyForPlanning', 'leads'],
+    ['readyForBuild', 'leads'],
+  ]);
+  expect(() => load(source.replace('starters: leads', 'starters: lead'))).toThrow(
+    /starters.*not in lifecycle\.roles/s,
+  );
+});
