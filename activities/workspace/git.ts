@@ -10,6 +10,9 @@ const MAX_COMPLAINT_CHARS = 1_000;
 /** These write, and can last long enough to outlive a killed worker. */
 const SLOW_COMMANDS = ['fetch', 'gc', 'reset', 'update-index', 'checkout-index'];
 
+/** Git words it in several ways, and gives no cause at all when it cannot check a file out. */
+const FULL_DISK = /No space left|Out of diskspace|Disk quota exceeded|unable to write (file|new.index)/i;
+
 const SETTINGS = [
   'core.hooksPath=/dev/null',
   'core.fsmonitor=false',
@@ -56,7 +59,7 @@ export interface Git {
   run(args: readonly string[], options?: GitOptions): Promise<string>;
   /** For commands that answer "no" with exit code 1. */
   ask(args: readonly string[], options?: GitOptions): Promise<GitResult>;
-  /** Leaves every exit code to the caller. */
+  /** Leaves every exit code to the caller. A full disk still throws, so that it never passes for an answer. */
   attempt(args: readonly string[], options?: GitOptions): Promise<GitResult>;
 }
 
@@ -70,7 +73,7 @@ export function gitAt(host: GitHost, place: GitPlace): Git {
   ): Promise<GitResult> => {
     const result = await attempt(args, options);
     if (codes.includes(result.exitCode)) return result;
-    const failure = /No space left|\.lock|allocate memory/.test(result.complaint) ? transient : permanent;
+    const failure = /\.lock|allocate memory/.test(result.complaint) ? transient : permanent;
     throw failure(`\`git ${args[0]}\` failed in ${place.workTree ?? place.gitDir}: ${result.complaint}`);
   };
   return {
@@ -128,6 +131,10 @@ async function spawnGit(
   if (outcome === 'missing') throw permanent('git is not on PATH. Install git 2.38 or later.');
   if (exitCode === null) throw transient(`\`git ${args[0]}\` was killed, or did not finish within an hour.`);
   const complaint = host.redactor.redact(textOf(output.stderr)).trim().slice(-MAX_COMPLAINT_CHARS);
+  if (exitCode !== 0 && FULL_DISK.test(complaint))
+    throw transient(
+      `\`git ${args[0]}\` could not write in ${workTree ?? gitDir}. Is the disk full? ${complaint}`,
+    );
   return { exitCode, stdout: output.stdout, complaint };
 }
 
