@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { Answer, Reply } from '../http.ts';
 import type { Call, Fault, Faults, FaultState } from './faults.ts';
 
@@ -9,6 +10,8 @@ export interface LoggedRequest {
   subject?: string;
   subjects: string[];
   fields?: string[];
+  /** Of a write's body, which tells a repeat from a new write. */
+  digest?: string;
   /** Missing while the call is held, and when no reply was sent. */
   status?: number;
   fault?: FaultState['kind'];
@@ -41,6 +44,7 @@ export class Gate {
       subject: subjects[0],
       subjects,
       fields,
+      digest: write ? createHash('sha256').update(call.body).digest('hex').slice(0, 16) : undefined,
       fault: fault?.state.kind,
     };
     this.requests.push(logged);
