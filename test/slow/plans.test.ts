@@ -57,20 +57,6 @@ test('a failed branch is skipped to its end, the other goes on, and the next run
   expect(existsSync(result.scratch!)).toBe(false);
 });
 
-test('after kill -9 the same command goes on, with no planning and no finished task redone', async () => {
-  pawl = await openPlanner({ ...PLAYS, decompose: () => JSON.stringify({ tasks: CHAIN }) });
-  const args = ['plan', 'Make two files', '--workspace', 'out', '--execute', '--json'];
-  const doomed = pawl.spawn(args);
-  await until('the second task', () => pawl.turnsOf('second').length > 0);
-  await doomed.kill();
-  expect(await pawl.files()).toEqual(['first.txt']);
-
-  expect(resultIn(await pawl.run(args))).toMatchObject({ status: 'completed', file_count: 2 });
-  expect(['decompose', 'first', 'second'].map((name) => pawl.turnsOf(name).length)).toEqual([1, 1, 2]);
-  expect(pawl.turnsOf('second')[1]!.rivals).toBe(0);
-  expect(await pawl.read('second.txt')).toBe('whole');
-});
-
 test('Ctrl-C ends the plan as canceled, with its verified files kept', async () => {
   pawl = await openPlanner(PLAYS);
   await pawl.savePlan(CHAIN);

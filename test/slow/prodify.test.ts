@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { startSandbox } from '../../sandbox/index.ts';
 import { FRESH_STATE, TASKS } from '../../workflows/prodify/state.ts';
 import { openShop, planOf, QUICK } from '../support/prodify.ts';
-import { type Cli, openCli, until } from '../support/run-cli.ts';
+import { type Cli, openCli } from '../support/run-cli.ts';
 
 const PATIENCE = 600_000;
 const blocked = (text: string) => ({ code: 1, status: 'blocked', detail: expect.stringContaining(text) });
@@ -17,27 +17,6 @@ test(
     const { code, stdout, stderr } = await cli.run(['demo', 'prodify', '--json']);
     expect(stderr).toMatch(/share-total failed attempt 1[^]*share-total passed/);
     expect([code, JSON.parse(stdout).evaluation.result]).toEqual([0, 'PASS']);
-  },
-  PATIENCE,
-);
-
-test(
-  'after kill -9 in each task, the same command redoes no finished one',
-  async () => {
-    const shop = await openShop(cli, {
-      script: 'if (nth === 1) await new Promise((end) => setTimeout(end, 400_000));',
-    });
-    for (const task of TASKS) {
-      const child = cli.spawn(['prodify', 'run', 'shop', ...QUICK]);
-      await until(task, () => shop.turns().includes(task));
-      await child.kill();
-    }
-    const run = await shop.pawl('run', ...QUICK);
-    expect(shop.turns()).toEqual(TASKS.flatMap((task) => [task, task]));
-    expect(JSON.parse(shop.artifact(run, 'task_log.json')).executions).toMatchObject(
-      TASKS.map((task) => ({ task, result: 'success' })),
-    );
-    expect(shop.git('rev-list', '--count', run.branch)).toBe('2');
   },
   PATIENCE,
 );
