@@ -17,7 +17,7 @@ export function explainMergeBlocker(
 ): { happened: string; next: string } {
   const retry = `move the issue to ${name('readyToMerge')}`;
   const byHand = `merge the base into the branch yourself, push, and move the issue to ${name('pmReview')}`;
-  const untouched = 'That work was not pushed, so the branch is as it was.';
+  const untouched = 'Pawl pushed none of that work.';
   switch (blocker.reason) {
     case 'repair_failed':
       if (blocker.pushed !== undefined) {
