@@ -10,6 +10,7 @@ FROM base
 RUN apt-get update \
   && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git procps socat tini \
   && rm -rf /var/lib/apt/lists/* \
+  && ln -s /opt/pawl/dist/client/pawl.js /usr/local/bin/pawl \
   && install -d -o node -g node -m 700 /var/lib/pawl
 COPY --from=build /opt/pawl/package.json /opt/pawl/
 COPY --from=build /opt/pawl/node_modules /opt/pawl/node_modules

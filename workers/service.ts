@@ -38,8 +38,6 @@ export async function runService(config: Config, role: Role, signal: AbortSignal
   try {
     await start(config, role, redactor, log, started, signal);
     if (!signal.aborted) await Promise.race([once(signal, 'abort'), ...started.deaths]);
-    if (role !== 'serve' && isAskedToDrain(signal))
-      log.info(`Taking no new work. What runs has ${config.waits.drain / 1000} s to finish.`);
     log.info('Stopping. Work in progress is kept, and goes on at the next start.');
   } catch (error) {
     if (!signal.aborted) throw error;

@@ -125,7 +125,8 @@ export async function startWorkers({
     running: Promise.all([braking.running, working.running]).then(() => {}),
     async stop({ drain } = { drain: false }) {
       const stopped = working.stop();
-      if (!drain) halt.abort();
+      if (drain) log.info(`Taking no new work. What runs has ${drainMs / 1000} s to finish.`);
+      else halt.abort();
       await stopped;
       // Last, since a turn asks the brake for as long as it runs.
       await braking.stop();

@@ -2,6 +2,7 @@ import { Octokit } from '@octokit/rest';
 import { LRUCache } from 'lru-cache';
 import type { z } from 'zod';
 import { githubCredential, type GitHubCredential, type Variables } from '../../config/credentials.ts';
+import { requireSafeForKey } from '../../config/safe-url.ts';
 import { appKey, type Key, personalKey, Unauthorized } from '../identity/key.ts';
 import { type Quota, quotaOf } from '../identity/quota.ts';
 import type { Redactor } from '../secrets/redactor.ts';
@@ -48,6 +49,7 @@ export function connectGitHub(
   config: Variables & { github: { apiUrl: string } },
   redactor?: Redactor,
 ): GitHubApi {
+  requireSafeForKey('github.apiUrl', config.github.apiUrl);
   const silent = (): void => {};
   const log = { debug: silent, info: silent, warn: silent, error: silent };
   const options = { baseUrl: config.github.apiUrl, userAgent: 'pawl', log };

@@ -76,7 +76,8 @@ export function createTurnActivities(context: IssueContext, host: MeteredHost, s
         record,
         points,
         redChecks: revision.checks.length,
-        reply: await wholeReply(delivery.turnKey),
+        // Only the start of the reply outlives a host that was lost after the push.
+        reply: (await host.agents.replyOf(delivery.turnKey ?? '')) ?? delivery.summary ?? '',
       };
       const comment = await post(context, { issue: site.issue, key }, (audience) =>
         revisionComment(round, audience),

@@ -1,7 +1,7 @@
 import { LinearClient, LinearError } from '@linear/sdk';
 import { z } from 'zod';
 import { linearCredential, type LinearCredential, type Variables } from '../../config/credentials.ts';
-import { InputError } from '../../config/input-error.ts';
+import { requireSafeForKey } from '../../config/safe-url.ts';
 import { messageOf, permanent, transient } from '../failures.ts';
 import { appKey, personalKey, Unauthorized } from '../identity/key.ts';
 import { type Quota, quotaOf } from '../identity/quota.ts';
@@ -91,12 +91,6 @@ export function connectLinear(
     authorization: async () => headerFor(await key.token()),
     refusal: () => key.refusal(),
   };
-}
-
-export function requireSafeForKey(setting: string, url: string): void {
-  const { protocol, hostname } = new URL(url);
-  if (protocol === 'https:' || ['127.0.0.1', 'localhost', '[::1]'].includes(hostname)) return;
-  throw new InputError(`${setting} is ${url}, but the key may travel only over https or on loopback.`);
 }
 
 function failureOf(operation: Operation, error: unknown): Error {

@@ -1,4 +1,4 @@
-import { requireSafeForKey } from '../../activities/linear/api.ts';
+import { requireSafeForKey } from '../../config/safe-url.ts';
 import { InputError } from '../../config/input-error.ts';
 import { httpUrl } from '../../config/values.ts';
 import type { Draft } from './draft.ts';

@@ -197,16 +197,17 @@ export class Issue {
     lane: Lane,
     summary: string,
     call: (activities: SiteActivities) => Promise<T>,
-    { urgent = false }: { urgent?: boolean } = {},
+    { urgent = false, patienceMs = Infinity }: { urgent?: boolean; patienceMs?: number } = {},
   ): Promise<T> {
     const { priority, policy } = this.facts;
     const host = this.record.host ?? (await pickHost(policy.waits));
     this.note({ host });
     // Key 1 is for work that holds others up. Linear's 0 means no priority, which goes last.
     const job = { lane, summary, priority: urgent ? 1 : 1 + (priority === 0 ? 5 : priority) };
+    const waits = { ...policy.waits, host: Math.min(policy.waits.host, patienceMs) };
     const ask = (): Promise<T> => {
       if (lane !== 'quick') this.show(`${summary}.`);
-      return onHost(host, policy.waits, job, (options) => call(proxyActivities<SiteActivities>(options)));
+      return onHost(host, waits, job, (options) => call(proxyActivities<SiteActivities>(options)));
     };
     return whenReleased(ask, (restraint) => {
       // Work that holds others up must let them go before it waits.

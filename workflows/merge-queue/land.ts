@@ -19,7 +19,7 @@ import { type MergeActivities, mergeActivities } from './activities.ts';
 import type { LandingRequest, LandingResult, Place } from './messages.ts';
 
 const LOOK_AGAIN: LandingResult = { outcome: 'look_again' };
-/** A worker that was away for longer than this after the last reads must make them again. */
+/** A worker that was away for longer than this since the reads began must make them again. */
 const FRESH_MS = 60_000;
 
 /** Takes nobody's word: it reads the checks, the base and last of all the status and approval again, and then merges. */
@@ -39,8 +39,8 @@ export async function land(
   };
   try {
     const request = { ...target, handled: record.handled };
-    const standing = await mergeActivities(waits, `${key}: read the base again`).readStanding(request);
     const freshUntil = Date.now() + FRESH_MS;
+    const standing = await mergeActivities(waits, `${key}: read the base again`).readStanding(request);
     const isValidated = record.validated?.sha === sha;
     const gate = gateMerge(standing, { isRepair: false, isValidated, expectedChecks: 0, justPushed: false });
     if (gate.do !== 'land') return LOOK_AGAIN;

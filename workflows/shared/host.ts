@@ -41,7 +41,7 @@ export async function onHost<T>(
   try {
     if (job.lane === 'quick') return await call(optionsFor(host, waits, job));
     return await supervise(
-      () => call(optionsFor(host, waits, job)),
+      () => throughOutage(waits, () => call(optionsFor(host, waits, job))),
       () => keepAsking(host, waits),
     );
   } catch (error) {
@@ -50,16 +50,34 @@ export async function onHost<T>(
   }
 }
 
+/** Throws `HostGone` unless the host answers within `waits.host`. */
+export function askHost(host: string, waits: Waits): Promise<string> {
+  const question: HostJob = { lane: 'quick', summary: 'Ask whether the host is there', priority: 1 };
+  return onHost(host, waits, question, (options) => proxyActivities<HostActivities>(options).whichHost());
+}
+
 export function isHostGone(error: unknown): boolean {
   return error instanceof ApplicationFailure && error.type === FAILURE.hostGone;
 }
 
+/** The cap on tries is for a job that keeps dying. One that meets an outage waits as long as any other call. */
+async function throughOutage<T>(waits: Waits, call: () => Promise<T>): Promise<T> {
+  for (let since: number | null = null; ; since ??= Date.now()) {
+    try {
+      return await call();
+    } catch (error) {
+      const cause = error instanceof ActivityFailure ? error.cause : null;
+      const isOutage = cause instanceof ApplicationFailure && cause.type === FAILURE.transient;
+      if (!isOutage || Date.now() - (since ?? Date.now()) > waits.outage) throw error;
+    }
+  }
+}
+
 /** A busy host is not a dead one, so the question goes to its uncapped queue. */
 async function keepAsking(host: string, waits: Waits): Promise<never> {
-  const question: HostJob = { lane: 'quick', summary: 'Ask whether the host is there', priority: 1 };
   for (;;) {
     await sleep(waits.host, { summary: 'Until the host is asked whether it is there' });
-    await proxyActivities<HostActivities>(optionsFor(host, waits, question)).whichHost();
+    await askHost(host, waits);
   }
 }
 

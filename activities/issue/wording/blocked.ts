@@ -78,10 +78,7 @@ function explain(key: string, blocker: Blocker, record: IssueRecord, name: Statu
       );
     case 'push_fails_validation':
       return say(
-        withOutput(
-          `Someone pushed ${short(blocker.commit)} to the branch, and it fails validation.`,
-          blocker.failure,
-        ),
+        withOutput(`The branch's commit ${short(blocker.commit)} fails validation.`, blocker.failure),
         `Push a fix and move the issue to ${name('pmReview')}, or ${rebuild} for the Builder to mend it.`,
       );
     case 'secret_in_diff':

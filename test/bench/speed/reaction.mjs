@@ -1,6 +1,7 @@
-import { percentile } from './stage.mjs';
+import { percentile, until } from './stage.mjs';
 
-const WARM_UPS = 10;
+/** Enough for the compiler to settle, or the later measurement would gain by it. */
+const WARM_UPS = 30;
 const SAMPLES = 40;
 
 /** Pawl's reaction and the floor, in turns, so that both meet the same machine. The stage must ask for plan approval. */
@@ -17,12 +18,30 @@ export async function measureReaction(stage, timeFloor) {
     issues.push({ ...issue, movedAt });
   }
 
-  const [deliveries, requests] = [await stage.control.deliveries(), await stage.control.requests()];
-  const reactions = issues.map(({ id, key, movedAt }) => {
-    const webhook = deliveries.find(({ subject, at }) => [id, key].includes(subject) && at >= movedAt);
-    const write = requests.find((request) => request.write && request.subjects.includes(id));
+  const median = (values) => percentile(values.slice(WARM_UPS), 0.5);
+  return { samples: SAMPLES, p50Ms: median(await reactionsTo(stage, issues)), floorP50Ms: median(floors) };
+}
+
+/** The same for issues that waited so long that the worker must replay them. Each is approved too early, and sent back. */
+export async function measureWaking(stage, waiting) {
+  const issues = [];
+  for (const issue of waiting) {
+    issues.push({ ...issue, movedAt: new Date().toISOString() });
+    await stage.person.linear.move(issue.id, 'Ready to Merge');
+    await until(
+      `${issue.key} to be sent back`,
+      async () => (await stage.person.linear.status(issue.id)) !== 'Ready to Merge',
+    );
+    await stage.waitsFor(issue, 'review');
+  }
+  return { samples: issues.length, p50Ms: percentile(await reactionsTo(stage, issues), 0.5) };
+}
+
+async function reactionsTo({ control }, issues) {
+  const [deliveries, requests] = [await control.deliveries(), await control.requests()];
+  return issues.map(({ id, movedAt }) => {
+    const webhook = deliveries.find(({ subject, at }) => subject === id && at >= movedAt);
+    const write = requests.find((call) => call.write && call.subjects.includes(id) && call.at >= movedAt);
     return Date.parse(write.at) - Date.parse(webhook.at);
   });
-  const median = (values) => percentile(values.slice(WARM_UPS), 0.5);
-  return { samples: SAMPLES, p50Ms: median(reactions), floorP50Ms: median(floors) };
 }

@@ -6,7 +6,7 @@ import { measureBurst } from './burst.mjs';
 import { withFloor } from './floor.mjs';
 import { countRequests, timeBatch } from './flow.mjs';
 import { countIdleRequests, openLot, PARKED_WAITS, rssMb } from './parked.mjs';
-import { measureReaction } from './reaction.mjs';
+import { measureReaction, measureWaking } from './reaction.mjs';
 import { timeRecovery } from './recovery.mjs';
 import { withStage } from './stage.mjs';
 
@@ -54,7 +54,8 @@ await withStage({ config: { lifecycle: { planApproval: true }, waits: PARKED_WAI
     await take('idleFew', () => idleWith(FEW));
     await take('idleMany', () => idleWith(parked));
     await take('parkedReaction', () => measureReaction(stage, timeFloor));
-    await take('burst', () => measureBurst(stage, lot.issues));
+    await take('waking', () => measureWaking(stage, lot.issues.slice(0, FEW)));
+    await take('burst', async () => ({ ...(await measureBurst(stage, lot.issues)), rssMb: rssMb(stage) }));
   }),
 );
 await take('linearRequests', countRequests);

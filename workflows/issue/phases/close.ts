@@ -9,6 +9,9 @@ import { awaitDeployment, orElse } from './deployment.ts';
 
 type Merged = PullRequestFacts & { mergeCommit: string };
 
+/** Nothing can interrupt the clean-up, so it does not wait long for a host that is away. */
+const BRIEFLY = { patienceMs: 60_000 };
+
 /** Reports a merge, whether Pawl or a person made it. A move ends the report, but not the clean-up. */
 export async function close(issue: Issue): Promise<void> {
   const { pullRequest } = issue.situation;
@@ -74,7 +77,7 @@ async function releaseWorkspace(issue: Issue): Promise<void> {
   if (issue.record.host === null) return;
   const request = { site: issue.site };
   try {
-    await issue.atSite('quick', 'Remove the workspace', (host) => host.releaseWorkspace(request));
+    await issue.atSite('quick', 'Remove the workspace', (host) => host.releaseWorkspace(request), BRIEFLY);
   } catch (error) {
     if (!(error instanceof ActivityFailure) && !isHostGone(error)) throw error;
     // The issue is merged. A folder left behind is no reason to say otherwise.

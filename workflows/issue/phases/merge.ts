@@ -2,6 +2,7 @@ import { condition } from '@temporalio/workflow';
 import { awaitRelease } from '../../brake/wait.ts';
 import type { QueueName } from '../../merge-queue/messages.ts';
 import { Seat } from '../../merge-queue/seat.ts';
+import { askHost } from '../../shared/host.ts';
 import { supervise } from '../../shared/supervise.ts';
 import { NeedsPerson, Overtaken, Restrained } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
@@ -26,6 +27,8 @@ export async function merge(issue: Issue, approval: Approval): Promise<void> {
     .merging('Name the merge queue')
     .readBranchNames({ repo: issue.site.repo });
 
+  // Learning with the turn in hand that the host is gone would hold up the whole queue.
+  if (issue.record.host !== null) await askHost(issue.record.host, issue.facts.policy.waits);
   const end = await stayInQueue(issue, { repo, base });
   switch (end.why) {
     case 'queue_silent':

@@ -1,5 +1,7 @@
 import type { Standing } from '../../merge-queue/activities.ts';
 import type { Redness } from '../../merge-queue/repair.ts';
+import type { CommandFailure } from '../../shared/validation.ts';
+import { NeedsPerson } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
 import { type Step, waitFor } from '../merge-gate.ts';
 import { findRedBase } from './red-base.ts';
@@ -8,13 +10,19 @@ import { bringInBase, repairRed } from './repair.ts';
 
 /** Where no check is known to run the tests, Pawl's own `validate` on the very commit stands in. */
 export async function validateHead(issue: Issue, standing: Standing): Promise<Step> {
-  const request = { site: issue.site, commit: standing.pullRequest.head };
-  const { validation } = await issue.attend(() =>
-    issue.atSite('commands', 'Validate the head', (host) => host.validateCommit(request), { urgent: true }),
-  );
-  if (validation.failure) return answerRed(issue, standing, { failure: validation.failure });
-  issue.note({ validated: { sha: request.commit, at: issue.record.validated?.at ?? 0 } });
+  const { head } = standing.pullRequest;
+  const failure = await validate(issue, head, 'Validate the head');
+  if (failure) return answerRed(issue, standing, { failure });
+  issue.note({ validated: { sha: head, at: issue.record.validated?.at ?? 0 } });
   return null;
+}
+
+async function validate(issue: Issue, commit: string, summary: string): Promise<CommandFailure | null> {
+  const request = { site: issue.site, commit };
+  const { validation } = await issue.attend(() =>
+    issue.atSite('commands', summary, (host) => host.validateCommit(request), { urgent: true }),
+  );
+  return validation.failure;
 }
 
 /** Finds whose fault a red head is: the base's, the approved change's, or that of the two together. */
@@ -27,6 +35,12 @@ export async function answerRed(issue: Issue, standing: Standing, red: Redness):
   if (onBase !== null) return 'why' in onBase && base.held !== base.tip ? bringInBase(issue, head) : onBase;
 
   const approved = issue.record.handoffs.at(-1)?.sha ?? head;
+  if ('failure' in red) {
+    // A repair merges with no review, so it is only for what the base broke.
+    const failure =
+      approved === head ? red.failure : await validate(issue, approved, 'Validate the approved commit');
+    if (failure) throw new NeedsPerson({ reason: 'push_fails_validation', commit: approved, failure });
+  }
   const request = { repo: issue.site.repo, sha: approved, names: checks.failed };
   const wasRed =
     checks.failed.length > 0 &&

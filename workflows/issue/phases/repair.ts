@@ -5,6 +5,7 @@ import {
   type RepairStep,
   type Resolution,
 } from '../../merge-queue/repair.ts';
+import { isHostGone } from '../../shared/host.ts';
 import type { CommandsResult } from '../../shared/validation.ts';
 import { NeedsPerson, Restrained } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
@@ -127,8 +128,8 @@ async function askForRepair(
   try {
     return await askBuilder(issue, { key, summary, task: { kind: 'repair', job, flaws }, ...URGENT });
   } catch (error) {
-    // A turn that never began does not count.
-    if (error instanceof Restrained) issue.note({ repair });
+    // A turn that never began, or went down with its host, does not count.
+    if (error instanceof Restrained || isHostGone(error)) issue.note({ repair });
     const blocker = error instanceof NeedsPerson ? error.blocker : null;
     if (blocker?.reason === 'agent_asks')
       throw new NeedsPerson({ reason: 'repair_needs_judgment', detail: blocker.detail });
