@@ -123,11 +123,8 @@ async function mergeMethod(
 }
 
 async function protection(api: GitHubApi, { repo, baseBranch }: RepoSettings): Promise<Verdict> {
-  const { isProtected, requiresMergeQueue, requiredChecks, requiredApprovals } = await readProtection(
-    api,
-    repo,
-    baseBranch,
-  );
+  const { isProtected, hasClassic, requiresMergeQueue, requiredChecks, requiredApprovals } =
+    await readProtection(api, repo, baseBranch);
   if (requiresMergeQueue)
     return fail(
       `${baseBranch} demands GitHub's own merge queue, so Pawl cannot merge.`,
@@ -142,7 +139,10 @@ async function protection(api: GitHubApi, { repo, baseBranch }: RepoSettings): P
     ...requiredChecks,
     ...(requiredApprovals > 0 ? [counted(requiredApprovals, 'approval')] : []),
   ];
+  const unseen = hasClassic
+    ? " Classic protection's approvals and merge queue show only on a pull request."
+    : '';
   return ok(
-    `${baseBranch} is protected${demands.length > 0 ? `, and Pawl will wait for: ${demands.join(', ')}` : ''}.`,
+    `${baseBranch} is protected${demands.length > 0 ? `, and Pawl will wait for: ${demands.join(', ')}` : ''}.${unseen}`,
   );
 }

@@ -19,7 +19,7 @@ export async function linearKey(api: LinearApi): Promise<Verdict> {
   return ok(
     api.identity === 'app'
       ? `Pawl is the app ${name}, in ${workspace}.`
-      : `A personal key in ${workspace}, so Pawl's writes carry the name ${name}.`,
+      : `A personal key in ${workspace}, so Pawl's writes carry the name ${name}. Only --deep tries whether it may write.`,
   );
 }
 

@@ -58,10 +58,12 @@ async function secrets({ config: { envFile, env }, secrets: values }: Draft): Pr
   const source = await readTextFile(envFile, MAX_BYTES);
   const [before, after] = [parseEnv(source ?? ''), parseEnv(withVariables(source ?? '', values))];
   const names = Object.keys(after).filter((name) => after[name] !== before[name]);
-  if (names.length > 0)
-    return [
-      { lines: [`Write ${names.join(', ')} to .env (mode 600)`], apply: () => saveSecrets(envFile, values) },
-    ];
+  const [written, erased] = [names.filter((name) => after[name]), names.filter((name) => !after[name])];
+  const lines = [
+    ...(written.length > 0 ? [`Write ${written.join(', ')} to .env (mode 600)`] : []),
+    ...(erased.length > 0 ? [`Erase ${erased.join(', ')} from .env`] : []),
+  ];
+  if (lines.length > 0) return [{ lines, apply: () => saveSecrets(envFile, values) }];
   if (await isPrivate(envFile)) return [];
   return [{ lines: ['Make .env readable by you alone (mode 600)'], apply: () => chmod(envFile, 0o600) }];
 }

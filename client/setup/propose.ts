@@ -14,6 +14,8 @@ import { chooseTeams } from './teams.ts';
 import { publicUrl, publicUrlFault, setApiUrls } from './urls.ts';
 import { proposeGitHubWebhooks, proposeLinearWebhooks } from './webhooks.ts';
 
+const WEBHOOK_SECRETS = ['LINEAR_WEBHOOK_SECRET', 'GITHUB_WEBHOOK_SECRET'];
+
 /** Reads and asks, and writes nothing. What no flag says is asked for or, with nobody to ask, left at its default. */
 export async function propose(
   path: string,
@@ -38,8 +40,10 @@ export async function propose(
     await fitStatuses(linear.api, draft, team, team.isNamed || !options.team ? mappings : {}, ask, proposal);
   await fitLabels(linear.api, draft, teams, mappings, ask, proposal);
 
-  const url = givenUrl ?? (ask && draft.source === null ? await askForPublicUrl(ask) : null);
+  const known = WEBHOOK_SECRETS.filter((name) => draft.config.env[name]?.trim());
+  const url = givenUrl ?? (ask && known.length < WEBHOOK_SECRETS.length ? await askForPublicUrl(ask) : null);
   if (url !== null) {
+    for (const name of known) draft.keep(name);
     await proposeLinearWebhooks(linear, draft.config, teams, url, proposal);
     await proposeGitHubWebhooks(github.api, draft.config, url, proposal);
     const { host, port } = draft.config.server;

@@ -50,6 +50,8 @@ export async function chooseRepos(
   const { repos } = draft.config;
   for (const { repo } of repos.filter(({ validate }) => validate.length === 0))
     notes.push(`${repo} has no \`validate\` command, so Pawl would push work that nothing has tested.`);
+  for (const { repo } of repos.filter(({ setup, validate }) => setup.length === 0 && validate.length > 0))
+    notes.push(`${repo} has no \`setup\` command. \`pawl doctor --deep\` shows whether its tests need one.`);
   if (
     repos.length > 1 &&
     repos.every(({ projects, labels, teams }) => [...projects, ...labels, ...teams].length === 0)

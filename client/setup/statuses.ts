@@ -114,12 +114,10 @@ function findStatus({ key, statuses }: ChosenTeam, status: KnownStatus, wanted: 
   return found.name;
 }
 
-/** With several teams each gets its own names, since one's mapping need not fit another. */
+/** Under the team, since a team that is added later must not take the mapping on unasked. */
 function map(draft: Draft, { index }: ChosenTeam, status: KnownStatus, name: string): void {
-  const { config } = draft;
-  if (statusNames(config, index)[status] === name) return;
-  const isShared = config.linear.teams.length === 1 && config.linear.teams[0]?.statuses[status] === undefined;
-  draft.set(['linear', ...(isShared ? [] : ['teams', index]), 'statuses', status], name);
+  if (statusNames(draft.config, index)[status] !== name)
+    draft.set(['linear', 'teams', index, 'statuses', status], name);
 }
 
 function lookOf(status: KnownStatus): { type: string; color: string } {

@@ -68,6 +68,14 @@ test('it counts the issues in a status that would become a ready one', async () 
   expect(again.notes).toContainEqual(expect.stringMatching(/Backlog.* 1 issue already.* will start on all/));
 });
 
+test("a team that is added later does not take on another's mapping", async () => {
+  const [folder, one, two] = [await office.newFolder(), await office.newTeam(), await office.newTeam()];
+  await folder.init({ team: [one.key], repo, map: ['readyForBuild=Todo'] });
+  await folder.init({ team: [two.key] });
+  const ready = (await connects(folder.path)).map(({ states }) => states.readyForBuild!.name);
+  expect(ready).toEqual(['Todo', 'Ready for Build']);
+});
+
 test("it guesses each repo's branch, merge method and commands", async () => {
   await office.person.github.octokit.repos.update({ owner: 'acme', repo: 'web', allow_squash_merge: false });
   const folder = await office.newFolder();
@@ -263,7 +271,7 @@ test('a person is asked for a key until it works, and is offered the usual mappi
   expect(warnings).toEqual([expect.stringContaining('does not accept LINEAR_API_KEY')]);
   expect(parseEnv(await folder.read('.env'))).toEqual({ ...office.keys, ANTHROPIC_API_KEY: 'sk-ant-dummy' });
   const { linear, repos } = parse(await folder.read('pawl.yaml'));
-  expect(linear.statuses).toEqual({ building: 'In Progress', merged: 'Done' });
+  expect(linear.teams).toEqual([{ key: team.key, statuses: { building: 'In Progress', merged: 'Done' } }]);
   expect(repos[0]).toMatchObject({ setup: ['npm install'], validate: ['npm test'] });
 });
 
