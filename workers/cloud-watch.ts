@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import { endOpenRun, type OpenRun, openRunsIn } from '../activities/agents/cursor/open-runs.ts';
 import { messageOf } from '../activities/failures.ts';
@@ -6,6 +5,7 @@ import type { Config } from '../config/load.ts';
 import type { WorkspaceActivities } from '../workflows/issue/activities.ts';
 import { issueWorkflowId } from '../workflows/issue/messages.ts';
 import type { Logger } from './logger.ts';
+import { repeat } from './repeat.ts';
 
 const TURNS: readonly string[] = [
   'runPlanner',
@@ -13,7 +13,7 @@ const TURNS: readonly string[] = [
   'runReviewer',
 ] satisfies (keyof WorkspaceActivities)[];
 /** A workflow that moves to another host, or starts anew, asks for no turn for a moment. */
-const LOOKS_OF_GRACE = 3;
+const LOOKS_OF_GRACE = 4;
 const PATIENCE_MS = 30_000;
 
 /**
@@ -21,7 +21,6 @@ const PATIENCE_MS = 30_000;
  * there is no retry, so this cancels the run. Returns the way to stop.
  */
 export function watchCloudRuns(config: () => Config, client: Client, log: Logger): () => Promise<void> {
-  const stop = new AbortController();
   const open = openRunsIn(config().dataDir);
   const unwanted = new Map<string, number>();
 
@@ -37,17 +36,13 @@ export function watchCloudRuns(config: () => Config, client: Client, log: Logger
     unwanted.delete(name);
   }
 
-  async function watch(): Promise<void> {
-    const warn = (error: unknown): void =>
-      log.warn({ cause: messageOf(error) }, 'Could not check for a Cursor run that was left going.');
-    while (await sleep(config().waits.heartbeat, true, { signal: stop.signal }).catch(() => false)) {
-      await open.list().then((runs) => Promise.all(runs.map((run) => look(run).catch(warn))), warn);
-    }
-  }
-
-  void watch();
+  const warn = (error: unknown): void =>
+    log.warn({ cause: messageOf(error) }, 'Could not check for a Cursor run that was left going.');
+  const stop = repeat(config().waits.heartbeat, async () => {
+    await open.list().then((runs) => Promise.all(runs.map((run) => look(run).catch(warn))), warn);
+  });
   // A look that Cursor keeps waiting is not waited for: the next start looks again.
-  return async () => stop.abort();
+  return async () => void stop();
 }
 
 async function hasTurn(client: Client, issueId: string): Promise<boolean> {

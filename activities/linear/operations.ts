@@ -152,8 +152,8 @@ export const OPERATIONS = {
   ReadSession: `query ReadSession($id: String!, $after: String) {
     agentSession(id: $id) {
       id createdAt appUser { isMe } creator { ${USER} } issue { delegate { isMe } }
-      comment { id createdAt user { ${USER} } }
-      sourceComment { id createdAt user { ${USER} } }
+      comment { id createdAt user { ${USER} } externalUser { id } }
+      sourceComment { id createdAt user { ${USER} } externalUser { id } }
       activities(first: 100, after: $after, filter: { type: { neq: "action" } }) {
         nodes {
           id createdAt signal user { ${USER} } sourceComment { id createdAt }

@@ -13,7 +13,9 @@ const user = z.object({
 });
 const self = z.object({ isMe: z.boolean() });
 const dated = z.object({ id: z.string(), createdAt: timestamp });
-const comment = dated.extend({ user: user.nullable() }).nullable();
+const comment = dated
+  .extend({ user: user.nullable(), externalUser: z.object({ id: z.string() }).nullable() })
+  .nullable();
 const activity = dated.extend({
   user,
   signal: z.string().nullable(),
@@ -106,7 +108,10 @@ export async function ensureActivity(
   const input = {
     id: activityIdFor(sessionId, key),
     agentSessionId: sessionId,
-    content: 'body' in content ? { ...content, body: await withoutOwnMention(api, content.body) } : content,
+    content:
+      'body' in content
+        ? { ...content, body: await withoutOwnMention(api, content.body) }
+        : { ...content, parameter: await withoutOwnMention(api, content.parameter) },
     ephemeral: content.type === 'action',
   };
   await api.sendUnless('already_exists', 'CreateActivity', { input }, z.object({}));

@@ -24,10 +24,13 @@ export async function faultsOf(
   { step, base, commit }: Attempt,
 ): Promise<string[]> {
   const { redactor } = context;
-  const { copy, validate, start } = run.settings;
-  const changed = await withGit(context, run, (git) => changedPaths(git, base, commit));
+  const { copy, validate } = run.settings;
+  const since = (from: string): Promise<string[]> =>
+    withGit(context, run, (git) => changedPaths(git, from, commit));
+  const changed = await since(base);
+  const own = base === run.progress.head ? changed : await since(run.progress.head);
   // A step that another tool committed has that tool's artifacts beside it.
-  const paths = changed.filter((path) => commit !== start || !covers(['.prodify'], path));
+  const paths = changed.filter((path) => own.includes(path) || !covers(['.prodify'], path));
   if (paths.length === 0) return ['Nothing changed.'];
 
   const listed = (what: string, isWrong: (path: string) => boolean): string[] => {

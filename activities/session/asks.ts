@@ -31,6 +31,8 @@ function openingOf(session: AgentSession, counts: (user: SessionUser) => boolean
     const asker = creator ?? mention.user;
     return counts(asker) ? [askOf(id, 'message', asker, mention)] : [];
   }
+  // Nor has a mention from Slack, from an email or by an integration, and those are nobody's to act on.
+  if (session.sourceComment !== null || mention?.externalUser) return [];
   // An automation may delegate, as it may move. Pawl never does, so this is no echo of its own.
   const isAsked = creator ? counts(creator) : issue?.delegate?.isMe === true;
   return isAsked ? [askOf(id, 'delegation', creator)] : [];

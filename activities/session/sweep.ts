@@ -27,7 +27,7 @@ export async function sweepSessions(
       await told.once(askId, hint, () =>
         issue
           ? wake(client, { id: issue.id, key: issue.identifier }, hint)
-          : ensureActivity(linear, { sessionId, key: 'no_issue', content: NO_ISSUE }),
+          : ensureActivity(linear, { sessionId, key: askId, content: NO_ISSUE }),
       );
     }
   } catch (error) {

@@ -95,7 +95,14 @@ async function amend(
   if (flags.drop || was.status === 'complete' || (step === null && state.next_task === '05-refactor')) {
     state = betweenSteps(state, snapshotOf({ ...run, settings }).steps ?? []);
     const lastVerdict = progress.head === settings.start ? progress.lastVerdict : 'PASS';
-    progress = { ...progress, attempt: 0, maxAttempts: settings.attempts, candidate: null, lastVerdict };
+    progress = {
+      ...progress,
+      attempt: 0,
+      maxAttempts: settings.attempts,
+      candidate: null,
+      candidateBase: undefined,
+      lastVerdict,
+    };
   } else if (step !== null) {
     if (isRedone) state = { ...state, status: 'failed', next_task: '05-refactor' };
     const isSpent = state.next_task === '05-refactor' && progress.attempt >= progress.maxAttempts;

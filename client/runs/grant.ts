@@ -18,11 +18,9 @@ export async function grant(config: Config, given: string, { json }: { json?: bo
     );
   const { id } = await requireRun(config, given);
   const spend = await grantBudget(config, id);
+  const next = id.startsWith('prodify') ? '`pawl prodify resume`' : 'Its own command';
   if (json) printJson({ id, spend });
-  else
-    print(
-      `${id} has its whole budget again, on top of ${describeUsage(spend)}. Its own command goes on with it.`,
-    );
+  else print(`${id} has its whole budget again, on top of ${describeUsage(spend)}. ${next} goes on with it.`);
 }
 
 /** Returns what the run has spent in its life. Only one process may write a ledger, so the run must be at rest. */

@@ -44,6 +44,10 @@ test.each(Object.entries(SOURCES))(
     const demo = await run`node_modules/.bin/pawl demo --json`;
     expect(JSON.parse(demo.stdout).diff).toContain('applyCoupon');
 
+    // The analysers are loaded only when they are needed.
+    if (name === 'npm pack')
+      expect((await run`node_modules/.bin/pawl demo prodify --json`).stdout).toContain('oxlint');
+
     await writeFile(join(project, 'program.ts'), PROGRAM);
     const tsc = join(packageRoot, 'node_modules', '.bin', 'tsc');
     await run`${tsc} --strict --module nodenext --target es2023 program.ts`;

@@ -47,6 +47,32 @@ test.each([
 );
 
 test(
+  'a commit that was taken over and failed does not pass by a later edit beside it',
+  async () => {
+    const shop = await openShop(cli);
+    const state = {
+      ...FRESH_STATE,
+      status: 'awaiting_validation',
+      last_completed_task: '05-refactor',
+      next_task: '06-validate',
+      selected_refactor_step: 'a',
+    };
+    await shop.planned(planOf(['a']));
+    await cli.write('shop/.prodify/artifacts/run_state.json', JSON.stringify(state));
+    shop.git('rm', '-q', 'test/add.test.js');
+    shop.git('add', '.');
+    shop.git('commit', '-qm', 'Do a');
+
+    const run = await shop.pawl('run', ...QUICK, '--attempts', '2');
+    expect(run).toMatchObject({
+      status: 'blocked',
+      detail: expect.stringMatching(/attempt 2: It weakens the tests/),
+    });
+  },
+  PATIENCE,
+);
+
+test(
   'a step outside the scope blocks before any attempt, and a config that does not apply is named',
   async () => {
     const shop = await openShop(cli, { config: { repos: [{ repo: 'acme/other' }] } });

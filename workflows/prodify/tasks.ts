@@ -76,7 +76,6 @@ export async function refactor(cycle: Cycle): Promise<void> {
     ...cycle.progress,
     attempt: number,
     candidate: await commit(),
-    candidateBase: undefined,
     unfinished: undefined,
   };
   const next = {

@@ -1,8 +1,8 @@
-import { readdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { errorCode } from '../../../config/text-file.ts';
 import type { Environment } from '../../process/environment.ts';
+import { namesIn } from '../../storage/names-in.ts';
 import { readStored, writeStored } from '../../storage/stored-file.ts';
 import { loadSdk, runsOf } from './cloud.ts';
 import { lossOf } from './faults.ts';
@@ -32,9 +32,7 @@ export function openRunsIn(dataDir: string): OpenRuns {
     add: (run) => writeStored(pathOf(run), { version: 1, ...run }),
     remove: (run) => rm(pathOf(run), { force: true }),
     async list() {
-      const names = await readdir(folder).catch((error: unknown) =>
-        errorCode(error) === 'ENOENT' ? [] : Promise.reject(error),
-      );
+      const names = await namesIn(folder);
       const files = names.filter((name) => name.endsWith('.json'));
       const runs = await Promise.all(files.map((name) => readStored(join(folder, name), openRunSchema)));
       return runs.filter((run) => run !== null);

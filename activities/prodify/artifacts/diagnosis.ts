@@ -19,7 +19,9 @@ export function diagnosedIssues(report: string): string[] {
     const items = joinFields(itemsUnder(report, title) ?? []);
     const prose = (sectionOf(report, new RegExp(title)) ?? []).join(' ');
     const isProse = items.length === 0 && /\w/.test(prose) && !/\b(no|none|nothing|n\/a)\b/i.test(prose);
-    return (isProse ? [prose] : items).filter((item) => !NO_ISSUE.test(item));
+    return (isProse ? [prose] : items).filter(
+      (item) => EVIDENCE.test(item) || LINE.test(item) || !NO_ISSUE.test(item),
+    );
   });
 }
 

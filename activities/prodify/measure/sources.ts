@@ -56,7 +56,7 @@ export async function readSources(git: Git, commit: string, moved: readonly stri
   const isTooLarge = (): boolean => readable().reduce((sum, { bytes }) => sum + bytes, 0) > MAX_BYTES;
 
   const readShape = await openShapeReader();
-  const read = new Map<string, Source>();
+  const read = new Map<string, Omit<Source, 'imports'> & { imports: string[] }>();
   for (
     let due = readable();
     due.length > 0 && !isTooLarge();
@@ -65,14 +65,15 @@ export async function readSources(git: Git, commit: string, moved: readonly stri
     for (const [path, text] of await readFiles(git, due)) {
       const grammar = GRAMMARS[extname(path)] ?? '';
       const shape = await readShape(text, grammar);
-      const imports = importedFiles(path, shape.imports, paths);
-      read.set(path, { ...shape, path, grammar, text, imports });
-      for (const imported of imports ?? []) product.add(imported);
+      read.set(path, { ...shape, path, grammar, text });
+      for (const imported of importedFiles(path, shape.imports, paths) ?? []) product.add(imported);
       // Heartbeats need the event loop.
       await breathe();
     }
   }
   if (isTooLarge()) read.clear();
+  // An empty `a.ts` must not hide the imports of `a.js`.
+  const targets = new Set([...paths].filter((path) => read.get(path)?.code.trim() !== ''));
 
   const known = own().filter(({ path }) => isKnown(path));
   const others = own().filter(({ path }) => !isKnown(path));
@@ -83,7 +84,9 @@ export async function readSources(git: Git, commit: string, moved: readonly stri
     known.length === 0 && 'anything, as no source file is in a language that Pawl measures',
   ];
   return {
-    sources: files.flatMap(({ path }) => read.get(path) ?? []),
+    sources: files
+      .flatMap(({ path }) => read.get(path) ?? [])
+      .map((source) => ({ ...source, imports: importedFiles(source.path, source.imports, targets) })),
     unread: [...product].filter((path) => !read.has(path)),
     gaps: gaps.filter((gap) => gap !== false),
   };

@@ -116,5 +116,8 @@ function importsOf(node: TreeSitter.Node, type: string): string[] {
     return node.child(1)?.type === 'type' ? [] : [source.slice(1, -1)];
   }
   const isLoad = type === 'call_expression' && ['require', 'import'].includes(field('function') ?? '');
-  return isLoad ? [field('arguments')?.slice(1, -1).trim().slice(1, -1) ?? ''] : [];
+  const argument = node
+    .childForFieldName('arguments')
+    ?.namedChildren.find((child) => child?.type !== 'comment');
+  return isLoad && argument ? [argument.text.slice(1, -1)] : [];
 }

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gapsInDiagnosis } from '../../../activities/prodify/artifacts/diagnosis.ts';
+import { diagnosedIssues, gapsInDiagnosis } from '../../../activities/prodify/artifacts/diagnosis.ts';
 import { factsOf, readRepoArtifacts } from '../../../activities/prodify/artifacts/folder.ts';
 import { readSteps } from '../../../activities/prodify/artifacts/plan.ts';
 import { readReview, scoreOf, SCORES } from '../../../activities/prodify/artifacts/review.ts';
@@ -113,4 +113,10 @@ test.each([
   ['src/a.py', 'src/*.js', false],
 ])('whether the files %s meet the scope %s is %s', (files, scope, meets) => {
   expect(overlap([files], [scope])).toBe(meets);
+});
+
+test('an issue that starts with "No" is still an issue', () => {
+  const report =
+    '## High Issues\n- No tests found for src/pay.js. Evidence: no test imports it.\n## Low Issues\n- No issues found.';
+  expect(diagnosedIssues(report)).toHaveLength(1);
 });

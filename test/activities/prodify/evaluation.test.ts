@@ -34,6 +34,13 @@ test('JS and Python are measured, and comments and empty files change nothing', 
   expect((await measure(gitIn(workspace, signal), head, signal)).figures).toEqual(before.figures);
 }, 60_000);
 
+test('neither a comment in an import nor an empty namesake hides a cycle', async () => {
+  const project = createProject({ 'a.js': "require('./b');\n", 'b.js': "require('./a');\n" });
+  const workspace = await project.ensure();
+  const { head } = await commit(workspace, { 'a.js': "require(/* lazy */ './b');\n", 'a.ts': '// Soon.\n' });
+  expect((await measure(gitIn(workspace, signal), head, signal)).figures.imports_on_cycles).toBe(2);
+}, 60_000);
+
 test('no docstring, directive or vendor folder passes for a gain in TypeScript or Python', async () => {
   const py = (name: string, doc = '') =>
     `def ${name}(xs, rate):\n${doc}    t = 0\n    for x in xs:\n        if x > 1 and x < 9:\n            t += x * rate\n    return round(t * 100) / 100\n`;
