@@ -83,7 +83,7 @@ describe('runs', () => {
   /** Once while a pause holds its first agent turn, and once when it has ended. */
   async function record<T>(scene: string, type: string, run: () => Promise<T>) {
     const { client } = temporal;
-    await signalBrake(client, pauseSignal, true);
+    await signalBrake(client, pauseSignal, { paused: true, at: Date.now() });
     const running = run();
     await eventually(`${type} to be held`, async () => {
       for await (const { workflowId } of client.workflow.list({ query: runningQuery(type) })) {
@@ -93,7 +93,7 @@ describe('runs', () => {
       return false;
     });
     await recordHistories(client, `${scene}-held`, [type]);
-    await signalBrake(client, pauseSignal, false);
+    await signalBrake(client, pauseSignal, { paused: false, at: Date.now() });
     const result = await running;
     await untilEnded(client, type);
     await recordHistories(client, `${scene}-ended`, [type]);
