@@ -10,6 +10,10 @@ export const SETUP_OPERATIONS = {
     }
   }`,
 
+  Projects: `query Projects($after: String) {
+    projects(first: 250, after: $after) { nodes { name } ${MORE} }
+  }`,
+
   TeamLabels: `query TeamLabels($teamId: ID!, $after: String) {
     issueLabels(
       first: 250, after: $after

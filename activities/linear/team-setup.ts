@@ -43,6 +43,12 @@ export async function listLabels(api: LinearApi, teamId: string): Promise<string
   return all.map(({ name }) => name);
 }
 
+export async function listProjects(api: LinearApi): Promise<string[]> {
+  const reply = z.object({ projects: pageOf(named) });
+  const all = await allPages(async (after) => (await api.send('Projects', { after }, reply)).projects);
+  return all.map(({ name }) => name);
+}
+
 /** A rule with no `state` is one that a person has turned off. */
 export async function listGitAutomations(
   api: LinearApi,

@@ -28,11 +28,8 @@ export async function verify(site: TaskSite, attempt: number): Promise<Verdict> 
   }
   if (!existsSync(site.work)) return { outcome: 'cleared' };
   // The command asked before it began, but isolation can be lost while a run is stopped.
-  if (
-    !execution.allowVerify &&
-    needingConsent({ ...plan, tasks: [task] }, context.host.isolation).length > 0
-  ) {
-    const reason = 'A model wrote its `verify`, and there is no isolation. Run again with --allow-verify.';
+  if (!execution.trustPlan && needingConsent({ ...plan, tasks: [task] }, context.host.isolation).length > 0) {
+    const reason = 'A model wrote its `verify`, and there is no isolation. Run again with --trust-plan.';
     return { outcome: 'failed', reason };
   }
   // Asked first as well, since the copy for the commands would follow a link that the workspace has gained.

@@ -39,7 +39,7 @@ function addExecutionOptions(command: Command): Command {
     .option('--max-concurrency <n>', 'how many tasks run at once (default: agent.concurrency)', concurrency)
     .option('--force', 'overwrite files that are in the workspace already')
     .option('--keep-workspace', "keep each task's scratch folder")
-    .option('--allow-verify', 'run verify commands that a model wrote, even without isolation')
+    .option('--trust-plan', 'run verify commands that a model wrote, even without isolation')
     .option('-q, --quiet', 'show no progress');
   return addRunOptions(command);
 }

@@ -29,7 +29,7 @@ export async function demo({ keep, live, json }: DemoOptions, configPath: string
 
     write(pc.bold(`$ pawl plan "${WORD_COUNT_GOAL}" --workspace project --execute`));
     // The script's commands are Pawl's own. A live model's still need the user's word.
-    const flags = ['--workspace', project, '--execute', '--json', ...(live ? [] : ['--allow-verify'])];
+    const flags = ['--workspace', project, '--execute', '--json', ...(live ? [] : ['--trust-plan'])];
     const { stdout } = await execa(process.execPath, [PAWL_BIN, 'plan', WORD_COUNT_GOAL, ...flags], {
       ...options,
       cwd: dir,

@@ -11,7 +11,7 @@ export async function requireConsent(
   const list = commands.map((command) => `  ${JSON.stringify(command)}`).join('\n');
   const warning = `A model wrote these verify commands, and there is no isolation to run them in:\n${list}`;
   if (await ask?.(`${warning}\nRun them with all your rights?`)) return;
-  throw new InputError(`${warning}\nNothing was run. Read them, and pass --allow-verify if you agree.`);
+  throw new InputError(`${warning}\nNothing was run. Read them, and pass --trust-plan if you agree.`);
 }
 
 /** Without a terminal the answer is no. */

@@ -24,7 +24,7 @@ export interface RunOptions {
   maxConcurrency?: number;
   force?: boolean;
   keepWorkspace?: boolean;
-  allowVerify?: boolean;
+  trustPlan?: boolean;
 }
 
 export async function runJob<R = void>(
@@ -49,7 +49,7 @@ export async function runPlan(
   const { maxConcurrency = config.agent.concurrency, force = false, keepWorkspace = false } = options;
   const isolation = await createIsolation({ mode: config.agent.isolation, hidden: [] });
   const commands = needingConsent(plan, isolation);
-  if (!options.allowVerify) await requireConsent(commands, options.ask);
+  if (!options.trustPlan) await requireConsent(commands, options.ask);
 
   const store = openPlanStore(config.dataDir, runId);
   await store.savePlan(plan);
@@ -58,7 +58,7 @@ export async function runPlan(
     workspace,
     maxConcurrency,
     force,
-    allowVerify: options.allowVerify === true || commands.length > 0,
+    trustPlan: options.trustPlan === true || commands.length > 0,
     keepScratch: keepWorkspace,
     fixAttempts: config.limits.fixAttempts,
   };

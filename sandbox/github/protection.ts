@@ -23,6 +23,7 @@ const Rule = z.object({
   parameters: z
     .looseObject({
       required_approving_review_count: z.int().optional(),
+      require_code_owner_review: z.boolean().optional(),
       required_review_thread_resolution: z.boolean().optional(),
       required_deployment_environments: z.array(z.string()).optional(),
       dismiss_stale_reviews_on_push: z.boolean().optional(),
@@ -149,6 +150,10 @@ export async function protectionRefusal({ hub, repo, account }: Context, pull: P
   );
   if (approvals > 0 && decisionFor(pull, approvals) !== 'APPROVED')
     return `At least ${approvals} approving review is required by reviewers with write access.`;
+
+  // There is no CODEOWNERS file here: every reviewer owns every file.
+  if (rules.some((rule) => rule.require_code_owner_review) && decisionFor(pull, 1) !== 'APPROVED')
+    return 'Waiting on code owner review.';
 
   const lacking = [
     ...(classic?.required_status_checks?.contexts ?? []),

@@ -78,7 +78,7 @@ test.each([
   [
     "a model's command, without isolation",
     { written_by: 'model', tasks: [task('a', { artifact_specs: [{ name: 'a', verify: 'echo hi' }] })] },
-    /"echo hi"\nNothing was run.*--allow-verify/,
+    /"echo hi"\nNothing was run.*--trust-plan/,
   ],
 ])('%s is refused before anything runs', async (_what, plan, message) => {
   pawl = await openPlanner({}, { agent: { isolation: 'off' } });

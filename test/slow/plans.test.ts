@@ -187,7 +187,7 @@ test("without isolation, a model's command runs once the user agrees, from the s
   const refused = await pawl.run(['plan', 'Make a file', '-w', 'out', '--save', 'plans/p.json', '--execute']);
   expect([refused.code, pawl.turnsOf('first')]).toEqual([2, []]);
 
-  const result = resultIn(await pawl.run(['execute', 'plans/p.json', '--allow-verify', '--json']));
+  const result = resultIn(await pawl.run(['execute', 'plans/p.json', '--trust-plan', '--json']));
   expect(result.tasks[0]).toMatchObject({
     status: 'completed',
     checks: [{ commands: [expect.stringMatching(/^grep/)] }],

@@ -12,7 +12,7 @@ export interface Permissions {
   /** A file that was in the workspace before may be overwritten. */
   force: boolean;
   /** A model's `verify` commands may run without isolation. */
-  allowVerify: boolean;
+  trustPlan: boolean;
   keepScratch: boolean;
 }
 

@@ -25,8 +25,8 @@ const RUN_STATUS = { completed: 'completed', partial_failure: 'failed', canceled
 
 /** Runs the task graph. Each task's result is in the run's folder, from where the command reports it. */
 export async function execute(run: RunInput, job: ExecuteJob): Promise<void> {
-  const { workspace, force, allowVerify, keepScratch } = job;
-  const execution = { runId: run.id, key: runKey(), workspace, force, allowVerify, keepScratch };
+  const { workspace, force, trustPlan, keepScratch } = job;
+  const execution = { runId: run.id, key: runKey(), workspace, force, trustPlan, keepScratch };
   const progress = job.progress ?? (await prepare(run, execution));
   try {
     await runGraph(run, job, execution, progress);

@@ -1,4 +1,4 @@
-import { ActivityFailure, ApplicationFailure, TimeoutFailure } from '@temporalio/workflow';
+import { ActivityFailure, ApplicationFailure, isCancellation, TimeoutFailure } from '@temporalio/workflow';
 
 /** The types of the failures that activities throw. */
 export const FAILURE = {
@@ -8,6 +8,11 @@ export const FAILURE = {
   hostGone: 'HostGone',
   braked: 'Braked',
 } as const;
+
+/** Whether an activity has failed for good, and was not merely cancelled. */
+export function isFailedStep(error: unknown): error is ActivityFailure {
+  return error instanceof ActivityFailure && !isCancellation(error);
+}
 
 /** Whether an activity's last try was turned away for Pawl's key. No issue is to blame for that. */
 export function lacksKey(error: unknown): boolean {

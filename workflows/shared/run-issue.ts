@@ -4,6 +4,12 @@ export interface IssueOrder {
   installation: string;
 }
 
+export interface RunPullRequest {
+  number: number;
+  url: string;
+  state: 'open' | 'closed' | 'merged';
+}
+
 export interface RunIssue {
   key: string;
   url: string;
