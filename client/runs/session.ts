@@ -3,6 +3,7 @@ import { openBrakeCopy } from '../../activities/budget/brake-copy.ts';
 import { joinBrake } from '../../activities/budget/brake.ts';
 import { meterHost } from '../../activities/budget/meter.ts';
 import { openHost } from '../../activities/host.ts';
+import { removeOldLogs } from '../../activities/housekeeping/old-logs.ts';
 import { knownSecrets } from '../../activities/secrets/known-secrets.ts';
 import { createRedactor } from '../../activities/secrets/redactor.ts';
 import { type Config, temporalTarget } from '../../config/load.ts';
@@ -28,6 +29,7 @@ export async function withSession<T>(setup: SessionSetup, use: (session: Session
   const { config, onNotice } = setup;
   const redactor = createRedactor(knownSecrets(config));
   const host = await openHost(config, redactor);
+  await removeOldLogs(config.dataDir, config.retention.transcriptDays);
   if (host.isolation.warning !== null) onNotice(`Warning: ${host.isolation.warning}`);
 
   const undo: (() => Promise<unknown>)[] = [];
