@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { InputError } from '../../config/input-error.ts';
 import { TURN_OUTCOMES } from '../../workflows/shared/agent-turn.ts';
+import { jsonIn } from '../storage/json.ts';
 import { lineReader } from '../storage/line-reader.ts';
 import { fileNameFor } from '../storage/stable-id.ts';
+import { parseStored } from '../storage/stored-file.ts';
 
 const POLL_MS = 200;
 
@@ -57,14 +58,7 @@ export async function* readTranscript(
 }
 
 function parseLine(line: string, path: string): TranscriptEvent[] {
-  let json: unknown;
-  try {
-    json = JSON.parse(line);
-  } catch {
-    // A crash can cut a line short.
-    return [];
-  }
-  const event = eventSchema.safeParse(json);
-  if (!event.success) throw new InputError(`${path} is damaged, or a newer Pawl wrote it. Upgrade Pawl.`);
-  return [event.data];
+  const json = jsonIn(line);
+  // A crash can cut a line short.
+  return json === undefined ? [] : [parseStored(path, json, eventSchema)];
 }

@@ -2,8 +2,8 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { isRunning, processIdentitySchema } from '../../activities/process/identity.ts';
-import { InputError } from '../../config/input-error.ts';
-import { errorCode, readTextFile } from '../../config/text-file.ts';
+import { readStored } from '../../activities/storage/stored-file.ts';
+import { errorCode } from '../../config/text-file.ts';
 import { LOOPBACK, type Ports } from './ports.ts';
 
 export interface TemporalEndpoints {
@@ -37,22 +37,10 @@ export async function findRunningTemporal(dataDir: string): Promise<TemporalEndp
 }
 
 export async function liveServerRecord(dataDir: string): Promise<ServerRecord | null> {
-  const path = serverRecordPath(dataDir);
-  // Not readStored, which loads Temporal's failure types.
-  const text = await readTextFile(path, 64_000);
-  if (text === null) return null;
-  const record = parseRecord(text, path);
+  const fix = "Stop this folder's Temporal server if it runs, then delete the file.";
+  const record = await readStored(serverRecordPath(dataDir), serverRecordSchema, fix);
+  if (record === null) return null;
   return record.dataDirId === (await fileId(dataDir)) && (await isRunning(record.process)) ? record : null;
-}
-
-function parseRecord(text: string, path: string): ServerRecord {
-  try {
-    return serverRecordSchema.parse(JSON.parse(text));
-  } catch {
-    throw new InputError(
-      `${path} is damaged, or a newer Pawl wrote it. Stop this folder's Temporal server if it runs, then delete the file.`,
-    );
-  }
 }
 
 export function endpointsOf({ port, uiPort }: Ports): TemporalEndpoints {
