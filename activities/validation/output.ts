@@ -1,4 +1,3 @@
-import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
@@ -8,7 +7,6 @@ import { readStored, writeStored } from '../storage/stored-file.ts';
 import { failureLines } from './excerpt.ts';
 
 const KEPT_CHARS = 500_000;
-const KEPT_FOR_MS = 30 * 24 * 60 * 60_000;
 
 const logSchema = z.object({
   version: z.literal(1),
@@ -45,10 +43,6 @@ export function readLog(folder: string, key: string): Promise<OutputLog | null> 
   return readStored(join(folder, `${fileNameFor(key)}.json`), logSchema);
 }
 
-export async function writeLog(folder: string, key: string, log: OutputLog): Promise<void> {
-  await writeStored(join(folder, `${fileNameFor(key)}.json`), log);
-  for (const file of (await readdir(folder)).map((name) => join(folder, name))) {
-    const stats = await stat(file).catch(() => null);
-    if (stats !== null && Date.now() - stats.mtimeMs > KEPT_FOR_MS) await rm(file, { force: true });
-  }
+export function writeLog(folder: string, key: string, log: OutputLog): Promise<void> {
+  return writeStored(join(folder, `${fileNameFor(key)}.json`), log);
 }
