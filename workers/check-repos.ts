@@ -1,6 +1,6 @@
-import { z } from 'zod';
 import { isPermanent, messageOf } from '../activities/failures.ts';
 import { listChecks } from '../activities/github/checks.ts';
+import { readTip } from '../activities/github/commits.ts';
 import type { Services } from '../activities/issue/context.ts';
 import { InputError } from '../config/input-error.ts';
 
@@ -9,14 +9,7 @@ export async function checkRepos({ config, github }: Services): Promise<void> {
   const problems = await Promise.all(
     config.repos.map(async ({ repo, baseBranch: branch }, index) => {
       try {
-        const reply = await github.sendExpecting(
-          [404],
-          repo,
-          'GET /repos/{owner}/{repo}/branches/{branch}',
-          { branch },
-          z.unknown(),
-        );
-        if ('refusal' in reply) {
+        if ((await readTip(github, repo, branch)) === null) {
           return `${config.place('repos', index)}: ${github.identity === 'app' ? 'The GitHub App' : 'GITHUB_TOKEN'} reaches no branch ${branch} in ${repo}. Check the repo's name, baseBranch and the token's access.`;
         }
         await listChecks(github, repo, branch);

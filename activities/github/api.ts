@@ -1,13 +1,12 @@
-import { Octokit } from '@octokit/rest';
 import { LRUCache } from 'lru-cache';
 import type { z } from 'zod';
 import { githubCredential, type GitHubCredential, type Variables } from '../../config/credentials.ts';
-import { requireSafeForKey } from '../../config/safe-url.ts';
 import { appKey, type Key, personalKey, Unauthorized } from '../identity/key.ts';
 import { type Quota, quotaOf } from '../identity/quota.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { installationTokens } from './app-tokens.ts';
 import { failureOf, type Refused, refusedOf } from './errors.ts';
+import { createOctokit, deadline } from './octokit.ts';
 
 export type Parameters = Record<string, unknown> & { request?: { parseSuccessResponseBody: boolean } };
 
@@ -41,7 +40,6 @@ export interface GitHubApi {
   refusal(repo: string): string | null;
 }
 
-const TIMEOUT_MS = 30_000;
 const CACHE_BYTES = 16 * 1024 * 1024;
 
 /** The one way to a client. `redactor` is taught each token that is fetched. */
@@ -49,13 +47,9 @@ export function connectGitHub(
   config: Variables & { github: { apiUrl: string } },
   redactor?: Redactor,
 ): GitHubApi {
-  requireSafeForKey('github.apiUrl', config.github.apiUrl);
-  const silent = (): void => {};
-  const log = { debug: silent, info: silent, warn: silent, error: silent };
-  const options = { baseUrl: config.github.apiUrl, userAgent: 'pawl', log };
-  const octokit = new Octokit(options);
+  const octokit = createOctokit(config.github.apiUrl);
   const credential = githubCredential(config);
-  const keyFor = keysOf(credential, options, redactor);
+  const keyFor = keysOf(credential, config.github.apiUrl, redactor);
   const holder = credential.kind === 'key' ? 'GITHUB_TOKEN' : 'the GitHub App';
   // A reply of 304 costs no quota, which is what makes polling cheap.
   const replies = new LRUCache<string, { etag: string; json: string }>({
@@ -86,7 +80,7 @@ export function connectGitHub(
         owner,
         repo: name,
         headers: { authorization: `token ${token}`, ...(cached && { 'if-none-match': cached.etag }) },
-        request: { ...parameters.request, signal: AbortSignal.timeout(TIMEOUT_MS) },
+        request: { ...parameters.request, ...deadline() },
       });
       note(headers);
       if (cacheKey !== null && headers.etag)
@@ -131,8 +125,7 @@ export function connectGitHub(
     graphql: (repo, query, variables, reply) =>
       call(repo, /\w+(?=\()/.exec(query)?.[0] ?? 'a GraphQL call', async (token) => {
         const headers = { authorization: `token ${token}` };
-        const signal = AbortSignal.timeout(TIMEOUT_MS);
-        return reply.parse(await octokit.graphql(query, { ...variables, headers, request: { signal } }));
+        return reply.parse(await octokit.graphql(query, { ...variables, headers, request: deadline() }));
       }),
     now: () => Date.now() + clockOffset,
     quota: () => quota,
@@ -141,16 +134,12 @@ export function connectGitHub(
   };
 }
 
-function keysOf(
-  credential: GitHubCredential,
-  options: ConstructorParameters<typeof Octokit>[0],
-  redactor?: Redactor,
-): (repo: string) => Key {
+function keysOf(credential: GitHubCredential, apiUrl: string, redactor?: Redactor): (repo: string) => Key {
   if (credential.kind === 'key') {
     const key = personalKey('GitHub', 'GITHUB_TOKEN', credential.key);
     return () => key;
   }
-  const fetchToken = installationTokens(options, credential);
+  const fetchToken = installationTokens(apiUrl, credential);
   const keys = new Map<string, Key>();
   return (repo) => {
     const key = keys.get(repo.toLowerCase()) ?? appKey('GitHub', () => fetchToken(repo), redactor);

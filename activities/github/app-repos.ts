@@ -1,43 +1,37 @@
-import { createAppAuth } from '@octokit/auth-app';
-import { Octokit } from '@octokit/rest';
+import type { Octokit } from '@octokit/rest';
 import { z } from 'zod';
-import { keyRefused } from '../failures.ts';
-import { failureOf, refusedOf } from './errors.ts';
+import { appRefused, failureOf, refusedOf } from './errors.ts';
+import { type App, createOctokit, deadline } from './octokit.ts';
 import { paged } from './pages.ts';
 import { type ListedRepo, listedRepoSchema } from './repo-setup.ts';
 
 const installationsReply = z.array(z.object({ id: z.number(), suspended_at: z.string().nullish() }));
-const reposReply = z.object({ repositories: z.array(listedRepoSchema) });
+const reposReply = z
+  .object({ repositories: z.array(listedRepoSchema) })
+  .transform(({ repositories }) => repositories);
 
 /** The repos of every installation. `GitHubApi` cannot tell, since each of its tokens reaches one repo. */
-export async function* installedRepos(
-  apiUrl: string,
-  { id, privateKey }: { id: string; privateKey: string },
-): AsyncIterable<ListedRepo> {
-  const silent = (): void => {};
-  const log = { debug: silent, info: silent, warn: silent, error: silent };
-  const read = async (route: string, page: object, installationId?: number): Promise<unknown> => {
-    const auth = { appId: id, privateKey, ...(installationId && { installationId }) };
-    const app = new Octokit({ baseUrl: apiUrl, userAgent: 'pawl', log, authStrategy: createAppAuth, auth });
-    return (await app.request(route, { ...page, request: { signal: AbortSignal.timeout(30_000) } })).data;
-  };
+export async function* installedRepos(apiUrl: string, app: App): AsyncIterable<ListedRepo> {
+  const asApp = createOctokit(apiUrl, app);
   try {
-    const installations = paged(async (page) =>
-      installationsReply.parse(await read('GET /app/installations', page)),
-    );
-    for await (const { id: each, suspended_at: suspendedAt } of installations) {
-      if (suspendedAt) continue;
-      yield* paged(
-        async (page) =>
-          reposReply.parse(await read('GET /installation/repositories', page, each)).repositories,
-      );
+    for await (const { id, suspended_at: suspendedAt } of list(
+      asApp,
+      'GET /app/installations',
+      installationsReply,
+    )) {
+      if (!suspendedAt)
+        yield* list(createOctokit(apiUrl, app, id), 'GET /installation/repositories', reposReply);
     }
   } catch (error) {
-    const { status = 0, message } = refusedOf(error) ?? {};
-    throw [401, 404].includes(status)
-      ? keyRefused(
-          `GitHub does not accept GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY (${message}). Replace them.`,
-        )
+    const refused = refusedOf(error);
+    throw refused && [401, 404].includes(refused.status)
+      ? appRefused(refused)
       : failureOf("the list of the app's repos", error, 'the GitHub App');
   }
+}
+
+function list<T>(octokit: Octokit, route: string, reply: z.ZodType<T[]>): AsyncIterable<T> {
+  return paged(async (page) =>
+    reply.parse((await octokit.request(route, { ...page, request: deadline() })).data),
+  );
 }

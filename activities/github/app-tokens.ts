@@ -1,31 +1,28 @@
-import { createAppAuth } from '@octokit/auth-app';
-import { Octokit } from '@octokit/rest';
 import { z } from 'zod';
 import { keyRefused } from '../failures.ts';
 import type { Grant } from '../identity/key.ts';
-import { failureOf, refusedOf } from './errors.ts';
-
-const TIMEOUT_MS = 30_000;
+import { appRefused, failureOf, refusedOf } from './errors.ts';
+import { type App, createOctokit, deadline } from './octokit.ts';
 
 const installationReply = z.object({ id: z.number() });
 const tokenReply = z.object({ token: z.string().min(1), expires_at: z.iso.datetime({ offset: true }) });
 
 /** Fetches tokens that each reach one repo. The installation is looked up each time, since a new one has a new id. */
-export function installationTokens(
-  options: ConstructorParameters<typeof Octokit>[0],
-  { id, privateKey }: { id: string; privateKey: string },
-): (repo: string) => Promise<Grant> {
-  const app = new Octokit({ ...options, authStrategy: createAppAuth, auth: { appId: id, privateKey } });
+export function installationTokens(apiUrl: string, app: App): (repo: string) => Promise<Grant> {
+  const asApp = createOctokit(apiUrl, app);
   return async (fullName) => {
     const [owner = '', repo = ''] = fullName.split('/');
-    const request = { signal: AbortSignal.timeout(TIMEOUT_MS) };
+    const request = deadline();
     try {
-      const found = await app.request('GET /repos/{owner}/{repo}/installation', { owner, repo, request });
-      const { data, headers } = await app.request('POST /app/installations/{installation_id}/access_tokens', {
-        installation_id: installationReply.parse(found.data).id,
-        repositories: [repo],
-        request,
-      });
+      const found = await asApp.request('GET /repos/{owner}/{repo}/installation', { owner, repo, request });
+      const { data, headers } = await asApp.request(
+        'POST /app/installations/{installation_id}/access_tokens',
+        {
+          installation_id: installationReply.parse(found.data).id,
+          repositories: [repo],
+          request,
+        },
+      );
       const { token, expires_at: expiresAt } = tokenReply.parse(data);
       // By GitHub's own clock, since ours may be off.
       return { token, lifetimeMs: Date.parse(expiresAt) - (Date.parse(headers.date ?? '') || Date.now()) };
@@ -37,11 +34,7 @@ export function installationTokens(
 
 function tokenFailure(repo: string, error: unknown): Error {
   const refused = refusedOf(error);
-  if (refused?.status === 401) {
-    return keyRefused(
-      `GitHub does not accept GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY (${refused.message}). Replace them.`,
-    );
-  }
+  if (refused?.status === 401) return appRefused(refused);
   if (refused?.waitMs === null && [403, 404, 422].includes(refused.status)) {
     return keyRefused(
       `The GitHub App has no access to ${repo} (${refused.message}). Check the repo's name and GITHUB_APP_ID, and install the app there.`,

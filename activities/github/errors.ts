@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { messageOf, permanent, transient } from '../failures.ts';
+import { keyRefused, messageOf, permanent, transient } from '../failures.ts';
 import { Unauthorized } from '../identity/key.ts';
 
 export interface Refused {
@@ -47,6 +47,12 @@ export function failureOf(call: string, error: unknown, holder: string): Error {
     ? ` Check the repo's name, and that ${holder} may write its contents and pull requests and read its checks and statuses.`
     : '';
   return permanent(`GitHub refused ${call}: ${message}.${rights}`);
+}
+
+export function appRefused({ message }: Refused): Error {
+  return keyRefused(
+    `GitHub does not accept GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY (${message}). Replace them.`,
+  );
 }
 
 function graphqlFailure(call: string, message: string): Error {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { messageOf, transient } from '../failures.ts';
 import type { GitHubApi } from './api.ts';
+import { deadline } from './octokit.ts';
 
 const PULLS = '/repos/{owner}/{repo}/pulls';
 
@@ -13,7 +14,7 @@ export async function mayPush(cloneUrl: string, token: string): Promise<boolean>
   const response = await fetch(`${cloneUrl}/info/refs?service=git-receive-pack`, {
     headers: { authorization },
     redirect: 'manual',
-    signal: AbortSignal.timeout(30_000),
+    ...deadline(),
   }).catch((error: unknown) => {
     throw transient(`${cloneUrl} did not answer: ${messageOf(error)}`);
   });
