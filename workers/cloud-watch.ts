@@ -1,9 +1,9 @@
-import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import { endOpenRun, type OpenRun, openRunsIn } from '../activities/agents/cursor/open-runs.ts';
 import { messageOf } from '../activities/failures.ts';
+import { workOf } from '../activities/housekeeping/issue-work.ts';
 import type { Config } from '../config/load.ts';
 import type { WorkspaceActivities } from '../workflows/issue/activities.ts';
-import { issueWorkflowId } from '../workflows/issue/messages.ts';
 import type { Logger } from './logger.ts';
 import { repeat } from './repeat.ts';
 
@@ -14,7 +14,6 @@ const TURNS: readonly string[] = [
 ] satisfies (keyof WorkspaceActivities)[];
 /** A workflow that moves to another host, or starts anew, asks for no turn for a moment. */
 const LOOKS_OF_GRACE = 4;
-const PATIENCE_MS = 30_000;
 
 /**
  * A cloud run outlives its worker, and the turn's retry follows it. Where the issue was stopped or held meanwhile
@@ -46,16 +45,5 @@ export function watchCloudRuns(config: () => Config, client: Client, log: Logger
 }
 
 async function hasTurn(client: Client, issueId: string): Promise<boolean> {
-  try {
-    const { raw, status } = await client.withDeadline(Date.now() + PATIENCE_MS, () =>
-      client.workflow.getHandle(issueWorkflowId(issueId)).describe(),
-    );
-    return (
-      status.name === 'RUNNING' &&
-      (raw.pendingActivities ?? []).some(({ activityType }) => TURNS.includes(activityType?.name ?? ''))
-    );
-  } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return false;
-    throw error;
-  }
+  return (await workOf(client, issueId)).activities.some((name) => TURNS.includes(name));
 }

@@ -1,10 +1,10 @@
 import { stat } from 'node:fs/promises';
-import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import { execa } from 'execa';
 import { z } from 'zod';
-import { issueWorkflowId } from '../../workflows/issue/messages.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Workspaces } from '../workspace/workspaces.ts';
+import { workOf } from './issue-work.ts';
 
 /**
  * Removes issues' workspaces, the longest unused first, until all fit in `limitBytes`. One goes only if its branch
@@ -42,11 +42,6 @@ async function measure(
 }
 
 async function isAtRest(client: Client, issueId: string): Promise<boolean> {
-  try {
-    const { status, raw } = await client.workflow.getHandle(issueWorkflowId(issueId)).describe();
-    return status.name !== 'RUNNING' || (!raw.pendingActivities?.length && !raw.pendingWorkflowTask);
-  } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return true;
-    throw error;
-  }
+  const { activities, isDeciding } = await workOf(client, issueId);
+  return activities.length === 0 && !isDeciding;
 }

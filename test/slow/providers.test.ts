@@ -95,13 +95,26 @@ describe('the cursor agent', () => {
     }
   });
 
-  test("a killed worker's run is followed to its end, and another turn waits for it", async () => {
+  test("a killed worker's run is followed to its end, and a host that did not send it waits for it", async () => {
     const pawl = await site('cursor');
     await (await workerInMidTurn(pawl, 'k')).kill();
+    rmSync(join(pawl.dataDir, 'agents', 'cloud'), { recursive: true });
     await expect(pawl.turn('true', { resume: true })).rejects.toMatchObject(TRANSIENT);
     process.kill(-Number(pawl.read('pid')), 'SIGKILL');
     expect((await pawl.turn('true', { key: 'k' })).outcome).toBe('replied');
     expect(pawl.cloudAgent()!.runs).toHaveLength(1);
+  });
+
+  test.each([
+    ['the same thread', { resume: true }],
+    ['a new thread', { threadId: 'replacement' }],
+  ])("a killed worker's run is cancelled by its issue's next turn, on %s", async (_name, next) => {
+    const pawl = await site('cursor');
+    await (await workerInMidTurn(pawl, 'k')).kill();
+    await pawl.turn('true', { threadId: `other ${pawl.threadId}`, transcriptId: 'issue-2' });
+    expect(pawl.cloudAgent()!.runs[0]!.status).toBe('RUNNING');
+    expect((await pawl.turn('echo next', next)).summary).toBe('next');
+    expect(pawl.cloudAgent()!.runs[0]!.status).toBe('CANCELLED');
   });
 
   test('a run that could not be cancelled at its allowance is cancelled by the retry', async () => {

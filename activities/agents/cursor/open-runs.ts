@@ -11,6 +11,7 @@ import { cancel } from './follow.ts';
 const openRunSchema = z.object({
   version: z.literal(1),
   issueId: z.string(),
+  turnKey: z.string(),
   agentId: z.string(),
   /** Its place among the agent's runs, since it has no id until the send is answered. */
   index: z.int(),

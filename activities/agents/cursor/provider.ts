@@ -7,7 +7,7 @@ import type { RemoteSite } from '../turn-request.ts';
 import { type Cloud, loadSdk, runsOf, spendOf } from './cloud.ts';
 import { endingOfFault, lossOf } from './faults.ts';
 import { follow } from './follow.ts';
-import { type OpenRuns, openRunsIn } from './open-runs.ts';
+import { endOpenRun, type OpenRuns, openRunsIn } from './open-runs.ts';
 import { earlierRun, type Found, send } from './send.ts';
 
 /** The SDK takes any other id for that of an agent on this machine. */
@@ -35,11 +35,24 @@ export function cursorProvider({ env, dataDir }: { env: Environment; dataDir: st
       if ('outcome' in sdk) return sdk;
       // Derived, so that a retry on any host finds the agent that an uncertain send created.
       const agentId = turn.thread.nativeId ?? `bc-${stableUuid(threadId)}`;
-      return converse({ sdk, apiKey, agentId }, turn, remote, observer, openRunsIn(dataDir)).catch(
-        endingOfFault,
-      );
+      const openRuns = openRunsIn(dataDir);
+      try {
+        await endAbandoned(openRuns, turn.request, env);
+        return await converse({ sdk, apiKey, agentId }, turn, remote, observer, openRuns);
+      } catch (error) {
+        return endingOfFault(error);
+      }
     },
   };
+}
+
+/** An issue has one turn at a time, so no retry will come for the run of an earlier one. */
+async function endAbandoned(openRuns: OpenRuns, request: Turn['request'], env: Environment): Promise<void> {
+  for (const run of await openRuns.list()) {
+    if (run.issueId !== request.transcriptId || run.turnKey === request.key) continue;
+    await endOpenRun(run, env);
+    await openRuns.remove(run);
+  }
 }
 
 async function converse(
@@ -59,7 +72,7 @@ async function converse(
   const isDue = earlier === undefined || earlier.status === 'cancelled';
   const index = isDue ? found.runs.length : found.runs.indexOf(earlier);
   // A remote agent serves only issues, whose transcripts go by their ids.
-  const open = { issueId: request.transcriptId, agentId: cloud.agentId, index };
+  const open = { issueId: request.transcriptId, turnKey: request.key, agentId: cloud.agentId, index };
   await openRuns.add(open);
   const { run, handle } = isDue
     ? await send(cloud, { ...found, turn, site, after: earlier }, observer)
