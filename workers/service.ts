@@ -9,14 +9,15 @@ import { createRedactor, type Redactor } from '../activities/secrets/redactor.ts
 import { requireIssueSetup } from '../config/credentials.ts';
 import { InputError } from '../config/input-error.ts';
 import { type Config, temporalTarget } from '../config/load.ts';
+import { checkRepos } from './check-repos.ts';
 import { watchCloudRuns } from './cloud-watch.ts';
 import { lockDataDir } from './data-lock.ts';
-import { checkRepos } from './check-repos.ts';
 import { createLogger, type Logger } from './logger.ts';
 import { keepReconciling } from './reconcile-keeper.ts';
 import { type Follower, keepReloading } from './reload/reloading.ts';
 import { connectClient } from './temporal/connection.ts';
 import { shareEmbeddedTemporal } from './temporal/shared-server.ts';
+import { undoAll } from './undo.ts';
 import { listen } from './webhooks/listener.ts';
 
 /** `up` is both of the others, and the embedded server unless config names an address. */
@@ -42,7 +43,7 @@ export async function runService(config: Config, role: Role, signal: AbortSignal
   } catch (error) {
     if (!signal.aborted) throw error;
   } finally {
-    for (const undo of started.undo.toReversed()) await undo();
+    await undoAll(started.undo);
   }
 }
 
