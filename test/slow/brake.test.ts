@@ -4,7 +4,10 @@ import { findRunningTemporal } from '../../workers/temporal/running.ts';
 import { ownFile } from '../e2e/team-issue.ts';
 import { startTeam, type Team } from '../e2e/team.ts';
 import { bundleSample, openSample } from '../client/runs/sample.ts';
+import { keepEachTestToOneDay } from '../support/midnight.ts';
 import { gate } from '../support/puppet/puppeteer.ts';
+
+keepEachTestToOneDay();
 
 describe('for issues', () => {
   let team: Team;

@@ -2,7 +2,10 @@ import { appendFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Script, startScriptedModel } from '../../sandbox/model/index.ts';
 import { startTeam, type Team } from '../e2e/team.ts';
+import { keepEachTestToOneDay } from '../support/midnight.ts';
 import { forEver } from '../support/puppet/puppeteer.ts';
+
+keepEachTestToOneDay();
 
 let team: Team;
 let model: Awaited<ReturnType<typeof startScriptedModel>>;

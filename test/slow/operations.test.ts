@@ -6,7 +6,10 @@ import { freePort } from '../../sandbox/free-port.ts';
 import { ownFile } from '../e2e/team-issue.ts';
 import { startTeam, type Team } from '../e2e/team.ts';
 import { eventually } from '../support/eventually.ts';
+import { keepEachTestToOneDay } from '../support/midnight.ts';
 import { forEver, gate } from '../support/puppet/puppeteer.ts';
+
+keepEachTestToOneDay();
 
 let team: Team;
 afterEach(() => team.close());

@@ -2,6 +2,9 @@ import { appendFile, readFile, writeFile } from 'node:fs/promises';
 import { ownFile } from '../e2e/team-issue.ts';
 import { sharedTeam } from '../e2e/team.ts';
 import { eventually } from '../support/eventually.ts';
+import { keepEachTestToOneDay } from '../support/midnight.ts';
+
+keepEachTestToOneDay();
 
 const team = sharedTeam();
 
@@ -71,6 +74,8 @@ test('a new team is taken on with its own statuses, and a raised ceiling lets it
     'mutation ($id: String!) { workflowStateUpdate(id: $id, input: { name: "In Review" }) { success } }',
     workflowStates.nodes[0],
   );
+  // So that the day has had a turn.
+  await team.issueInReview();
   const old = await team.issue({ team: 'OPS', status: 'Ready for Build' });
   await reload((config) => {
     config.linear.teams.push({ key: 'OPS', statuses: { pmReview: 'In Review' } });
