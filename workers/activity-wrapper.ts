@@ -40,7 +40,10 @@ export function wrapActivities(
   });
 }
 
-/** The SDK fixes a worker's grace time when it is made, and has no way to cut it short. */
+/**
+ * The SDK fixes a worker's grace time when it is made, and has no way to cut it short. It does not promise that this
+ * field may be replaced, so test/workers/activity-wrapper.test.ts holds each new release to it.
+ */
 function cancelOn(halt: AbortSignal, context: Context): () => void {
   const either = new AbortController();
   const hooks = [context.cancellationSignal, halt].map((signal) => {

@@ -1,8 +1,8 @@
 import type { Allowance } from '../../workflows/shared/agent-turn.ts';
+import { tokensOf } from '../../workflows/shared/ledger.ts';
 import type { Spend } from './provider.ts';
 import type { Happening } from './transcript.ts';
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** A program that is still loading is silent too. */
 const START_UP_MS = 60_000;
 
@@ -20,12 +20,8 @@ export interface Limits {
 }
 
 /** What is unknown cannot be held to a cap. */
-export function isSpent({ costUsd, tokens }: Allowance, spend: Spend): boolean {
-  const reaches = (used: number, cap = Infinity): boolean => used >= cap;
-  return (
-    reaches(spend.costUsd ?? 0, costUsd) ||
-    reaches((spend.inputTokens ?? 0) + (spend.outputTokens ?? 0), tokens)
-  );
+export function isSpent({ costUsd = Infinity, tokens = Infinity }: Allowance, spend: Spend): boolean {
+  return (spend.costUsd ?? 0) >= costUsd || tokensOf(spend) >= tokens;
 }
 
 export function watchLimits(limits: { timeoutMs: number; stallMs: number; allowance: Allowance }): Limits {
@@ -37,7 +33,7 @@ export function watchLimits(limits: { timeoutMs: number; stallMs: number; allowa
     controller.abort();
   };
   const after = (afterMs: number, outcome: 'timed_out' | 'stalled'): NodeJS.Timeout =>
-    setTimeout(() => stop({ outcome, afterMs }), Math.min(afterMs, LONGEST_TIMER_MS));
+    setTimeout(() => stop({ outcome, afterMs }), afterMs);
 
   const deadline = after(timeoutMs, 'timed_out');
   let silence = after(Math.max(stallMs, START_UP_MS), 'stalled');

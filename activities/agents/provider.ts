@@ -24,8 +24,6 @@ export interface ThreadState {
 export interface Turn {
   request: Omit<TurnRequest, 'prompt'>;
   prompt: string;
-  /** An earlier try of this turn began, and may have delivered the prompt. */
-  interrupted: boolean;
   thread: ThreadState;
   /** The thread's own folder, for the provider's raw files. No agent can write it. */
   folder: string;

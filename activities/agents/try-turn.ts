@@ -67,7 +67,7 @@ export async function tryTurn(
   const env = childEnvironment({ source: tools.env, home, pass: request.passEnv, set });
   try {
     const { stallMs } = settings;
-    const turn = { request, prompt, interrupted: retry, thread, folder, home, env, stallMs, signal };
+    const turn = { request, prompt, thread, folder, home, env, stallMs, signal };
     const ending = await runWithinLimits(tools, before.provider, turn, recorder);
     if (ending.outcome === 'thread_lost') await update(before);
     const finished = finish(ending, transcript.endStderr());

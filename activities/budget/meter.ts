@@ -5,11 +5,11 @@ import { emptyLedger, joinLedgers, type Ledger, type MeteredResult } from '../..
 import { openJournal } from '../agents/journal.ts';
 import type { TurnRequest } from '../agents/turn.ts';
 import type { Host } from '../host.ts';
+import { whileTicking } from '../process/ticking.ts';
 import { runOf } from '../runs/workflow-id.ts';
 import { clock } from './accounts.ts';
 import type { Brake } from './brake.ts';
 import { MeteredTurn, type Metering, TICK_MS } from './metered-turn.ts';
-import { whileTicking } from '../process/ticking.ts';
 
 /** A host whose agents and commands are charged to the issue or run whose activity runs them. */
 export interface MeteredHost extends Host {

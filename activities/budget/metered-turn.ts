@@ -21,9 +21,9 @@ import type { Journal } from '../agents/journal.ts';
 import { isRemote } from '../agents/provider.ts';
 import type { Agents, TurnRequest } from '../agents/turn.ts';
 import { transient } from '../failures.ts';
+import { whileTicking } from '../process/ticking.ts';
 import { type Account, charge, clock } from './accounts.ts';
 import { type Brake, braked } from './brake.ts';
-import { whileTicking } from '../process/ticking.ts';
 import { describeCap } from './wording.ts';
 
 export const TICK_MS = 1000;

@@ -5,6 +5,7 @@ import { sameName } from '../../config/names.ts';
 import { KNOWN_STATUSES, type KnownStatus, type Status, STATUS_NAMES } from '../../workflows/issue/status.ts';
 import type { LinearApi } from './api.ts';
 import { allPages, pageOf } from './pages.ts';
+import { listTeams } from './team-setup.ts';
 
 export interface TeamState {
   id: string;
@@ -25,15 +26,12 @@ export interface Directory {
   statusOf(stateId: string): Status;
 }
 
-const teamsReply = z.object({
-  teams: pageOf(z.object({ id: z.string(), key: z.string(), name: z.string() })),
-});
 const statesReply = z.object({
   workflowStates: pageOf(z.object({ id: z.string(), name: z.string(), team: z.object({ id: z.string() }) })),
 });
 
 export async function readDirectory(api: LinearApi, config: Config): Promise<Directory> {
-  const real = await allPages(async (after) => (await api.send('Teams', { after }, teamsReply)).teams);
+  const real = await listTeams(api);
   const chosen = config.linear.teams.map(({ key, statuses }, index) => {
     const team = real.find((candidate) => sameName(candidate.key, key));
     if (team) return { ...team, statuses };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { isKeyRefused, messageOf } from '../failures.ts';
 import { requireSafeForKey } from '../../config/safe-url.ts';
+import { isKeyRefused, messageOf } from '../failures.ts';
 import type { LinearApi } from './api.ts';
 
 const TIMEOUT_MS = 60_000;

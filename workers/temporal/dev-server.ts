@@ -10,9 +10,9 @@ import { LOOPBACK, type Ports } from './ports.ts';
 
 const DYNAMIC_CONFIG = {
   'frontend.enableServerVersionCheck': false,
-  // The defaults ration a shared cluster, and here only add waiting.
   // By default no timer or retry fires in less than a second.
   'history.timerProcessorMaxTimeShift': '"100ms"',
+  // The defaults ration a shared cluster, and here only add waiting.
   'history.transferProcessorMaxPollRPS': 500,
   'frontend.namespaceRPS.visibility': 1000,
   // Priority holds only within a partition.

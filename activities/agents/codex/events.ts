@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { jsonIn } from '../../storage/json.ts';
 import type { Happening } from '../transcript.ts';
 
 const itemSchema = z.discriminatedUnion('type', [
@@ -26,24 +27,14 @@ const eventSchema = z.discriminatedUnion('type', [
 
 export type CodexEvent = z.infer<typeof eventSchema>;
 
-/** Returns the function that takes JSON Lines in pieces, and gives back the whole lines that fit the schema. */
-export function lineReader<T>(schema: z.ZodType<T>): (chunk: string) => T[] {
+/** Returns the function that takes Codex's output in pieces, and gives back the whole events that Pawl knows. */
+export function eventReader(): (chunk: string) => CodexEvent[] {
   let rest = '';
   return (chunk) => {
     const lines = (rest + chunk).split('\n');
     rest = lines.pop() ?? '';
-    return lines.flatMap((line) => {
-      try {
-        return [schema.parse(JSON.parse(line))];
-      } catch {
-        return [];
-      }
-    });
+    return lines.flatMap((line) => eventSchema.safeParse(jsonIn(line)).data ?? []);
   };
-}
-
-export function eventReader(): (chunk: string) => CodexEvent[] {
-  return lineReader(eventSchema);
 }
 
 export function happeningsOf(event: CodexEvent): Happening[] {

@@ -1,8 +1,8 @@
-import { createReadStream } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { lineReader } from './events.ts';
+import { jsonIn } from '../../storage/json.ts';
+import { lineReader } from '../../storage/line-reader.ts';
 
 const tokensSchema = z.object({ input_tokens: z.number(), output_tokens: z.number() });
 
@@ -33,23 +33,19 @@ export function rolloutReader(
   marker: string,
 ): (threadId: string) => Promise<RolloutFacts> {
   const facts: RolloutFacts = { model: null, tokens: null, delivered: false };
-  const entriesOf = lineReader(entrySchema);
-  let path: string | undefined;
-  let start = 0;
+  let newLines: ReturnType<typeof lineReader> | undefined;
+
   return async (threadId) => {
-    path ??= await findRollout(join(codexHome, 'sessions'), threadId);
-    if (path === undefined) return facts;
-    // All that is read from it is ASCII, and latin1 keeps positions in bytes.
-    for await (const chunk of createReadStream(path, {
-      start,
-      encoding: 'latin1',
-    }) as AsyncIterable<string>) {
-      start += chunk.length;
-      for (const { type, payload } of entriesOf(chunk)) {
-        if (type === 'turn_context') facts.model = payload.model ?? facts.model;
-        facts.tokens = payload.thread_token_usage ?? facts.tokens;
-        facts.delivered ||= payload.role === 'user' && JSON.stringify(payload).includes(marker);
-      }
+    if (newLines === undefined) {
+      const path = await findRollout(join(codexHome, 'sessions'), threadId);
+      if (path === undefined) return facts;
+      newLines = lineReader(path);
+    }
+    for await (const line of newLines()) {
+      const { type, payload = {} } = entrySchema.safeParse(jsonIn(line)).data ?? {};
+      if (type === 'turn_context') facts.model = payload.model ?? facts.model;
+      facts.tokens = payload.thread_token_usage ?? facts.tokens;
+      facts.delivered ||= payload.role === 'user' && JSON.stringify(payload).includes(marker);
     }
     return facts;
   };
