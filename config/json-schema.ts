@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { configSchema } from './schema.ts';
-import { duration } from './values.ts';
+import { age, duration } from './values.ts';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
@@ -11,7 +11,7 @@ export function configJsonSchema(): JsonSchema {
     io: 'input',
     unrepresentable: 'any',
     override({ zodSchema, jsonSchema }) {
-      if (zodSchema === duration) jsonSchema.type = 'string';
+      if (zodSchema === duration || zodSchema === age) jsonSchema.type = 'string';
       else if (zodSchema instanceof z.ZodObject) jsonSchema.required = requiredKeys(zodSchema);
       else if (zodSchema instanceof z.ZodPipe && zodSchema.in instanceof z.ZodTransform) widen(jsonSchema);
     },

@@ -1,3 +1,4 @@
+import { stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { parse as parseEnv } from 'dotenv';
@@ -88,7 +89,9 @@ export async function loadEnvironment(
   processEnv: Environment = process.env,
 ): Promise<Pick<Config, 'envFile' | 'env' | 'dotenv'>> {
   const envFile = join(dirname(resolve(configPath)), '.env');
-  const dotenv = parseEnv((await readTextFile(envFile, MAX_BYTES)) ?? '');
+  // A Python project often has a virtual environment of that name.
+  const isFolder = (await stat(envFile).catch(() => null))?.isDirectory();
+  const dotenv = isFolder ? {} : parseEnv((await readTextFile(envFile, MAX_BYTES)) ?? '');
   const given = Object.entries(processEnv).filter(([, text]) => text !== undefined && text !== '');
   return { envFile, dotenv, env: { ...dotenv, ...Object.fromEntries(given) } };
 }

@@ -113,7 +113,7 @@ const retention = z.strictObject({
   workspaceGb: wholeNumber(0, 1_000_000).default(20),
 });
 
-const hygiene = z.strictObject({ ignore: names, archive: names, remindAfter: duration.prefault('14d') });
+const hygiene = z.strictObject({ ignore: names, archive: names, remindAfter: value.age.prefault('14d') });
 
 const repo = z.preprocess(
   (entry) => (typeof entry === 'string' ? { repo: entry } : entry),

@@ -38,19 +38,24 @@ export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
 }
 
 /** Past about 24 days Node's timers overflow and fire at once. */
-const MAX_DURATION = ms('20d');
+export const duration = durationUpTo('20d');
+
+/** A duration that no timer waits out. */
+export const age = durationUpTo('365d');
 
 /** In milliseconds. A bare number is refused, since nobody can tell its unit. */
-export const duration = z.unknown().transform((value, context) => {
-  const hasUnit = typeof value === 'string' && /^[\d.]+ *[a-z]+$/i.test(value.trim());
-  const parsed: number | undefined = hasUnit ? ms(value.trim() as StringValue) : undefined;
-  if (parsed !== undefined && parsed >= 1 && parsed <= MAX_DURATION) return Math.round(parsed);
-  context.addIssue({
-    code: 'custom',
-    message: 'must be a duration with a unit, from 1ms to 20d, such as 30s or 5m',
+function durationUpTo(max: StringValue): z.ZodPipe<z.ZodUnknown, z.ZodTransform<number>> {
+  return z.unknown().transform((value, context) => {
+    const hasUnit = typeof value === 'string' && /^[\d.]+ *[a-z]+$/i.test(value.trim());
+    const parsed: number | undefined = hasUnit ? ms(value.trim() as StringValue) : undefined;
+    if (parsed !== undefined && parsed >= 1 && parsed <= ms(max)) return Math.round(parsed);
+    context.addIssue({
+      code: 'custom',
+      message: `must be a duration with a unit, from 1ms to ${max}, such as 30s or 5m`,
+    });
+    return z.NEVER;
   });
-  return z.NEVER;
-});
+}
 
 export const httpUrl = z
   .url({ protocol: /^https?$/, error: 'must be a URL that starts with https://' })

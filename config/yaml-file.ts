@@ -11,6 +11,7 @@ import {
 import type { z } from 'zod';
 import { InputError } from './input-error.ts';
 import { nearestName } from './names.ts';
+import { pasteFault } from './paste-faults.ts';
 import { keysOf } from './schema-keys.ts';
 
 type Path = readonly PropertyKey[];
@@ -42,6 +43,8 @@ export function parseYaml<T>(file: string, source: string, schema: z.ZodType<T>)
     const { line, col } = lineCounter.linePos(offset);
     return `${file}:${line}:${col}`;
   };
+  const pasted = pasteFault(source, document);
+  if (pasted) throw new InputError(`${at(pasted.offset)}: ${pasted.message}`);
   // One slip in the syntax throws off all that follows, so only the first is worth telling.
   const [syntax] = document.errors;
   if (syntax) throw new InputError(`${at(syntax.pos[0])}: ${explainSyntax(syntax)}`);

@@ -1,4 +1,4 @@
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { knownSecrets } from '../../activities/secrets/known-secrets.ts';
@@ -74,6 +74,14 @@ test.each([
     'pawl.yaml:4:15: linear.statuses.pmreviw is not a known key. Did you mean pmReview?',
   ],
   [CLEAN.replace('  teams', '\tteams'), 'pawl.yaml:3:1: YAML does not allow a tab'],
+  [`\`\`\`yaml\n${CLEAN}\`\`\`\n`, 'pawl.yaml:1:1: This is a Markdown fence'],
+  [`${CLEAN}\`\`\`\n`, 'pawl.yaml:7:1: This is a Markdown fence'],
+  [CLEAN.replace('  teams', '\u00A0\u00A0teams'), 'pawl.yaml:3:1: This is a no-break'],
+  [CLEAN.replace('repo: ', 'repo:\u00A0'), 'pawl.yaml:5:10: This is a no-break'],
+  [
+    CLEAN.replace(' [npm test]', '\n      -\u2003npm test'),
+    'pawl.yaml:7:8: This is a no-break or other special space (U+2003)',
+  ],
   [`${CLEAN}version: 1\n`, 'pawl.yaml:7:1: This key is given twice'],
   [CLEAN.replace('version: 1', 'version: 2'), 'pawl.yaml:1:1: version must be 1'],
   ['- a list', 'pawl.yaml:1:1: The file must be a group'],
@@ -81,6 +89,16 @@ test.each([
   [Buffer.from([0x61, 0x3a, 0x20, 0xe9, 0x0a]), 'pawl.yaml is not UTF-8'],
 ])('error %# names the line and the fix', async (yaml, message) => {
   expect(await errorOf(yaml)).toContain(message);
+});
+
+test('a block of text may hold a fence and a no-break space', async () => {
+  const { git } = await load(`${CLEAN}git:\n  commitMessage: |\n    \`\`\`\n    \u00A0Fix:\u00A0it\n`);
+  expect(git.commitMessage).toBe('```\n\u00A0Fix:\u00A0it');
+});
+
+test('a reminder may lie further off than a timer can wait', async () => {
+  expect((await load('hygiene: { remindAfter: 30d }')).hygiene.remindAfter).toBe(30 * 86_400_000);
+  expect(await errorOf('waits: { turn: 30d }')).toContain('from 1ms to 20d');
 });
 
 test('all faults are told at once, in the order of the file', async () => {
@@ -99,6 +117,12 @@ test('the environment beats .env, and what is missing is listed', async () => {
   expect(() => requireIssueSetup(empty)).toThrow(
     /linear.teams is missing[^]*repos is missing[^]*LINEAR_API_KEY[^]*GITHUB_TOKEN/,
   );
+});
+
+test('a .env that is a folder, as in a Python project, holds no keys', async () => {
+  await mkdir(join(dir, '.env'));
+  await writeFile(join(dir, 'pawl.yaml'), CLEAN);
+  expect((await loadConfig(join(dir, 'pawl.yaml'), {})).dotenv).toEqual({});
 });
 
 test('secrets are told from settings', async () => {
