@@ -1,22 +1,26 @@
+import { isKeyRefused, messageOf } from '../activities/failures.ts';
+import { InputError } from '../config/input-error.ts';
 import { loadConfig } from '../config/load.ts';
 import { cancelIssue } from './issues/cancel.ts';
+import { parseKey } from './issues/key.ts';
 import { findIssue, type IssueStatus, listIssues } from './issues/reports.ts';
-import { type Started, startIssues } from './issues/start.ts';
+import { type StartResult, startIssues } from './issues/start.ts';
 import { openTemporal } from './temporal.ts';
 
-export { InputError } from '../config/input-error.ts';
 export type { PlanEvent } from '../workflows/plan/events.ts';
 export type { PlanResult } from '../workflows/plan/result.ts';
 export type { Usage } from '../workflows/shared/agent-turn.ts';
 export { executePlan, type ExecutePlanOptions } from './plan/library.ts';
-export type { IssueStatus, Started };
+export { InputError, type IssueStatus, type StartResult };
 
 /** What `pawl start`, `status` and `cancel` do, for a program. */
 export interface Pawl {
+  /** Those whose workflow runs. */
   issues(): Promise<IssueStatus[]>;
   /** Null if Pawl never had the issue. */
   issue(key: string): Promise<IssueStatus | null>;
-  start(key: string, options?: { dryRun?: boolean; takeOver?: boolean }): Promise<Started>;
+  start(key: string, options?: { dryRun?: boolean; takeOver?: boolean }): Promise<StartResult>;
+  /** Waits up to 15 s for the agent to exit. The order holds even if no worker has read it by then. */
   cancel(key: string): Promise<IssueStatus>;
   close(): Promise<void>;
 }
@@ -28,7 +32,13 @@ export async function connect({ config: path = './pawl.yaml' }: { config?: strin
   return {
     issues: () => listIssues(temporal),
     issue: (key) => findIssue(temporal, key),
-    start: async (key, options = {}) => (await startIssues(config, key, options))[0] as Started,
+    async start(key, options = {}) {
+      try {
+        return (await startIssues(config, parseKey(key), options))[0] as StartResult;
+      } catch (error) {
+        throw isKeyRefused(error) ? new InputError(messageOf(error)) : error;
+      }
+    },
     cancel: (key) => cancelIssue(temporal, key),
     close: () => temporal.client.connection.close(),
   };

@@ -14,6 +14,11 @@ try {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else {
     process.stderr.write(`${error instanceof Error ? error.message : String(error)}\n`);
-    process.exitCode = error instanceof InputError ? 2 : 1;
+    process.exitCode = (await isBadInput(error)) ? 2 : 1;
   }
+}
+
+/** A key that a service turns away is a fault of the set-up, like one that is missing. */
+async function isBadInput(error: unknown): Promise<boolean> {
+  return error instanceof InputError || (await import('../activities/failures.ts')).isKeyRefused(error);
 }

@@ -9,7 +9,7 @@ const PATIENCE_MS = 15_000;
 
 export async function cancel(config: Config, key: string, { json }: { json?: boolean }): Promise<void> {
   const issue = await withTemporal(config, (temporal) => cancelIssue(temporal, key));
-  const stopped = !isBusy(issue);
+  const stopped = isAtRest(issue);
   if (json) printJson({ key: issue.key, stopped });
   else if (!issue.running) print(`${issue.key} is not being worked on. ${issue.detail}`);
   else if (stopped)
@@ -24,7 +24,12 @@ export async function cancelIssue(temporal: Temporal, key: string): Promise<Issu
   const deadline = Date.now() + PATIENCE_MS;
   for (;;) {
     const issue = await requireIssue(temporal, key);
-    if (!issue.running || !isBusy(issue) || Date.now() > deadline) return issue;
+    if (isAtRest(issue) || Date.now() > deadline) return issue;
     await sleep(200);
   }
+}
+
+/** A workflow that someone terminated still shows the work that it was doing. */
+function isAtRest(issue: IssueStatus): boolean {
+  return !issue.running || !isBusy(issue);
 }

@@ -7,9 +7,9 @@ import { readPullRequest } from '../../activities/github/pull-requests.ts';
 import { listIssuesIn } from '../../activities/linear/issues.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
-import { storedInstallation } from '../../workers/installation.ts';
 import { isOffered, route } from '../../workflows/issue/route.ts';
 import { describeDecision, reasonOf } from '../../workflows/issue/wording.ts';
+import { findInstallation } from '../installation.ts';
 import { print, printJson } from '../output.ts';
 import { withTemporal } from '../temporal.ts';
 import { parseKey } from './key.ts';
@@ -21,7 +21,7 @@ export interface StartOptions {
   json?: boolean;
 }
 
-export interface Started {
+export interface StartResult {
   id: string;
   key: string;
   /** False in a dry run, and where the issue is not Pawl's to work on. */
@@ -47,13 +47,13 @@ export async function startIssues(
   config: Config,
   key: string | null,
   { dryRun = false, takeOver = false }: Pick<StartOptions, 'dryRun' | 'takeOver'>,
-): Promise<Started[]> {
+): Promise<StartResult[]> {
   const named = key === null ? null : parseKey(key);
   const context = {
     ...(await connectServices(config)),
-    installation: (await storedInstallation(config.dataDir)) ?? '',
+    installation: (await findInstallation(config)) ?? '',
   };
-  const issues: Started[] = [];
+  const issues: StartResult[] = [];
   for (const name of named === null ? await readyKeys(context) : [named])
     issues.push(await foresee(context, name, takeOver));
   if (dryRun) return issues.map((issue) => ({ ...issue, started: false }));
@@ -79,7 +79,7 @@ async function readyKeys(context: IssueContext): Promise<string[]> {
 }
 
 /** Reads what the workflow will read, and asks the same router. */
-async function foresee(context: IssueContext, key: string, takeOver: boolean): Promise<Started> {
+async function foresee(context: IssueContext, key: string, takeOver: boolean): Promise<StartResult> {
   const { config, github, installation } = context;
   const issue = await readFacts(context, key, null);
   if (issue === null) throw new InputError(`Linear has no issue ${key}. Check the key.`);
