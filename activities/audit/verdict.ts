@@ -13,7 +13,7 @@ export interface Verdict {
   /** Why it is motion. */
   reason: string | null;
   /** The role that the move needed, if its maker is known to lack it. */
-  wrongRole: string | null;
+  neededRole: string | null;
 }
 
 /**
@@ -26,7 +26,7 @@ export function judgeStep(before: Stay, stay: Stay, next: Stay | undefined, poli
     return {
       verdict: 'motion',
       reason: 'it goes back for a revision',
-      wrongRole: lackedRole(before, stay, policy),
+      neededRole: lackedRole(before, stay, policy),
     };
   const move = { from: before.status, to: stay.status, role: stay.logged ? 'pawl' : 'person' };
   const { motion, expectedRoles } = judgeMove(ISSUE_LIFECYCLE, move, fieldsAt(stay, next, policy));
@@ -34,11 +34,11 @@ export function judgeStep(before: Stay, stay: Stay, next: Stay | undefined, poli
   const reason =
     isPawls && goesForward(ISSUE_LIFECYCLE, move.from, move.to)
       ? "Pawl's log has no evidence for it"
-      : (motion?.reason ?? null);
+      : motion;
   return {
     verdict: reason === null ? 'progress' : 'motion',
     reason,
-    wrongRole: expectedRoles?.join(' or ') ?? (motion ? null : lackedRole(before, stay, policy)),
+    neededRole: expectedRoles?.join(' or ') ?? (motion ? null : lackedRole(before, stay, policy)),
   };
 }
 

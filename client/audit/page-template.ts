@@ -50,7 +50,7 @@ summary { cursor: pointer; color: var(--faint) }
 <tr><th>When</th><th>Move</th><th>By</th><th>Verdict</th><th>Spent before it</th></tr>
 {{#moves}}
 <tr><td class="tight">{{when}}</td><td class="tight">{{from}} → {{to}}</td><td class="tight">{{who}}</td>
-<td><b class="{{verdict}}">{{verdict}}</b>{{#reason}}: {{reason}}{{/reason}}{{#wrongRole}}<br><b class="motion">wrong role</b>: it needs {{wrongRole}}{{/wrongRole}}{{#facts}}<br><code class="faint">{{facts}}</code>{{/facts}}</td>
+<td><b class="{{verdict}}">{{verdict}}</b>{{#reason}}: {{reason}}{{/reason}}{{#neededRole}}<br><b class="motion">wrong role</b>: it needs {{neededRole}}{{/neededRole}}{{#facts}}<br><code class="faint">{{facts}}</code>{{/facts}}</td>
 <td class="tight">{{spent}}</td></tr>
 {{/moves}}
 </table>

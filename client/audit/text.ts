@@ -38,7 +38,9 @@ function notesOn({ key, circling, movesSinceNewStatus, moves }: AuditedIssue): s
   return [
     ...(circling ? [`${key} is circling: ${movesSinceNewStatus} moves without reaching a new status.`] : []),
     ...moves
-      .filter(({ wrongRole }) => wrongRole !== null)
-      .map(({ from, to, wrongRole }) => `${key}: wrong role for ${from} → ${to}, which needs ${wrongRole}.`),
+      .filter(({ neededRole }) => neededRole !== null)
+      .map(
+        ({ from, to, neededRole }) => `${key}: wrong role for ${from} → ${to}, which needs ${neededRole}.`,
+      ),
   ];
 }

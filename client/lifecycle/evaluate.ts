@@ -57,7 +57,7 @@ function* asText(entities: EntityTally[], findings: Finding[]): Iterable<string>
     const lines = [
       `${entity.id}: ${entity.progress} progress, ${entity.motion} motion, now ${entity.state}`,
       ...remarkLines('motion', entity.motionReasons, entity.motion),
-      ...remarkLines('wrong role', entity.wrongRoles, entity.wrongRole),
+      ...remarkLines('wrong role', entity.wrongRoleReasons, entity.wrongRole),
     ];
     yield plain(`${lines.join('\n')}\n`);
   }

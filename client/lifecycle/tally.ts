@@ -21,7 +21,7 @@ export interface EntityTally {
   motion: number;
   wrongRole: number;
   motionReasons: Remark[];
-  wrongRoles: Remark[];
+  wrongRoleReasons: Remark[];
 }
 
 /** This keeps an entity's memory the same however many events it has. The counts stay exact. */
@@ -41,16 +41,25 @@ export function addEvent(
 
   const { motion, expectedRoles } = judgeMove(lifecycle, event, fields);
   entity[motion ? 'motion' : 'progress'] += 1;
-  if (motion) remark(entity.motionReasons, { line, from, to, reason: motion.reason, count: 1 });
+  if (motion) remark(entity.motionReasons, { line, from, to, reason: motion, count: 1 });
   if (expectedRoles) {
     entity.wrongRole += 1;
     const reason = `the role is ${JSON.stringify(role)}, and the move needs ${expectedRoles.join(' or ')}`;
-    remark(entity.wrongRoles, { line, from, to, reason, count: 1 });
+    remark(entity.wrongRoleReasons, { line, from, to, reason, count: 1 });
   }
 }
 
 function newTally(id: EntityTally['id'], state: string): EntityTally {
-  return { id, state, moved: false, progress: 0, motion: 0, wrongRole: 0, motionReasons: [], wrongRoles: [] };
+  return {
+    id,
+    state,
+    moved: false,
+    progress: 0,
+    motion: 0,
+    wrongRole: 0,
+    motionReasons: [],
+    wrongRoleReasons: [],
+  };
 }
 
 function remark(remarks: Remark[], next: Remark): void {

@@ -4,14 +4,9 @@ import type { Fields } from './predicate.ts';
 
 export const ANY_ROLE = 'any';
 
-export interface Motion {
-  kind: 'undeclared' | 'not_forward' | 'evidence_unmet';
-  reason: string;
-}
-
 export interface Judgement {
   /** Why the move is not progress. Null if it is. */
-  motion: Motion | null;
+  motion: string | null;
   /** The roles that could have made the move, if its own is none of them. It has no bearing on progress. */
   expectedRoles: string[] | null;
 }
@@ -24,23 +19,15 @@ export function judgeMove(
 ): Judgement {
   const declared = lifecycle.transitions.filter((move) => move.from === from && move.to === to);
   const [first] = declared;
-  if (!first)
-    return {
-      motion: { kind: 'undeclared', reason: whyUndeclared(lifecycle, from, to) },
-      expectedRoles: null,
-    };
+  if (!first) return { motion: whyUndeclared(lifecycle, from, to), expectedRoles: null };
 
   const proven = declared.filter(({ evidence }) => holds(evidence, fields));
   const roles = (proven.length > 0 ? proven : declared).map((move) => move.role);
   const expectedRoles = roles.some((name) => name === ANY_ROLE || name === role) ? null : [...new Set(roles)];
-  if (!goesForward(lifecycle, from, to))
-    return { motion: { kind: 'not_forward', reason: 'it does not go to a higher order' }, expectedRoles };
+  if (!goesForward(lifecycle, from, to)) return { motion: 'it does not go to a higher order', expectedRoles };
   if (proven.length > 0) return { motion: null, expectedRoles };
   const unmet = unmetParts((declared.find((move) => move.role === role) ?? first).evidence, fields);
-  return {
-    motion: { kind: 'evidence_unmet', reason: `the evidence fails: ${unmet.join('; ')}` },
-    expectedRoles,
-  };
+  return { motion: `the evidence fails: ${unmet.join('; ')}`, expectedRoles };
 }
 
 function whyUndeclared(lifecycle: Lifecycle, from: string, to: string): string {

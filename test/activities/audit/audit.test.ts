@@ -66,7 +66,7 @@ test('only what falls in the period is counted', () => {
 
 test("people's moves are judged too", () => {
   const { moves } = audit('prOpen, pmReview, readyToMerge, pmReview, engineeringReview, readyToMerge');
-  expect(moves.map(({ reason, wrongRole }) => [reason, wrongRole])).toEqual([
+  expect(moves.map(({ reason, neededRole }) => [reason, neededRole])).toEqual([
     ["Pawl's log has no evidence for it", 'pawl'],
     [expect.stringContaining('engineering_review_waived is false'), null],
     ['it does not go to a higher order', 'pawl'],
@@ -81,7 +81,7 @@ test('a revision is motion that returns, whoever asks and from wherever, and a s
     expect(audit(`${start}, ${round}`).moves[0]).toMatchObject({
       verdict: 'motion',
       reason: 'it goes back for a revision',
-      wrongRole: null,
+      neededRole: null,
     });
   expect(audit(`pmReview, ${round}`).circling).toBe(false);
   expect(audit(`pmReview, ${round}, ${round}`).circling).toBe(true);

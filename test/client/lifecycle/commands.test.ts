@@ -101,7 +101,7 @@ test('a wrong role is told on its own, and an entity keeps no more than twenty r
     fields: { amount: 100 + index },
   }));
   const entity = tally(moves);
-  expect(entity).toMatchObject({ progress: 1, motion: 98, wrongRole: 99, wrongRoles: [{ count: 99 }] });
+  expect(entity).toMatchObject({ progress: 1, motion: 98, wrongRole: 99, wrongRoleReasons: [{ count: 99 }] });
   expect(entity.motionReasons).toHaveLength(20);
 });
 
