@@ -4,7 +4,7 @@ import type { CheckOptions } from '../hygiene/check.ts';
 import type { CleanOptions } from '../hygiene/clean.ts';
 import type { SweepOptions } from '../hygiene/sweep.ts';
 import { addRunOptions, issueOption, runConfigOf } from '../runs/options.ts';
-import { jsonOption } from './options.ts';
+import { jsonOption, nonEmpty } from './options.ts';
 
 export function addHygieneCommands(program: Command): void {
   const hygiene = program
@@ -59,7 +59,7 @@ export function addHygieneCommands(program: Command): void {
 
 function narrowing(command: Command): Command {
   return command
-    .option('--scope <glob>', 'only the docs that match a glob, a folder or a file')
+    .option('--scope <glob>', 'only the docs that match a glob, a folder or a file', nonEmpty)
     .addOption(new Option('--category <name>', 'only one class or subtype').choices(CATEGORIES));
 }
 
@@ -68,5 +68,5 @@ function approving(command: Command): Command {
     ...earlier,
     ...ids.split(/[,\s]+/).filter(Boolean),
   ];
-  return command.option('--approve <id>', 'apply this confirm entry too; may be repeated', collect);
+  return command.option('--approve <id>', 'apply this confirm entry too (repeatable)', collect);
 }

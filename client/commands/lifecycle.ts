@@ -13,7 +13,10 @@ export function addLifecycleCommands(program: Command): void {
     .command('show')
     .description("print the issue lifecycle in force, with pawl.yaml's rules")
     .addOption(
-      new Option('--format <format>', 'how to print it').choices(['text', 'mermaid']).default('text'),
+      new Option('--format <format>', 'how to print it')
+        .choices(['text', 'mermaid'])
+        .default('text')
+        .conflicts('json'),
     )
     .addOption(jsonOption())
     .action(async (options: ShowOptions, command: Command) => {

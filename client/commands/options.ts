@@ -1,8 +1,27 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Config } from '../../config/load.ts';
 
 export function jsonOption(): Option {
   return new Option('--json', 'print one JSON value on standard output');
+}
+
+export function repeatable(flags: string, description: string, parse = nonEmpty): Option {
+  return new Option(flags, `${description} (repeatable)`).argParser(
+    (text: string, earlier: string[] | undefined) => [...(earlier ?? []), parse(text)],
+  );
+}
+
+/** An unset shell variable must not pass for the current folder, or for no limit. */
+export function nonEmpty(text: string): string {
+  if (text.trim() !== '') return text;
+  throw new InvalidArgumentError('It must not be empty.');
+}
+
+export function countUpTo(max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from 1 to ${max}.`);
+  };
 }
 
 export function configPath(command: Command): string {

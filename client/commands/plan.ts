@@ -1,16 +1,17 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { ExecuteOptions } from '../plan/execute-command.ts';
 import type { PlanOptions } from '../plan/plan-command.ts';
 import { addRunOptions, runConfigOf } from '../runs/options.ts';
+import { countUpTo, nonEmpty } from './options.ts';
 
 export function addPlanCommands(program: Command): void {
   const plan = program
     .command('plan')
     .description('have an agent break a goal into tasks')
     .argument('<goal>', 'what you want, in your own words')
-    .option('--save <file>', 'write the plan to a .json or .yaml file', path)
+    .option('--save <file>', 'write the plan to a .json or .yaml file', nonEmpty)
     .option('--execute', 'run the plan at once')
-    .option('-w, --workspace <folder>', 'let tasks make files, in this folder', path)
+    .option('-w, --workspace <folder>', 'let tasks make files, in this folder', nonEmpty)
     .option('--artifact-mode', 'let tasks make files, in the current folder')
     .option('--to-linear <team>', 'file the tasks as sub-issues, for Pawl to build')
     .option('--repo <name>', 'with --to-linear: the repo to build them in');
@@ -22,11 +23,11 @@ export function addPlanCommands(program: Command): void {
     .command('execute')
     .description("run a plan's tasks, and verify the files that they make")
     .argument('<file>', 'a JSON or YAML plan, or - for standard input')
-    .option('--save <file>', 'write the result to a .json or .yaml file', path)
+    .option('--save <file>', 'write the result to a .json or .yaml file', nonEmpty)
     .option(
       '-w, --workspace <folder>',
       "where files go (default: the plan's workspace, or the current folder)",
-      path,
+      nonEmpty,
     )
     .option('--dry-run', 'only check the plan, and print it');
   addExecutionOptions(execute).action(async (file: string, options: ExecuteOptions, command: Command) => {
@@ -36,21 +37,14 @@ export function addPlanCommands(program: Command): void {
 
 function addExecutionOptions(command: Command): Command {
   command
-    .option('--max-concurrency <n>', 'how many tasks run at once (default: agent.concurrency)', concurrency)
+    .option(
+      '--max-concurrency <n>',
+      'how many tasks run at once (default: agent.concurrency)',
+      countUpTo(256),
+    )
     .option('--force', 'overwrite files that are in the workspace already')
     .option('--keep-workspace', "keep each task's scratch folder")
     .option('--trust-plan', 'run verify commands that a model wrote, even without isolation')
     .option('-q, --quiet', 'show no progress');
   return addRunOptions(command);
-}
-
-function concurrency(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 256) return Number(text);
-  throw new InvalidArgumentError('It must be a whole number from 1 to 256.');
-}
-
-/** An unset shell variable must not pass for the current folder. */
-function path(text: string): string {
-  if (text.trim() !== '') return text;
-  throw new InvalidArgumentError('It must not be empty.');
 }

@@ -1,24 +1,10 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import type { ResumeFlags } from '../prodify/resume.ts';
 import type { RunFlags } from '../prodify/settings.ts';
 import { addRunOptions, issueOption, runConfigOf } from '../runs/options.ts';
-import { jsonOption } from './options.ts';
+import { countUpTo, jsonOption, repeatable } from './options.ts';
 
-const MAX_COUNT = 1_000;
-
-function count(text: string): number {
-  if (/^[1-9]\d*$/.test(text) && Number(text) <= MAX_COUNT) return Number(text);
-  throw new InvalidArgumentError(`Give a whole number from 1 to ${MAX_COUNT}.`);
-}
-
-function repeatable(flags: string, description: string): Option {
-  return new Option(flags, `${description} (repeatable)`).argParser(
-    (text: string, earlier: string[] | undefined) => {
-      if (text.trim() === '') throw new InvalidArgumentError('It may not be empty.');
-      return [...(earlier ?? []), text];
-    },
-  );
-}
+const count = countUpTo(1000);
 
 export function addProdifyCommands(program: Command): void {
   const prodify = program.command('prodify').description('improve a codebase, one validated step at a time');

@@ -1,31 +1,29 @@
 import type { Command } from 'commander';
 import type { DoctorOptions } from '../doctor/doctor.ts';
 import type { InitOptions } from '../setup/options.ts';
-import { configPath, jsonOption } from './options.ts';
-
-const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+import { configPath, jsonOption, repeatable } from './options.ts';
 
 export function addSetupCommands(program: Command): void {
   program
     .command('init')
     .description('connect a Linear team and a GitHub repo, and write pawl.yaml and .env')
-    .option('--team <key>', 'a Linear team to add; repeat for more', repeated)
-    .option('--repo <owner/name>', 'a GitHub repo to add; repeat for more', repeated)
-    .option(
-      '--setup <command>',
-      'what prepares a fresh checkout, in place of the guess; repeat for more',
-      repeated,
+    .addOption(repeatable('--team <key>', 'a Linear team to add'))
+    .addOption(repeatable('--repo <owner/name>', 'a GitHub repo to add'))
+    .addOption(
+      repeatable(
+        '--setup <command>',
+        'what prepares a fresh checkout, in place of the guess; "" for none',
+        String,
+      ),
     )
-    .option(
-      '--validate <command>',
-      'what must pass before a push, in place of the guess; repeat for more',
-      repeated,
+    .addOption(
+      repeatable(
+        '--validate <command>',
+        'what must pass before a push, in place of the guess; "" for none',
+        String,
+      ),
     )
-    .option(
-      '--map <key=name>',
-      'use an existing status or label, such as "merged=Done"; repeat for more',
-      repeated,
-    )
+    .addOption(repeatable('--map <key=name>', 'use an existing status or label, such as "merged=Done"'))
     .option('--agent <provider>', 'claude, codex, cursor or command')
     .option('--agent-command <line>', "the `command` agent's program and arguments")
     .option('--webhook-url <url>', "register both webhooks for Pawl's public URL")

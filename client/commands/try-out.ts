@@ -1,12 +1,12 @@
 import { Argument, type Command } from 'commander';
-import type { DemoOptions } from '../demo/demo.ts';
+import type { DemoOptions } from '../demo/stage.ts';
 import type { SandboxFlags } from '../sandbox.ts';
 import { configPath, jsonOption } from './options.ts';
 
-type Demo = (options: DemoOptions, configPath: string) => Promise<void>;
+type Demo = (options: DemoOptions) => Promise<void>;
 
 const DEMOS = {
-  issue: async () => (await import('../demo/demo.ts')).demo,
+  issue: async () => (await import('../demo/issue.ts')).demo,
   plan: async () => (await import('../demo/plan.ts')).demo,
   prodify: async () => (await import('../demo/prodify.ts')).demo,
   hygiene: async () => (await import('../demo/hygiene.ts')).demo,
@@ -17,12 +17,12 @@ export function addTryOutCommands(program: Command): void {
     .command('demo')
     .description('watch Pawl at work on a sample, with no account')
     .addArgument(new Argument('[name]', 'which demo').choices(Object.keys(DEMOS)).default('issue'))
-    .option('--keep', 'stay up afterwards, for a look at the Web UI')
+    .option('--keep', 'stay until Ctrl-C, for a look at the Web UI or at the files')
     .option('--live', 'use your own agent key instead of a scripted model')
     .addOption(jsonOption())
     .action(async (name: keyof typeof DEMOS, options: DemoOptions, command: Command) => {
       const demo: Demo = await DEMOS[name]();
-      await demo(options, configPath(command));
+      await demo({ ...options, config: configPath(command) });
     });
 
   program

@@ -1,32 +1,23 @@
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import pc from 'picocolors';
 import { readReport } from '../../activities/hygiene/report/store.ts';
-import { trace } from '../../activities/process/real-path.ts';
-import { interruption, whenAborted } from '../interruption.ts';
-import { plain, print, printJson, progress } from '../output.ts';
-import type { DemoOptions } from './demo.ts';
+import { plain } from '../output.ts';
 import { PAWL_BIN } from './pawl-process.ts';
-import { onStage } from './stage.ts';
+import { type DemoOptions, onStage, writeFiles } from './stage.ts';
 import { STALE_REPO, staleDocsScript } from './stale-docs.ts';
 
-export async function demo({ keep, live, json }: DemoOptions, configPath: string): Promise<void> {
-  const interrupted = interruption();
-  const write = json ? progress : print;
-  await onStage(live ? null : staleDocsScript, configPath, async (stage) => {
-    const repo = trace(join(stage.dir, 'shop')).real;
-    for (const [path, text] of Object.entries(STALE_REPO)) {
-      await mkdir(dirname(join(repo, path)), { recursive: true });
-      await writeFile(join(repo, path), text);
-    }
+export async function demo(options: DemoOptions): Promise<void> {
+  const { live } = options;
+  await onStage(staleDocsScript, options, async ({ dir, env, interrupted, write }) => {
+    const repo = join(dir, 'shop');
+    await writeFiles(repo, STALE_REPO);
     /** Runs the real command, and says whether it exited with 0. */
     const pawl = async (...args: string[]): Promise<boolean> => {
       write(`\n${pc.bold(`$ pawl hygiene ${args.join(' ')}`)}`);
-      const env = { ...stage.env, XDG_STATE_HOME: join(stage.dir, 'state') };
-      const options = { cwd: repo, env, extendEnv: false, cancelSignal: interrupted, reject: false } as const;
+      const how = { cwd: repo, env, extendEnv: false, cancelSignal: interrupted, reject: false } as const;
       const child = execa(process.execPath, [PAWL_BIN, 'hygiene', ...args], {
-        ...options,
+        ...how,
         stdin: 'ignore',
         all: true,
       });
@@ -52,10 +43,6 @@ export async function demo({ keep, live, json }: DemoOptions, configPath: string
     if (!(await pawl('check', '--scan-only'))) throw new Error('The docs still have a broken reference.');
 
     write(`\n${pc.green('✔')} The docs are cleaned, and a new scan finds no broken reference.`);
-    if (json) printJson({ model: live ? 'live' : 'scripted', report });
-    if (!keep) return;
-    write(`\nThe repo is in ${repo}. Ctrl-C ends the demo, and removes it.`);
-    const alive = setInterval(() => {}, 60_000);
-    await whenAborted(interrupted).finally(() => clearInterval(alive));
+    return { result: { report }, kept: `The repo is in ${repo}.` };
   });
 }

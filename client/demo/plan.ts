@@ -3,20 +3,16 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import pc from 'picocolors';
 import type { PlanResult } from '../../workflows/plan/result.ts';
-import { interruption, whenAborted } from '../interruption.ts';
-import { print, printJson, progress } from '../output.ts';
 import { describeResult } from '../plan/display.ts';
-import type { DemoOptions } from './demo.ts';
 import { PAWL_BIN } from './pawl-process.ts';
-import { onStage } from './stage.ts';
+import { type DemoOptions, onStage } from './stage.ts';
 import { WORD_COUNT_GOAL, wordCountScript } from './word-count.ts';
 
 const SAMPLE = 'The pawl lets the wheel turn, and the wheel cannot turn back.';
 
-export async function demo({ keep, live, json }: DemoOptions, configPath: string): Promise<void> {
-  const interrupted = interruption();
-  const write = json ? progress : print;
-  await onStage(live ? null : wordCountScript, configPath, async ({ dir, env }) => {
+export async function demo(options: DemoOptions): Promise<void> {
+  const { live } = options;
+  await onStage(wordCountScript, options, async ({ dir, env, interrupted, write }) => {
     const model = live
       ? 'is live, on your key'
       : 'is scripted, so its answers are made up. `--live` uses your own key';
@@ -25,13 +21,13 @@ export async function demo({ keep, live, json }: DemoOptions, configPath: string
     );
     await writeFile(join(dir, 'pawl.yaml'), 'dataDir: .pawl\n');
     const project = join(dir, 'project');
-    const options = { env, extendEnv: false, cancelSignal: interrupted, forceKillAfterDelay: false } as const;
+    const how = { env, extendEnv: false, cancelSignal: interrupted, forceKillAfterDelay: false } as const;
 
     write(pc.bold(`$ pawl plan "${WORD_COUNT_GOAL}" --workspace project --execute`));
     // The script's commands are Pawl's own. A live model's still need the user's word.
     const flags = ['--workspace', project, '--execute', '--json', ...(live ? [] : ['--trust-plan'])];
     const { stdout } = await execa(process.execPath, [PAWL_BIN, 'plan', WORD_COUNT_GOAL, ...flags], {
-      ...options,
+      ...how,
       cwd: dir,
       stdin: 'inherit',
       stderr: 'inherit',
@@ -44,13 +40,8 @@ export async function demo({ keep, live, json }: DemoOptions, configPath: string
     // What a live model wrote is not run outside isolation.
     const tried = live
       ? null
-      : await execa(process.execPath, ['cli.mjs'], { ...options, cwd: project, input: SAMPLE });
+      : await execa(process.execPath, ['cli.mjs'], { ...how, cwd: project, input: SAMPLE });
     if (tried) write(`\n${pc.bold(`$ echo "${SAMPLE}" | node cli.mjs`)}\n${tried.stdout}`);
-    if (json) printJson({ model: live ? 'live' : 'scripted', result, printed: tried?.stdout ?? null });
-    if (!keep) return;
-    write(`\nThe project is in ${project} until Ctrl-C ends the demo.`);
-    const awake = setInterval(() => {}, 60_000);
-    await whenAborted(interrupted);
-    clearInterval(awake);
+    return { result: { result, printed: tried?.stdout ?? null }, kept: `The project is in ${project}.` };
   });
 }

@@ -1,22 +1,40 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { AGENT_KEYS, agentKeyName } from '../../activities/models/key-check.ts';
 import { InputError } from '../../config/input-error.ts';
 import { type Environment, loadEnvironment } from '../../config/load.ts';
 import { type Script, startScriptedModel } from '../../sandbox/model/index.ts';
 import { findTemporalCli } from '../../workers/temporal/find-cli.ts';
-import { progress } from '../output.ts';
+import { interruption, whenAborted } from '../interruption.ts';
+import { print, printJson, progress } from '../output.ts';
+
+export interface DemoOptions {
+  /** A live model's key may be in the .env beside it. */
+  config: string;
+  keep?: boolean;
+  live?: boolean;
+  json?: boolean;
+}
 
 /** A scratch folder, and an environment for `pawl` that holds nothing of the user's but what a live model needs. */
 export interface Stage {
   dir: string;
   env: NodeJS.ProcessEnv;
+  interrupted: AbortSignal;
+  write: (text: string) => void;
   /** Runs when the demo ends, before all that was deferred earlier. */
   defer(undo: () => Promise<unknown>): void;
 }
 
-const KEYS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'];
+export interface Ending {
+  /** For `--json`. */
+  result: object;
+  /** What there is to look at, for `--keep`. */
+  kept: string;
+}
+
 const ROUTE_TO_MODEL = [
   'ANTHROPIC_BASE_URL',
   'HTTPS_PROXY',
@@ -25,20 +43,21 @@ const ROUTE_TO_MODEL = [
   'SSL_CERT_FILE',
 ];
 
-/** With `script` null the model is the user's own. */
-export async function onStage<T>(
-  script: Script | null,
-  configPath: string,
-  play: (stage: Stage) => Promise<T>,
-): Promise<T> {
-  const live = script === null ? liveModel((await loadEnvironment(configPath)).env) : null;
+export async function onStage(
+  script: Script,
+  options: DemoOptions,
+  play: (stage: Stage) => Promise<Ending>,
+): Promise<void> {
+  const interrupted = interruption();
+  const write = options.json ? progress : print;
+  const live = options.live ? liveModel((await loadEnvironment(options.config)).env) : null;
   const cli = await findTemporalCli({ onProgress: progress });
-  const dir = await mkdtemp(join(tmpdir(), 'pawl-demo-'));
+  const dir = await realpath(await mkdtemp(join(tmpdir(), 'pawl-demo-')));
   const deferred: (() => Promise<unknown>)[] = [
     () => rm(dir, { recursive: true, force: true, maxRetries: 3 }),
   ];
   try {
-    const model = script && (await startScriptedModel(script));
+    const model = live ? null : await startScriptedModel(script);
     if (model) deferred.push(() => model.close());
     // A live agent runs as the user, whose real home is what isolation must hide.
     const home =
@@ -47,20 +66,41 @@ export async function onStage<T>(
     const env = {
       PATH: process.env.PATH,
       HOME: home,
+      XDG_STATE_HOME: join(dir, 'state'),
       PAWL_TEMPORAL_CLI: cli,
       ...(model
         ? { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: 'dummy-key-for-the-scripted-model' }
         : live),
     };
-    return await play({ dir, env, defer: (undo) => deferred.push(undo) });
+    const { result, kept } = await play({
+      dir,
+      env,
+      interrupted,
+      write,
+      defer: (undo) => deferred.push(undo),
+    });
+    if (options.json) printJson({ model: live ? 'live' : 'scripted', ...result });
+    if (!options.keep) return;
+    write(`\n${kept}\nCtrl-C ends the demo, and removes its files.`);
+    // A signal's handler does not keep Node running.
+    const awake = setInterval(() => {}, 60_000);
+    await whenAborted(interrupted);
+    clearInterval(awake);
   } finally {
     for (const undo of deferred.toReversed()) await undo();
   }
 }
 
+export async function writeFiles(folder: string, files: Record<string, string>): Promise<void> {
+  for (const [path, text] of Object.entries(files)) {
+    await mkdir(dirname(join(folder, path)), { recursive: true });
+    await writeFile(join(folder, path), text);
+  }
+}
+
 function liveModel(env: Environment): NodeJS.ProcessEnv {
-  if (!KEYS.some((name) => env[name])) {
+  if (agentKeyName('claude', env) === undefined) {
     throw new InputError('--live needs your own key. Set ANTHROPIC_API_KEY, in the environment or in .env.');
   }
-  return Object.fromEntries([...KEYS, ...ROUTE_TO_MODEL].map((name) => [name, env[name]]));
+  return Object.fromEntries([...AGENT_KEYS.claude, ...ROUTE_TO_MODEL].map((name) => [name, env[name]]));
 }

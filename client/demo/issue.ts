@@ -5,19 +5,11 @@ import { readTranscript } from '../../activities/agents/transcript.ts';
 import { startSandbox } from '../../sandbox/index.ts';
 import { type Issue, type Person, playPerson } from '../../sandbox/person.ts';
 import { findRunningTemporal } from '../../workers/temporal/running.ts';
-import { interruption, whenAborted } from '../interruption.ts';
-import { print, printJson, progress } from '../output.ts';
 import { COUPON_FEEDBACK, COUPON_ISSUE, couponScript } from './coupons.ts';
 import { launchPawl } from './pawl-process.ts';
 import { SHIPPING_ISSUE } from './shipping.ts';
-import { onStage } from './stage.ts';
+import { type DemoOptions, onStage } from './stage.ts';
 import { Timeline } from './timeline.ts';
-
-export interface DemoOptions {
-  keep?: boolean;
-  live?: boolean;
-  json?: boolean;
-}
 
 interface Scene {
   person: Person;
@@ -31,10 +23,10 @@ interface Scene {
 
 const MINUTE = 60_000;
 
-export async function demo({ keep, live, json }: DemoOptions, configPath: string): Promise<void> {
-  const interrupted = interruption();
-  const write = json ? progress : print;
-  await onStage(live ? null : couponScript, configPath, async (stage) => {
+export async function demo(options: DemoOptions): Promise<void> {
+  const { live } = options;
+  await onStage(couponScript, options, async (stage) => {
+    const { interrupted, write } = stage;
     write(introduction(live === true));
     const timeline = new Timeline(write);
     const sandbox = await startSandbox({ dir: join(stage.dir, 'sandbox') });
@@ -72,13 +64,10 @@ export async function demo({ keep, live, json }: DemoOptions, configPath: string
     write(
       `\n${pc.green('✔')} ${coupons.key} and ${shipping.key} are merged, each exactly as it was tested. main is at ${merged.commit.slice(0, 7)}.`,
     );
-    if (json)
-      printJson({ issues: [coupons.key, shipping.key], model: live ? 'live' : 'scripted', ...merged });
-    if (!keep) return;
-    write(
-      `\nWeb UI: ${(await findRunningTemporal(dataDir))?.uiUrl}\nTry:    pawl logs ${coupons.key} --config ${sandbox.configPath}\nCtrl-C ends the demo.`,
-    );
-    await whenAborted(AbortSignal.any([interrupted, ended.signal]));
+    return {
+      result: { issues: [coupons.key, shipping.key], ...merged },
+      kept: `Web UI: ${(await findRunningTemporal(dataDir))?.uiUrl}\nTry:    pawl logs ${coupons.key} --config ${sandbox.configPath}`,
+    };
   });
 }
 
