@@ -9,7 +9,7 @@ import { checkAgents } from './agent.ts';
 import { tryCommands } from './commands.ts';
 import { type Check, CHECKS, type Finding, ok, run, skipped } from './finding.ts';
 import { checkRepo, githubKey, githubWrite } from './github.ts';
-import { checkTeams, linearKey } from './linear.ts';
+import { checkTeams, linearKey, projects } from './linear.ts';
 import { openScratch, tryAssumptions } from './live.ts';
 import { checkMachine } from './local.ts';
 import { checkTemporal } from './temporal.ts';
@@ -59,10 +59,14 @@ async function examineLinear({ config, redactor, deep, live }: Examination): Pro
   const connect = once(() => connectLinear(config, redactor));
   const key = await run('linear_key', null, () => linearKey(connect()));
   if (key.result === 'fail')
-    return [key, ...skipAll(['statuses', 'labels', 'git_automations'], "Linear's key")];
+    return [key, ...skipAll(['statuses', 'labels', 'projects', 'git_automations'], "Linear's key")];
   const api = connect();
   const scratch = live === undefined ? null : await openScratch(api, config, live);
-  const findings = [key, ...(await checkTeams(api, config))];
+  const findings = [
+    key,
+    ...(await checkTeams(api, config)),
+    await run('projects', null, () => projects(api, config)),
+  ];
   if (deep)
     findings.push(
       await run('linear_write', null, () => requireWriteScope(api).then(() => ok('The key may write.'))),

@@ -4,6 +4,7 @@ import {
   type ListedStatus,
   listGitAutomations,
   listLabels,
+  listProjects,
   listStatuses,
   listTeams,
   readViewer,
@@ -92,6 +93,20 @@ function labels({ linear }: Config, real: string[]): Verdict {
   if (planning.length > 0)
     return warn(`It lacks: ${planning.join(', ')}.`, 'Run `pawl init`, which creates them.');
   return ok(`${Object.values(linear.labels).join(' and ')} are there.`);
+}
+
+export async function projects(api: LinearApi, { linear, repos }: Config): Promise<Verdict> {
+  const gates = linear.only.projects;
+  const named = [...new Set([...gates, ...repos.flatMap((repo) => repo.projects)])];
+  if (named.length === 0) return ok('The config names none.');
+  const real = await listProjects(api);
+  const lacking = named.filter((name) => !shareName([name], real));
+  if (lacking.length === 0) return ok(`Linear has ${named.join(', ')}.`);
+  const isShut = gates.length > 0 && !shareName(gates, real);
+  return (isShut ? fail : warn)(
+    `The key reaches no project ${lacking.join(' or ')}${isShut ? ', so under linear.only.projects Pawl would take no issue' : ''}.`,
+    'Create the project in Linear, or correct the name.',
+  );
 }
 
 async function automations(api: LinearApi, teamId: string, states: Team['states']): Promise<Verdict> {

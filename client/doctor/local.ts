@@ -9,6 +9,7 @@ export function checkMachine(config: Config): Promise<Finding[]> {
   return Promise.all([
     run('config', null, () => completeness(config)),
     run('secrets', null, () => secrets(config)),
+    run('webhooks', null, () => webhooks(config)),
     run('git', null, () => git(config)),
     run('isolation', null, () => isolation(config)),
   ]);
@@ -38,6 +39,18 @@ async function secrets({ envFile, env, dotenv }: Config): Promise<Verdict> {
   if (!(await isPrivate(envFile)))
     return warn(`Other users may read ${envFile}.`, `Run \`chmod 600 ${envFile}\`.`);
   return ok('.env is yours alone, and not in git.');
+}
+
+function webhooks({ env }: Config): Verdict {
+  const has = (name: string): boolean => Boolean(env[name]?.trim());
+  const lacking = ['LINEAR_WEBHOOK_SECRET', 'GITHUB_WEBHOOK_SECRET'].filter((name) => !has(name));
+  if (has('LINEAR_CLIENT_ID') && !has('LINEAR_WEBHOOK_SECRET'))
+    return warn(
+      'Pawl is a Linear app with no webhook. By polling, it can miss the 10 s in which Linear wants an answer to a delegation.',
+      'Run `pawl init --webhook-url URL`, which prints the steps.',
+    );
+  if (lacking.length > 0) return ok(`Without ${lacking.join(' and ')}, Pawl polls.`);
+  return ok('Both secrets are set. Whether deliveries arrive is not tried.');
 }
 
 async function git({ env }: Config): Promise<Verdict> {

@@ -1,8 +1,6 @@
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import type { Client } from '@temporalio/client';
 import { type Config, temporalTarget } from '../../config/load.ts';
-import { errorCode } from '../../config/text-file.ts';
+import { type HttpServer, serveHttp } from '../../workers/http-server.ts';
 import { inCache, onPath } from '../../workers/temporal/cli-sources.ts';
 import { connectClient } from '../../workers/temporal/connection.ts';
 import { findTemporalCli } from '../../workers/temporal/find-cli.ts';
@@ -36,20 +34,10 @@ export async function checkTemporal(config: Config): Promise<Finding[]> {
   }
 }
 
-async function readyToEmbed({ temporal, server, env }: Config): Promise<Verdict> {
+async function readyToEmbed(config: Config): Promise<Verdict> {
+  const { temporal, env } = config;
   await choosePorts({ port: temporal.port ?? 7233, uiPort: temporal.uiPort ?? 8233 });
-  const listener = createServer((socket) => socket.destroy());
-  try {
-    await once(listener.listen(server.port, server.host), 'listening');
-    await once(listener.close(), 'close');
-  } catch (error) {
-    const fault =
-      errorCode(error) === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${String(errorCode(error))})`;
-    return fail(
-      `${server.host}:${server.port} ${fault}.`,
-      'Stop what holds it, or change server.host or server.port.',
-    );
-  }
+  await tryListeners(config);
   try {
     const cli = await findTemporalCli({ cli: temporal.cli, env, sources: [onPath, inCache] });
     return ok(`\`pawl up\` will start one of its own, with ${cli}.`);
@@ -59,6 +47,18 @@ async function readyToEmbed({ temporal, server, env }: Config): Promise<Verdict>
       "Temporal's CLI is not installed.",
       '`pawl up` will fetch it. Or run `brew install temporal`.',
     );
+  }
+}
+
+/** Both at once, as `pawl up` has them, so that they cannot be one port. */
+async function tryListeners(config: Config): Promise<void> {
+  const open = (section: 'server' | 'metrics'): Promise<HttpServer> =>
+    serveHttp(config, section, (_request, response) => response.writeHead(503).end());
+  const server = await open('server');
+  try {
+    if (config.metrics.port !== undefined) await (await open('metrics')).close();
+  } finally {
+    await server.close();
   }
 }
 

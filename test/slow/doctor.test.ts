@@ -133,8 +133,10 @@ const CASES: [Check, 'fail' | 'warn', RegExp, (p: Patient) => unknown][] = [
     (p) => (p.config.temporal = { address: temporal.address, namespace: 'other' }),
   ],
   ['temporal', 'fail', /in use.*temporal\.uiPort/, (p) => (p.config.temporal.uiPort = portOf(other))],
-  ['temporal', 'fail', /in use.*server\.port/, (p) => (p.config.server.port = portOf(other))],
+  ['temporal', 'fail', /uses that port.*server\.port/, (p) => (p.config.server.port = portOf(other))],
+  ['temporal', 'fail', /uses that port.*metrics\.port/, (p) => (p.config.metrics = { port: portOf(other) })],
   ['workers', 'fail', /No worker.*pawl worker/, (p) => (p.config.temporal = { address: temporal.address })],
+  ['webhooks', 'warn', /app with no webhook.*--webhook-url/, (p) => (p.env.LINEAR_CLIENT_ID = 'an-app')],
   ['linear_key', 'fail', /not set.*Put it in/, (p) => (p.env.LINEAR_API_KEY = '')],
   ['linear_key', 'fail', /does not accept.*Replace/, (p) => (p.env.LINEAR_API_KEY = 'lin_api_revoked')],
   ['linear_key', 'fail', /reaches: ENG.*linear\.teams/, (p) => (p.config.linear.teams = ['OPS'])],
@@ -158,6 +160,21 @@ const CASES: [Check, 'fail' | 'warn', RegExp, (p: Patient) => unknown][] = [
   ],
   ['labels', 'fail', /none of its issues.*Create/, (p) => (p.config.linear.only = { labels: ['agent'] })],
   ['labels', 'warn', /lacks: quick.*pawl init/, (p) => (p.config.linear.labels = { skipPlan: 'quick' })],
+  [
+    'projects',
+    'fail',
+    /no project Shpo, so.*no issue.*correct/,
+    (p) => (p.config.linear.only = { projects: ['Shpo'] }),
+  ],
+  [
+    'projects',
+    'warn',
+    /no project Stock\. Create/,
+    (p) => {
+      [p.config.linear.only, p.repo.projects] = [{ projects: ['web  shop'] }, ['Stock']];
+      return office.person.linear.createIssue({ title: 'Any', project: 'Web Shop' });
+    },
+  ],
   [
     'git_automations',
     'warn',
@@ -332,7 +349,7 @@ test('a plain look writes nothing', async () => {
 
 test.each([
   [false, ['workers', 'github_key', 'protection', 'isolation']],
-  [true, ['workers', 'protection', 'isolation']],
+  [true, ['workers', 'webhooks', 'protection', 'isolation']],
 ])('a sound set-up (apps: %s) passes every check, and nothing is left behind', async (apps, warnings) => {
   const at = await openOffice({ apps, settings: { rewriteMarkdown: true } });
   try {
