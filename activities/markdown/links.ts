@@ -1,6 +1,4 @@
-import type { Nodes } from 'mdast';
-import { fromMarkdown } from 'mdast-util-from-markdown';
-import { toString } from 'mdast-util-to-string';
+import { blocksIn, type Node, textOf, urlOf } from './tree.ts';
 
 export interface Link {
   url: string;
@@ -12,15 +10,13 @@ const BARE_URL = /https?:\/\/[^\s<>"'`)\]]*[^\s<>"'`)\].,;:!?]/gi;
 
 /** Every link, image and bare URL, in order. Those in code are examples, and are left out. */
 export function linksIn(markdown: string): Link[] {
-  return linksOf(fromMarkdown(markdown));
+  return blocksIn(markdown).flatMap(linksOf);
 }
 
-function linksOf(node: Nodes): Link[] {
-  const inner = 'children' in node ? node.children.flatMap(linksOf) : [];
-  if ('url' in node) {
-    const label = toString(node);
-    return [{ url: node.url, label: label === node.url ? '' : label }, ...inner];
-  }
-  if (node.type !== 'text' && node.type !== 'html') return inner;
-  return (node.value.match(BARE_URL) ?? []).map((url) => ({ url, label: '' }));
+function linksOf(node: Node): Link[] {
+  const inner = node.type === 'image' ? [] : node.children.flatMap(linksOf);
+  const url = urlOf(node);
+  if (url !== null) return [{ url, label: textOf(node) === url ? '' : textOf(node) }, ...inner];
+  if (node.type !== 'text' && !node.type.startsWith('html')) return inner;
+  return (textOf(node).match(BARE_URL) ?? []).map((bare) => ({ url: bare, label: '' }));
 }

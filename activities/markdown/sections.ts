@@ -1,6 +1,4 @@
-import type { Nodes, Root } from 'mdast';
-import { fromMarkdown } from 'mdast-util-from-markdown';
-import { toString } from 'mdast-util-to-string';
+import { blocksIn, type Node, textOf, urlOf } from './tree.ts';
 
 /** A line of a document as a reader sees it, without its Markdown. */
 interface Line {
@@ -13,7 +11,7 @@ interface Line {
  * Null if there is no such title. Linear rewrites the Markdown that it is given, so the tree is read, not the text.
  */
 export function sectionOf(markdown: string, title: RegExp): string[] | null {
-  const lines = linesOf(fromMarkdown(markdown.replaceAll(/\r\n?/g, '\n')));
+  const lines = blocksIn(markdown).flatMap(linesOf);
   const titled = new RegExp(String.raw`^[\W\d]*(?:${title.source})\s*(?:[:：]\s*(?<rest>.*))?$`, 'i');
   const start = lines.findIndex(({ text, kind }) => kind !== 'code' && titled.test(text));
   if (start === -1) return null;
@@ -23,22 +21,21 @@ export function sectionOf(markdown: string, title: RegExp): string[] | null {
   return lines.slice(start + 1, end === -1 ? undefined : end).map(({ text }) => text);
 }
 
-function linesOf(node: Root | Nodes): Line[] {
+function linesOf(node: Node): Line[] {
   const split = (text: string, kind: Line['kind']): Line[] =>
     text
       .split('\n')
       .map((line) => ({ text: line.trim(), kind }))
       .filter((line) => line.text !== '');
-  if (node.type === 'heading') return split(toString(node), 'heading');
-  if (node.type === 'code') return split(node.value, 'code');
+  if (node.type === 'heading') return split(textOf(node), 'heading');
+  if (node.type === 'fence' || node.type === 'code_block') return split(textOf(node), 'code');
   if (node.type === 'paragraph') return split(inlineText(node), 'text');
-  return 'children' in node ? node.children.flatMap(linesOf) : [];
+  return node.children.flatMap(linesOf);
 }
 
 /** A link reads as its words and then its target. */
-function inlineText(node: Nodes): string {
-  if (node.type === 'break') return '\n';
-  if (node.type === 'html') return '';
-  if (node.type === 'link') return `${toString(node)} ${node.url}`;
-  return 'children' in node ? node.children.map(inlineText).join('') : toString(node);
+function inlineText(node: Node): string {
+  if (node.type === 'html_inline') return '';
+  if (node.type === 'link') return `${textOf(node)} ${urlOf(node)}`;
+  return node.children.length > 0 ? node.children.map(inlineText).join('') : textOf(node);
 }

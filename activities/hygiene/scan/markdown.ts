@@ -45,7 +45,7 @@ const CONTRIBUTORS_TABLE = /<!-- ALL-CONTRIBUTORS-LIST:START[^]*?(?:ALL-CONTRIBU
 const HTML_TAG = /<[a-z][\w-]*\s[^<>]*>/gi;
 const HTML_ATTRIBUTE = /\s(href|src|id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))/gi;
 
-/** markdown-it takes a fifth of the time that mdast does, which tells over thousands of docs. */
+/** With tables, as on GitHub, and with each definition's token, for its line. */
 const parser = new MarkdownIt({ html: true }).disable('strip_references');
 parser.normalizeLink = (url) => url;
 

@@ -1,6 +1,4 @@
-import type { Nodes } from 'mdast';
-import { fromMarkdown } from 'mdast-util-from-markdown';
-import { toString } from 'mdast-util-to-string';
+import { blocksIn, type Node, textOf } from '../../markdown/tree.ts';
 
 const NOTHING = /^\W*(none|n\/a|nothing|no (\w+ ){0,3}(issues?|regressions?))\b[^:]{0,30}$|^\W*$/i;
 const BULLET = /^(\s*)(?:[-*+]|\d+[.)]) +/;
@@ -27,32 +25,33 @@ export function labelled(line: string, label: string): string | null {
 
 /** The things listed under a heading: its subheadings, or else its bullets or table rows. Null without the heading. */
 export function itemsUnder(markdown: string, title: string): string[] | null {
-  const { children } = fromMarkdown(markdown);
+  const blocks = blocksIn(markdown);
   const titled = new RegExp(String.raw`^[\W\d]*${title}\b`, 'i');
-  const start = children.findIndex((node) => node.type === 'heading' && titled.test(toString(node)));
-  const heading = children[start];
-  if (heading?.type !== 'heading') return null;
-  const end = children.findIndex(
-    (node, at) => at > start && node.type === 'heading' && node.depth <= heading.depth,
+  const start = blocks.findIndex((node) => node.type === 'heading' && titled.test(textOf(node)));
+  const heading = blocks[start];
+  if (heading === undefined) return null;
+  // The tags are `h1` to `h6`.
+  const end = blocks.findIndex(
+    ({ type, token }, at) => at > start && type === 'heading' && token.tag <= heading.token.tag,
   );
-  const body = children.slice(start + 1, end < 0 ? undefined : end);
+  const body = blocks.slice(start + 1, end < 0 ? undefined : end);
   const items = body.some(({ type }) => type === 'heading')
     ? body
-        .map((node) => `${node.type === 'heading' ? '\0' : ' '}${textOf(node)}`)
+        .map((node) => `${node.type === 'heading' ? '\0' : ' '}${itemText(node)}`)
         .join('')
         .split('\0')
         .slice(1)
     : body.flatMap((node) =>
-        node.type === 'list' ? node.children.map(textOf) : (toString(node).match(/^\|.*/gm)?.slice(2) ?? []),
+        node.type.endsWith('_list')
+          ? node.children.map(itemText)
+          : (textOf(node).match(/^\|.*/gm)?.slice(2) ?? []),
       );
   return items.filter((item) => !NOTHING.test(item));
 }
 
-/** `toString` alone would run nested bullets into one word. */
-function textOf(node: Nodes): string {
-  return node.type === 'list' || node.type === 'listItem'
-    ? node.children.map(textOf).join('\n')
-    : toString(node);
+/** `textOf` alone would run nested bullets into one word. */
+function itemText(node: Node): string {
+  return node.type.includes('list') ? node.children.map(itemText).join('\n') : textOf(node);
 }
 
 /** The things listed after `Label:`, on its line or in bullets of its own. Null without the label. */
