@@ -39,12 +39,8 @@ export async function askAgent(
     replySchema,
     prompt: async () => redactor.redact(await renderPrompt(`hygiene/${prompt}`, await question.view())),
   } as const;
-  const {
-    outcome,
-    summary,
-    threadUsage: usage,
-  } = await host.agents.runTurn(request, { signal: cancellationSignal() });
-  if (outcome !== 'replied') return { outcome: 'failed', problem: summary, usage };
+  const { outcome, summary } = await host.agents.runTurn(request, { signal: cancellationSignal() });
+  if (outcome !== 'replied') return { outcome: 'failed', problem: summary };
   const problem = question.problemWith((await host.agents.replyOf(key)) ?? '');
-  return problem === null ? { outcome: 'usable', usage } : { outcome: 'unusable', problem, usage };
+  return problem === null ? { outcome: 'usable' } : { outcome: 'unusable', problem };
 }

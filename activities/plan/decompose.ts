@@ -42,16 +42,15 @@ export async function decomposeGoal(
   });
   await removeFolder(store.scratch);
 
-  const usage = turn.threadUsage;
   const failure = failureOf(turn);
-  if (failure !== null) return { outcome: 'failed', reason: failure, usage };
+  if (failure !== null) return { outcome: 'failed', reason: failure };
   try {
     const plan = await planFrom((await host.agents.replyOf(key)) ?? '', goal);
     await store.savePlan(plan);
-    return { outcome: 'planned', tasks: plan.tasks.length, usage };
+    return { outcome: 'planned', tasks: plan.tasks.length };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    return { outcome: 'refused', reason: startOf(error.message, MAX_FAULTS_LENGTH), usage };
+    return { outcome: 'refused', reason: startOf(error.message, MAX_FAULTS_LENGTH) };
   }
 }
 

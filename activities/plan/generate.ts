@@ -1,4 +1,3 @@
-import type { PlanActivities } from '../../workflows/plan/activities.ts';
 import { briefOf } from './brief.ts';
 import type { TaskSite } from './task-site.ts';
 import { failureOf, runPlanTurn } from './turn.ts';
@@ -7,7 +6,7 @@ export async function generate(
   site: TaskSite,
   attempt: number,
   refusal: string | null,
-): ReturnType<PlanActivities['generateTask']> {
+): Promise<string | null> {
   const { context, execution, task, index } = site;
   const step = { task: task.id, attempt };
   site.tell({ type: 'task_started', ...step, text: attempt === 1 ? 'started' : `attempt ${attempt}` });
@@ -24,7 +23,7 @@ export async function generate(
     source: () => site.source(),
     view: async () => ({ ...(await briefOf(site)), failure: refusal }),
   });
-  return { failure: failureOf(turn), usage: turn.threadUsage };
+  return failureOf(turn);
 }
 
 /** The last thing that the agent said is kept as the fallback result. */

@@ -7,7 +7,8 @@ import { evaluate } from './evaluate.ts';
 import { EVALUATION_FILE, evaluationReport } from './evaluation-report.ts';
 import { faultsOf } from './inspect.ts';
 import { ensureIssueFor, ensureRunPullRequest } from './pull-request.ts';
-import { RunStore, snapshotOf } from './store.ts';
+import { snapshotOf } from './steps.ts';
+import { RunStore } from './store.ts';
 import { runTurn } from './turns.ts';
 
 export function createProdifyActivities(context: RunContext): ProdifyActivities {

@@ -4,16 +4,17 @@ import type { Attempt, ProdifyActivities } from '../../workflows/prodify/activit
 import { ARTIFACT_OF, ARTIFACTS_DIR } from '../../workflows/prodify/state.ts';
 import { startOf } from '../agents/excerpt.ts';
 import { permanent } from '../failures.ts';
+import { runAuthor } from '../runs/author.ts';
 import type { RunContext } from '../runs/context.ts';
 import { fileNameFor } from '../storage/stable-id.ts';
 import { commitAll } from '../workspace/commit.ts';
 import type { Git } from '../workspace/git.ts';
 import { type Author, writeCommit } from '../workspace/history.ts';
-import { renderTemplate } from '../../config/template.ts';
 import { unwrapped } from './artifacts/markdown.ts';
 import { agentCheckout, planCommand, quiet, withGit } from './checkouts.ts';
 import { changedPaths } from './inspect.ts';
-import { filesOf, RunStore, stepOf, type StoredRun, withChange } from './store.ts';
+import { stepOf } from './steps.ts';
+import { filesOf, RunStore, type StoredRun, withChange } from './store.ts';
 import { findAttempt } from './takeover.ts';
 import { implementationSummary, validationReport } from './wording.ts';
 
@@ -30,9 +31,7 @@ export function createAttemptActivities(context: RunContext): AttemptActivities 
   const storeOf = (runId: string): RunStore => new RunStore(config.dataDir, runId);
 
   function authorOf({ id, settings }: StoredRun, step: string): Author {
-    const view = { key: id, title: step, url: '', repo: settings.origin ?? '', branch: settings.branch };
-    const { name, email } = config.git.author;
-    return { name: renderTemplate(name, view), email: renderTemplate(email, view) };
+    return runAuthor(config, { key: id, title: step, repo: settings.origin ?? '', branch: settings.branch });
   }
 
   return {

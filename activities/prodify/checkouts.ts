@@ -9,7 +9,8 @@ import type { RunContext } from '../runs/context.ts';
 import type { Git } from '../workspace/git.ts';
 import { withWorktree, type Workspace } from '../workspace/workspace.ts';
 import { repoEntryOf } from './repo-entry.ts';
-import { RunStore, stepOf, type StoredRun } from './store.ts';
+import { stepOf } from './steps.ts';
+import { RunStore, type StoredRun } from './store.ts';
 
 /**
  * A run has two. Agents work in one, and commands judge each commit in the other, where no edit to an ignored

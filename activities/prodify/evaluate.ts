@@ -1,17 +1,19 @@
 import { join } from 'node:path';
 import type { Evaluation, Figure, Figures, Pair } from '../../workflows/prodify/evaluation.ts';
-import { ARTIFACT_OF, ARTIFACTS_DIR, parseState } from '../../workflows/prodify/state.ts';
+import { ARTIFACT_OF, ARTIFACTS_DIR, parseState, type Task } from '../../workflows/prodify/state.ts';
 import type { RunContext } from '../runs/context.ts';
 import { runFolder } from '../runs/folder.ts';
 import { type Git, gitAt, textOf } from '../workspace/git.ts';
 import { diagnosedIssues } from './artifacts/diagnosis.ts';
+import { readSteps } from './artifacts/plan.ts';
 import { readReview, scoreOf, SCORES } from './artifacts/review.ts';
 import { FIGURES, grade } from './grade.ts';
 import { changedPaths } from './inspect.ts';
 import { measure } from './measure/measure.ts';
 import { movedIntoTests } from './measure/sources.ts';
 import { covers } from './scope.ts';
-import { stepOf, type StoredRun } from './store.ts';
+import { widenedStep } from './steps.ts';
+import type { StoredRun } from './store.ts';
 
 /** Reads both commits from the user's repo, and needs no server. */
 export async function evaluate(
@@ -22,7 +24,7 @@ export async function evaluate(
   const { settings, progress, documents } = run;
   const processFile = join(runFolder(config.dataDir, run.id), 'git-process.json');
   const git = gitAt({ env: config.env, redactor }, { gitDir: settings.gitDir, processFile, signal });
-  const commits = { before: settings.start, after: progress.head };
+  const commits = { before: progress.evaluatedFrom ?? settings.start, after: progress.head };
   const before = await measure(git, commits.before, signal);
   const moved = await movedIntoTests(git, commits.before, commits.after);
   const after = commits.after === commits.before ? before : await measure(git, commits.after, signal, moved);
@@ -30,9 +32,10 @@ export async function evaluate(
   const parsed = parseState(run.state);
   const state = 'state' in parsed ? parsed.state : null;
   const steps = (state?.completed_step_ids ?? []).filter((id) => !settings.inherited.includes(id));
-  const declared = ['.prodify', ...steps.flatMap((id) => stepOf(run, id).files)];
+  const declared = ['.prodify', ...(await declaredFiles(git, run, steps))];
   const changed = await changedPaths(git, commits.before, commits.after);
-  const report = steps.length > 0 ? await lastPassingReport(git, commits.after) : '';
+  // The live report may be about an attempt that never reached the branch.
+  const report = steps.length > 0 ? await artifactAt(git, commits.after, '06-validate') : '';
   const { '02-diagnose': diagnosis, '03-architecture': spec } = documents;
   const issues = {
     before: diagnosis === undefined ? null : diagnosedIssues(diagnosis).length,
@@ -68,7 +71,7 @@ export async function evaluate(
     issue_count: judged(issues),
     architecture_clarity: judged(architecture),
     validation: {
-      before: progress.hasBaseline ? 'PASS' : null,
+      before: progress.hasBaseline && commits.before === settings.start ? 'PASS' : null,
       after: progress.lastVerdict,
       source: 'measured',
     },
@@ -85,8 +88,17 @@ export async function evaluate(
   };
 }
 
-/** The live report may be about an attempt that never reached the branch. */
-async function lastPassingReport(git: Git, head: string): Promise<string> {
-  const path = `${ARTIFACTS_DIR}/${ARTIFACT_OF['06-validate']}`;
-  return textOf(await git.run(['cat-file', 'blob', `${head}:${path}`]));
+/** By the plan as the steps' commits have it, since a person may have edited the live one. */
+async function declaredFiles(git: Git, run: StoredRun, steps: readonly string[]): Promise<string[]> {
+  const commits = await git.run(['rev-list', `${run.settings.start}..${run.progress.head}`]);
+  const plans = new Set<string>();
+  for (const commit of commits.split('\n').filter(Boolean))
+    plans.add(await artifactAt(git, commit, '04-plan'));
+  return [...plans]
+    .flatMap(readSteps)
+    .flatMap((step) => (steps.includes(step.id) ? widenedStep(run, step).files : []));
+}
+
+async function artifactAt(git: Git, commit: string, task: Task): Promise<string> {
+  return textOf(await git.run(['cat-file', 'blob', `${commit}:${ARTIFACTS_DIR}/${ARTIFACT_OF[task]}`]));
 }

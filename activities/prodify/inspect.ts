@@ -6,7 +6,8 @@ import { type Git, splitNul, textOf } from '../workspace/git.ts';
 import { findSecret } from '../workspace/secret-scan.ts';
 import { agentCheckout, withGit } from './checkouts.ts';
 import { covers } from './scope.ts';
-import { scopeOf, stepOf, type StoredRun } from './store.ts';
+import { scopeOf, stepOf } from './steps.ts';
+import type { StoredRun } from './store.ts';
 
 const MAX_NAMED = 10;
 

@@ -1,7 +1,6 @@
 import { cancellationSignal } from '@temporalio/activity';
-import type { Pull } from '../../workflows/prodify/activities.ts';
 import type { Evaluation } from '../../workflows/prodify/evaluation.ts';
-import type { RunIssue } from '../../workflows/shared/run-issue.ts';
+import type { RunIssue, RunPullRequest } from '../../workflows/shared/run-issue.ts';
 import { permanent } from '../failures.ts';
 import { connectGitHub } from '../github/api.ts';
 import { createRepoSources } from '../github/repo-source.ts';
@@ -18,7 +17,7 @@ export async function ensureRunPullRequest(
   context: RunContext,
   run: StoredRun,
   evaluation: Evaluation,
-): Promise<Pull | null> {
+): Promise<RunPullRequest | null> {
   const { config, host, redactor } = context;
   const { origin, pullRequestBase: baseBranch, branch, repo } = run.settings;
   if (origin === null || baseBranch === null) return null;
@@ -49,15 +48,14 @@ export async function ensureRunPullRequest(
     title: titleOf(context, run),
     body: redactor.redact(evaluationReport(evaluation)),
   };
-  const { number, url, state } = await ensureReportedPullRequest(api, { repo: origin, baseBranch }, wanted);
-  return { number, url, state };
+  return ensureReportedPullRequest(api, { repo: origin, baseBranch }, wanted);
 }
 
 export async function ensureIssueFor(
   context: RunContext,
   run: StoredRun,
   evaluation: Evaluation,
-  pullRequest: Pull,
+  pullRequest: RunPullRequest,
 ): Promise<RunIssue | null> {
   const { issue, origin, branch } = run.settings;
   if (issue === null || origin === null) return null;

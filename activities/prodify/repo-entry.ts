@@ -1,4 +1,5 @@
 import type { Config } from '../../config/load.ts';
+import { sameName } from '../../config/names.ts';
 import type { RepoSettings } from '../../config/schema.ts';
 
 type Entry = Pick<RepoSettings, 'setup' | 'validate' | 'validateNetwork' | 'env' | 'setupEnv' | 'caches'>;
@@ -7,5 +8,5 @@ const NONE: Entry = { setup: [], validate: [], validateNetwork: false, env: [], 
 
 /** What the config says of the repo that a checkout's `origin` names. */
 export function repoEntryOf({ repos }: Config, origin: string | null): Entry {
-  return repos.find(({ repo }) => repo.toLowerCase() === origin?.toLowerCase()) ?? NONE;
+  return repos.find(({ repo }) => sameName(repo, origin ?? '')) ?? NONE;
 }

@@ -2,15 +2,13 @@ import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import type { Change, Progress, Snapshot } from '../../workflows/prodify/activities.ts';
-import { ARTIFACT_OF, parseState, TASKS } from '../../workflows/prodify/state.ts';
+import type { Change, Progress } from '../../workflows/prodify/activities.ts';
+import { ARTIFACT_OF, TASKS } from '../../workflows/prodify/state.ts';
 import { VERDICTS } from '../../workflows/prodify/verdict.ts';
 import { permanent } from '../failures.ts';
 import { runFolder } from '../runs/folder.ts';
 import { readStored, writeStored } from '../storage/stored-file.ts';
-import { type Artifacts, factsOf, LOG_FILE, readArtifacts, STATE_FILE } from './artifacts/folder.ts';
-import { readSteps, type Step } from './artifacts/plan.ts';
-import { overlap } from './scope.ts';
+import { type Artifacts, LOG_FILE, readArtifacts, STATE_FILE } from './artifacts/folder.ts';
 
 const texts = z.array(z.string());
 
@@ -45,7 +43,6 @@ const settingsSchema = z.object({
 });
 export type Settings = z.infer<typeof settingsSchema>;
 
-const amount = z.number().nullable();
 const progressSchema = z.object({
   version: z.literal(1),
   head: z.string(),
@@ -56,7 +53,7 @@ const progressSchema = z.object({
   candidateBase: z.string().optional(),
   unfinished: z.string().optional(),
   lastVerdict: z.enum(VERDICTS).nullable(),
-  spend: z.object({ costUsd: amount, inputTokens: amount, outputTokens: amount, turns: z.int() }),
+  evaluatedFrom: z.string().optional(),
 });
 
 export interface StoredRun extends Artifacts {
@@ -135,42 +132,4 @@ export function filesOf({ state, executions, documents }: Artifacts): Map<string
     if (text !== undefined) files.set(ARTIFACT_OF[task], text);
   }
   return files;
-}
-
-/** The facts of the artifacts, with the plan cut to the steps that this run is to do. */
-export function snapshotOf(run: StoredRun): Snapshot {
-  const { dropped, inherited, maxSteps, attempts } = run.settings;
-  const facts = factsOf(run);
-  const parsed = parseState(run.state);
-  const done = 'state' in parsed ? parsed.state.completed_step_ids : [];
-  const selected = 'state' in parsed ? parsed.state.selected_refactor_step : null;
-  const open = (facts.steps ?? []).filter((id) => !dropped.includes(id) && !done.includes(id));
-  const inOrder = [...open.filter((id) => id === selected), ...open.filter((id) => id !== selected)];
-  const room = Math.max(0, maxSteps - (done.length - inherited.length));
-  const steps = facts.steps && [...done, ...inOrder.slice(0, room)];
-  const outOfScope = readSteps(run.documents['04-plan'] ?? '')
-    .filter((step) => step.files.length > 0 && !overlap(widenedStep(run, step).files, scopeOf(run, step.id)))
-    .map(({ id }) => id);
-  return { ...facts, steps, outOfScope, progress: run.progress, attemptsPerStep: attempts };
-}
-
-export function stepOf(run: StoredRun, id: string): Step {
-  const step = readSteps(run.documents['04-plan'] ?? '').find((planned) => planned.id === id);
-  if (step === undefined)
-    throw permanent(`The plan has no step ${id}. Drop it with \`pawl prodify resume --drop\`.`);
-  return widenedStep(run, step);
-}
-
-/** What the run's scope lets a step change. */
-export function scopeOf(run: StoredRun, id: string): string[] {
-  const { scope } = run.settings;
-  return scope.length === 0 ? ['.'] : [...scope, ...widening(run, id)];
-}
-
-function widenedStep(run: StoredRun, step: Step): Step {
-  return { ...step, files: [...step.files, ...widening(run, step.id)] };
-}
-
-function widening({ settings }: StoredRun, id: string): string[] {
-  return settings.widened.flatMap(({ step, files }) => (step === id ? files : []));
 }

@@ -9,7 +9,8 @@ import type { Author } from '../workspace/history.ts';
 import { checkOut, withGit } from './checkouts.ts';
 import { changedPaths } from './inspect.ts';
 import { covers } from './scope.ts';
-import { stepOf, type StoredRun } from './store.ts';
+import { stepOf } from './steps.ts';
+import type { StoredRun } from './store.ts';
 
 /** The work on a step that awaited validation when its run was taken over: uncommitted edits, or else the last commit. */
 export async function findAttempt(

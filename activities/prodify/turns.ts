@@ -14,7 +14,8 @@ import { readReview } from './artifacts/review.ts';
 import { SECTIONS, shortfallsOf } from './artifacts/shortfalls.ts';
 import { agentCheckout, withGit } from './checkouts.ts';
 import { repoEntryOf } from './repo-entry.ts';
-import { RunStore, stepOf, type StoredRun } from './store.ts';
+import { stepOf } from './steps.ts';
+import { RunStore, type StoredRun } from './store.ts';
 
 const MAX_DOCUMENT_CHARS = 30_000;
 const MAX_DIFF_CHARS = 60_000;
@@ -28,7 +29,7 @@ export async function runTurn(context: RunContext, runId: string, order: TurnOrd
   const workspace = await agentCheckout(context, run);
   const { env, caches } = repoEntryOf(config, run.settings.origin);
   const signal = cancellationSignal();
-  const { outcome, summary, threadUsage } = await host.agents.runTurn(
+  const { outcome, summary } = await host.agents.runTurn(
     {
       key,
       threadId: stableUuid(order.thread),
@@ -52,7 +53,7 @@ export async function runTurn(context: RunContext, runId: string, order: TurnOrd
       await discardEdits(tree);
       return true;
     }));
-  const reply = { outcome, summary: outcome === 'replied' ? '' : summary, threadUsage, edited, review: null };
+  const reply = { outcome, summary: outcome === 'replied' ? '' : summary, edited, review: null };
   if (outcome !== 'replied') return { ...reply, lacking: [] };
 
   const text = unwrapped(((await host.agents.replyOf(key)) ?? '').replaceAll('\r\n', '\n'));

@@ -1,19 +1,17 @@
-import { sameName } from '../../config/names.ts';
 import { type IssueRecord, newRecord } from '../../workflows/issue/record.ts';
-import type { IssueOrder, RunIssue } from '../../workflows/shared/run-issue.ts';
+import type { IssueOrder, RunIssue, RunPullRequest } from '../../workflows/shared/run-issue.ts';
 import { startOf } from '../agents/excerpt.ts';
-import { permanent } from '../failures.ts';
 import { repoSettings } from '../issue/context.ts';
 import { MAX_BODY_LENGTH } from '../issue/post.ts';
 import { recordAttachment } from '../issue/record-codec.ts';
 import { connectLinear } from '../linear/api.ts';
 import { ensureLinearComment } from '../linear/comments.ts';
-import { readDirectory } from '../linear/directory.ts';
 import { moveIssue } from '../linear/issues.ts';
-import { ensureIssue, readPlacement } from '../linear/new-issues.ts';
+import { ensureIssue } from '../linear/new-issues.ts';
 import { code, paragraphs } from '../markdown/quote.ts';
 import { stableUuid } from '../storage/stable-id.ts';
 import type { RunContext } from './context.ts';
+import { hasMoved, placementIn } from './filing.ts';
 
 const LOW_PRIORITY = 4;
 
@@ -23,7 +21,7 @@ export interface RunWork {
   repo: string;
   branch: string;
   head: string;
-  pullRequest: { number: number; url: string };
+  pullRequest: RunPullRequest;
   title: string;
   report: string;
 }
@@ -41,15 +39,7 @@ export async function ensureRunIssue(
     pullRequest: { number, url },
   } = work;
   const api = connectLinear(config, redactor);
-  const team = (await readDirectory(api, config)).teams.find(({ key }) => sameName(key, order.team));
-  const review = team?.states.pmReview;
-  if (!team || !review) throw permanent(`linear.teams no longer lists ${order.team}.`);
-  // Without the label and the project that config asks for, the issue workflow would pass it by.
-  const { labels, projects } = config.linear.only;
-  const { backlogId, ...placement } = await readPlacement(api, team.id, {
-    label: labels[0],
-    project: projects[0],
-  });
+  const { backlogId, readyId, ...placement } = await placementIn(api, config, order.team, 'pmReview');
 
   const id = stableUuid(JSON.stringify(['run', repo.toLowerCase(), number]));
   const description = paragraphs(
@@ -60,7 +50,6 @@ export async function ensureRunIssue(
   );
   const issue = await ensureIssue(api, {
     id,
-    teamId: team.id,
     stateId: backlogId,
     ...placement,
     priority: LOW_PRIORITY,
@@ -68,9 +57,8 @@ export async function ensureRunIssue(
     description: startOf(redactor.redact(description), MAX_BODY_LENGTH),
   });
   const filed = { key: issue.identifier, url: issue.url };
-  // Once it has moved, it is the issue workflow's, which also hands over any later push.
-  if (issue.state.id !== backlogId || issue.stateHistory.length > 1 || issue.archivedAt !== null)
-    return filed;
+  // The issue workflow also hands over any later push.
+  if (hasMoved(issue, backlogId)) return filed;
 
   const body = paragraphs(
     '## Ready for review',
@@ -88,7 +76,7 @@ export async function ensureRunIssue(
   };
   await moveIssue(api, {
     id,
-    stateId: review.id,
+    stateId: readyId,
     record: recordAttachment({ id, url: issue.url, records: [] }, record),
     planIds: [],
   });

@@ -4,7 +4,6 @@ import { RUN_STATUSES, type RunReport } from '../../workflows/shared/run-report.
 import { readStored, writeStored } from '../storage/stored-file.ts';
 import { recordFolder } from './folder.ts';
 
-const figure = z.number().nullable();
 const reportSchema = z.object({
   version: z.literal(1),
   id: z.string(),
@@ -12,7 +11,6 @@ const reportSchema = z.object({
   folder: z.string(),
   status: z.enum(RUN_STATUSES),
   detail: z.string(),
-  spend: z.object({ costUsd: figure, inputTokens: figure, outputTokens: figure, turns: z.number() }),
   workflowId: z.string(),
   updatedAt: z.string(),
 });
@@ -28,7 +26,11 @@ export function readReport(dataDir: string, runId: string): Promise<StoredReport
   return readStored(reportPath(dataDir, runId), reportSchema);
 }
 
-export function writeReport(dataDir: string, workflowId: string, report: RunReport): Promise<void> {
+export function writeReport(
+  dataDir: string,
+  workflowId: string,
+  report: Omit<RunReport, 'spend'>,
+): Promise<void> {
   const stored: StoredReport = { version: 1, ...report, workflowId, updatedAt: new Date().toISOString() };
   return writeStored(reportPath(dataDir, report.id), stored);
 }

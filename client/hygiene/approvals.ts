@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline/promises';
 import pc from 'picocolors';
 import { chosenIn, type CleanPlan, type OpenEntry } from '../../activities/hygiene/edits/clean-plan.ts';
 import { changesFor, diffOf } from '../../activities/hygiene/edits/file-changes.ts';
@@ -8,12 +7,9 @@ import type { Config } from '../../config/load.ts';
 import type { CleanOrder } from '../../workflows/hygiene/activities.ts';
 import type { Draft } from '../../workflows/hygiene/clean.ts';
 import { plain, progress } from '../output.ts';
+import { askYesOrNo } from '../runs/question.ts';
 import { runHygiene } from './run.ts';
 import { diffView } from './views.ts';
-
-export function isOnTerminal(): boolean {
-  return process.stdin.isTTY && process.stderr.isTTY;
-}
 
 /** Shows each `confirm` entry's diff, and asks. Rewrites come last, as they start from what the others leave. */
 export async function askForApprovals(config: Config, plan: CleanPlan): Promise<CleanOrder> {
@@ -55,14 +51,7 @@ function approves(diffs: string[]): Promise<boolean> {
 }
 
 async function ask(question: string): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const left = new AbortController();
-  terminal.once('close', () => left.abort());
-  try {
-    return /^y(es)?$/i.test((await terminal.question(`${question} [y/N] `, { signal: left.signal })).trim());
-  } catch {
-    throw new Error('\nStopped. None of these entries was applied.');
-  } finally {
-    terminal.close();
-  }
+  const answer = await askYesOrNo(question);
+  if (answer === null) throw new Error('\nStopped. None of these entries was applied.');
+  return answer;
 }

@@ -1,13 +1,12 @@
 import { scratchReportSchema } from '../../activities/hygiene/report/schema.ts';
 import { storePath } from '../../activities/hygiene/report/store.ts';
-import { counted } from '../../activities/hygiene/report/wording.ts';
 import { requireScopeMatch, scanDocs } from '../../activities/hygiene/scan/scan.ts';
 import { readScratch } from '../../activities/hygiene/scratch.ts';
 import { createRedactor } from '../../activities/secrets/redactor.ts';
 import { uninterrupted } from '../../activities/workspace/workspace.ts';
 import type { Config } from '../../config/load.ts';
 import type { CheckOrder } from '../../workflows/hygiene/activities.ts';
-import { print, printJson, progress } from '../output.ts';
+import { counted, print, printJson, progress } from '../output.ts';
 import { runHygiene } from './run.ts';
 import { checkOrderOf, type NarrowingOptions, rootOf } from './target.ts';
 import { reportView, signalsView, skippedView } from './views.ts';

@@ -9,7 +9,8 @@ import { type Outcome, outcomeOf, outcomeSchema } from '../../activities/hygiene
 import { readScratch } from '../../activities/hygiene/scratch.ts';
 import type { Config } from '../../config/load.ts';
 import { plain, print, printJson, progress } from '../output.ts';
-import { askForApprovals, isOnTerminal } from './approvals.ts';
+import { isOnTerminal } from '../runs/question.ts';
+import { askForApprovals } from './approvals.ts';
 import { runHygiene } from './run.ts';
 import { rootOf } from './target.ts';
 import { diffView, outcomeView } from './views.ts';

@@ -1,6 +1,5 @@
 import type { Config } from '../../config/load.ts';
-import { interruption } from '../interruption.ts';
-import { printEvent } from '../runs/progress.ts';
+import { followRun } from '../runs/follow.ts';
 import { runIdFor } from '../runs/run-id.ts';
 
 /** Runs one of hygiene's workflows to its end, or goes on with the same one where it stopped. */
@@ -10,18 +9,7 @@ export async function runHygiene<R>(
   name: 'Check' | 'Clean' | 'Draft' | 'Sweep',
   ...args: unknown[]
 ): Promise<{ runId: string; result: R }> {
-  // Loaded here, since a scan, a status and a dry run need nothing of Temporal.
-  const { executeRun } = await import('../runs/execute.ts');
   const runId = runIdFor('hygiene', root, [name, args]);
   const workflow = `hygiene${name}Workflow`;
-  const request = {
-    config,
-    runId,
-    folder: root,
-    workflow,
-    args,
-    onEvent: printEvent,
-    signal: interruption(),
-  };
-  return { runId, result: await executeRun<R>(request) };
+  return { runId, result: await followRun<R>({ config, runId, folder: root, workflow, args }) };
 }

@@ -9,12 +9,8 @@ import { githubCredential } from '../../config/credentials.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
 import { parseRepoName } from '../../config/repo-name.ts';
-import type {
-  PullRequestOrder,
-  SweepOrder,
-  Swept,
-  SweptPullRequest,
-} from '../../workflows/hygiene/activities.ts';
+import type { PullRequestOrder, SweepOrder, Swept } from '../../workflows/hygiene/activities.ts';
+import type { RunPullRequest } from '../../workflows/shared/run-issue.ts';
 import { print, printJson, progress } from '../output.ts';
 import { issueOrderOf } from '../runs/issue-order.ts';
 import { requireCheckable } from './check.ts';
@@ -72,7 +68,7 @@ async function pullRequestOrder(config: Config, root: string): Promise<PullReque
   return { repo, folder: relative(top, root) };
 }
 
-function pullView(pull: SweptPullRequest | null): string {
+function pullView(pull: RunPullRequest | null): string {
   if (pull === null) return 'There is nothing to put in a pull request.';
   if (pull.state === 'open') return `The pull request is up to date: ${pull.url}`;
   return `${pull.url} was ${pull.state}. A new one opens once the base branch has moved.`;

@@ -6,7 +6,7 @@ import type { Plan } from '../../activities/plan/format/schema.ts';
 import type { Filed } from '../../workflows/plan/file-issues.ts';
 import type { PlanResult, TaskResult } from '../../workflows/plan/result.ts';
 import { tally } from '../../workflows/plan/schedule.ts';
-import { plain, table } from '../output.ts';
+import { counted, plain, table } from '../output.ts';
 
 export function describePlan({ tasks }: Plan): string {
   const rows = tasks.map((task) => [
@@ -21,7 +21,7 @@ export function describePlan({ tasks }: Plan): string {
 export function describeResult(result: PlanResult): string {
   const { status, tasks, workspace, scratch } = result;
   const color = status === 'completed' ? pc.green : pc.red;
-  const files = `${result.file_count} ${result.file_count === 1 ? 'file' : 'files'}, ${result.total_size} bytes`;
+  const files = `${counted(result.file_count, 'file')}, ${result.total_size} bytes`;
   const summary = [
     `${color(status)}: ${tally(tasks.map((task) => task.status))}.`,
     workspace && `${files}, in ${workspace.path}`,

@@ -6,9 +6,9 @@ import type { PlanResult } from '../../workflows/plan/result.ts';
 import { interruption } from '../interruption.ts';
 import { print, printJson } from '../output.ts';
 import { printEvent } from '../runs/progress.ts';
+import { askYesOrNo } from '../runs/question.ts';
 import { realFolder } from '../runs/run-id.ts';
 import { admit, type Admitted } from './admit.ts';
-import { askAtTerminal } from './consent.ts';
 import { describePlan, describeResult } from './display.ts';
 import { checkSavable, readPlanFile, readStandardInput, save, writtenForm } from './plan-file.ts';
 import { type RunOptions, runPlan, type Watch } from './run-plan.ts';
@@ -40,7 +40,7 @@ export async function execute(config: Config, file: string, options: ExecuteOpti
   if (options.dryRun) {
     return options.json ? printJson(writtenForm(admitted.plan)) : print(describePlan(admitted.plan));
   }
-  const result = await runPlan(config, admitted, { ...options, ...watchFor(options), ask: askAtTerminal });
+  const result = await runPlan(config, admitted, { ...options, ...watchFor(options), ask: askYesOrNo });
   printResult(result, options);
   if (options.save !== undefined) await save(options.save, result);
 }

@@ -6,10 +6,11 @@ import type { Config } from '../../config/load.ts';
 import type { Goal } from '../../workflows/plan/activities.ts';
 import type { Filed } from '../../workflows/plan/file-issues.ts';
 import { print, printJson, progress } from '../output.ts';
+import { targetOf } from '../runs/linear-target.ts';
+import { askYesOrNo } from '../runs/question.ts';
 import { realFolder, runIdFor } from '../runs/run-id.ts';
 import { unfinishedWorkflow } from '../runs/unfinished.ts';
 import { admit, checkWorkspace } from './admit.ts';
-import { askAtTerminal } from './consent.ts';
 import { describeFiled, describePlan } from './display.ts';
 import { type CommonOptions, printResult, watchFor } from './execute-command.ts';
 import { checkSavable, save, writtenForm } from './plan-file.ts';
@@ -32,10 +33,7 @@ interface Draft {
 
 export async function plan(config: Config, text: string, options: PlanOptions): Promise<void> {
   checkUsage(text, options);
-  const target =
-    options.toLinear === undefined
-      ? null
-      : (await import('./target.ts')).targetOf(config, options.toLinear, options.repo);
+  const target = options.toLinear === undefined ? null : targetOf(config, options.toLinear, options.repo);
   const folder = options.workspace ?? (options.artifactMode ? '.' : null);
   const workspace = folder === null ? null : realFolder(folder);
   if (workspace !== null) await checkWorkspace(config, workspace);
@@ -101,7 +99,7 @@ async function executeDraft(
 ): Promise<void> {
   const source = { name: 'plan', text: JSON.stringify(writtenForm(made), null, 2), folder: '.' };
   const admitted = await admit(config, source, { ...options, workspace: draft.workspace ?? undefined });
-  const result = await runPlan(config, admitted, { ...options, ask: askAtTerminal });
+  const result = await runPlan(config, admitted, { ...options, ask: askYesOrNo });
   printResult(result, options);
   if (result.status === 'completed') await openPlanStore(config.dataDir, draft.runId).forgetPlan();
 }

@@ -8,6 +8,7 @@ import type { Config } from '../../config/load.ts';
 import type { PlanEvent } from '../../workflows/plan/events.ts';
 import type { PlanResult } from '../../workflows/plan/result.ts';
 import type { PlanJob } from '../../workflows/plan/workflow.ts';
+import type { Ask } from '../runs/question.ts';
 import { RunStopped } from '../runs/run-errors.ts';
 import type { Admitted } from './admit.ts';
 import { requireConsent } from './consent.ts';
@@ -43,7 +44,7 @@ export async function runJob<R = void>(
 export async function runPlan(
   config: Config,
   admitted: Admitted,
-  options: RunOptions & Watch & { ask?: (question: string) => Promise<boolean> },
+  options: RunOptions & Watch & { ask?: Ask },
 ): Promise<PlanResult> {
   const { plan, runId, workspace } = admitted;
   const { maxConcurrency = config.agent.concurrency, force = false, keepWorkspace = false } = options;

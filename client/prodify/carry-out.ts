@@ -3,17 +3,15 @@ import { RunStore, type StoredRun } from '../../activities/prodify/store.ts';
 import type { Config } from '../../config/load.ts';
 import type { ProdifyEnding } from '../../workflows/prodify/activities.ts';
 import type { Evaluation } from '../../workflows/prodify/evaluation.ts';
-import type { RunIssue } from '../../workflows/shared/run-issue.ts';
-import { interruption } from '../interruption.ts';
+import type { RunIssue, RunPullRequest } from '../../workflows/shared/run-issue.ts';
 import { plain, print, printJson } from '../output.ts';
-import { executeRun } from '../runs/execute.ts';
-import { printEvent } from '../runs/progress.ts';
+import { followRun } from '../runs/follow.ts';
 import { describeSummary, type Summary, summaryOf } from './summary.ts';
 
 export interface RunResult extends Summary {
   detail: string;
   evaluation: Evaluation | null;
-  pull_request: string | null;
+  pull_request: RunPullRequest | null;
   issue: RunIssue | null;
 }
 
@@ -26,23 +24,12 @@ export async function carryOut(
   { json }: { json?: boolean },
 ): Promise<void> {
   const request = { config, runId: id, folder: settings.repo, workflow: 'prodifyWorkflow', args: [] };
-  const { status, detail, evaluation, pullRequest, issue } = await executeRun<ProdifyEnding>({
-    ...request,
-    onEvent: printEvent,
-    signal: interruption(),
-  });
-  const store = new RunStore(config.dataDir, id);
-  const run = await store.read();
+  const { status, detail, evaluation, pull, issue } = await followRun<ProdifyEnding>(request);
+  const run = await new RunStore(config.dataDir, id).read();
   if (status !== 'completed') process.exitCode = 1;
-  const summary = { ...summaryOf(config, run), status };
+  const summary = await summaryOf(config, run);
   if (json)
-    return printJson({
-      ...summary,
-      detail,
-      evaluation,
-      pull_request: pullRequest,
-      issue,
-    } satisfies RunResult);
+    return printJson({ ...summary, detail, evaluation, pull_request: pull, issue } satisfies RunResult);
 
   const advice = run.progress.hasBaseline
     ? WAYS_ON
@@ -50,7 +37,7 @@ export async function carryOut(
   const parts = [
     describeSummary(summary),
     evaluation && evaluationLines(evaluation),
-    pullRequest && `Pull request: ${pullRequest}`,
+    pull && `Pull request: ${pull.url}`,
     issue && `Issue ${issue.key}: ${issue.url}`,
     status !== 'completed' && `${detail}\n${advice}`,
   ];

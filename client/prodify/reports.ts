@@ -21,7 +21,7 @@ async function find(config: Config, given: string): Promise<StoredRun | Artifact
 }
 
 export async function next(config: Config, given: string, { json }: Flags): Promise<void> {
-  const resolution = summaryOf(config, (await find(config, given)) ?? NOTHING).next;
+  const resolution = (await summaryOf(config, (await find(config, given)) ?? NOTHING)).next;
   if (json) printJson(resolution);
   else print(plain(describeResolution(resolution)));
 }
@@ -30,7 +30,7 @@ export async function status(config: Config, given: string, { json }: Flags): Pr
   const found = await find(config, given);
   if (found === null)
     throw new InputError(`${given} has no Prodify run. Start one with \`pawl prodify run\`.`);
-  const summary = summaryOf(config, found);
+  const summary = await summaryOf(config, found);
   if (json) printJson(summary);
   else print(plain(`${describeSummary(summary)}\n${describeResolution(summary.next)}`));
 }

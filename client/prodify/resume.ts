@@ -1,4 +1,5 @@
-import { RunStore, type Settings, snapshotOf, type StoredRun } from '../../activities/prodify/store.ts';
+import { snapshotOf } from '../../activities/prodify/steps.ts';
+import { RunStore, type Settings, type StoredRun } from '../../activities/prodify/store.ts';
 import { knownSecrets } from '../../activities/secrets/known-secrets.ts';
 import { createRedactor } from '../../activities/secrets/redactor.ts';
 import { InputError } from '../../config/input-error.ts';

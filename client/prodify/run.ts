@@ -5,7 +5,6 @@ import { RunStore, type Settings, type StoredRun } from '../../activities/prodif
 import type { Config } from '../../config/load.ts';
 import { sameName } from '../../config/names.ts';
 import { FRESH_STATE, parseState, type RunState } from '../../workflows/prodify/state.ts';
-import { totalUsage } from '../../workflows/shared/agent-turn.ts';
 import { progress } from '../output.ts';
 import { printNotice } from '../runs/progress.ts';
 import { runIdFor } from '../runs/run-id.ts';
@@ -20,11 +19,12 @@ export async function run(config: Config, given: string, flags: RunFlags): Promi
   const request = requestOf(flags);
   const current = await currentRun(config, checkout.path);
   // The user may well have committed since, which must not cost them the run.
-  const goesOn =
-    current?.settings.request === request && current.progress.hasBaseline && !isComplete(current.state);
+  const open = current?.progress.hasBaseline && !isComplete(current.state) ? current : null;
   const store = new RunStore(
     config.dataDir,
-    goesOn ? current.id : runIdFor('prodify', checkout.path, [request, checkout.head]),
+    open?.settings.request === request
+      ? open.id
+      : runIdFor('prodify', checkout.path, [request, checkout.head]),
   );
 
   const earlier = await store.find();
@@ -38,13 +38,8 @@ export async function run(config: Config, given: string, flags: RunFlags): Promi
   progress(`${store.id} starts from commit ${settings.start}, and builds the branch ${settings.branch}.`);
   const stored = await store.read();
   for (const notice of noticesOn(config, given, checkout, stored.settings)) printNotice(notice);
-  if (
-    current !== null &&
-    current.id !== store.id &&
-    current.progress.hasBaseline &&
-    !isComplete(current.state)
-  )
-    printNotice(`${current.id} had other flags and is not complete. Its own command goes on with it.`);
+  if (open !== null && open.id !== store.id)
+    printNotice(`${open.id} had other flags and is not complete. Its own command goes on with it.`);
   await carryOut(config, stored, flags);
 }
 
@@ -87,7 +82,6 @@ async function create(store: RunStore, settings: Settings, edits: string[]): Pro
       maxAttempts: settings.attempts,
       candidate: null,
       lastVerdict: null,
-      spend: totalUsage([]),
     },
   });
 }

@@ -1,15 +1,20 @@
 import { describeUsage } from '../../activities/agents/usage-wording.ts';
 import { type Artifacts, factsOf } from '../../activities/prodify/artifacts/folder.ts';
-import { RunStore, snapshotOf, type StoredRun } from '../../activities/prodify/store.ts';
+import { snapshotOf } from '../../activities/prodify/steps.ts';
+import { RunStore, type StoredRun } from '../../activities/prodify/store.ts';
+import { recordFolder } from '../../activities/runs/folder.ts';
+import { spendOf } from '../../activities/runs/spend.ts';
+import { ownerOf } from '../../activities/storage/ownership.ts';
 import type { Config } from '../../config/load.ts';
-import { type Resolution, resolve } from '../../workflows/prodify/resolver.ts';
+import { END_STATUS, type Resolution, resolve } from '../../workflows/prodify/resolver.ts';
 import { parseState } from '../../workflows/prodify/state.ts';
 import type { Usage } from '../../workflows/shared/agent-turn.ts';
+import type { RunReport } from '../../workflows/shared/run-report.ts';
 
 /** A run as `status` shows it. One that Pawl has not taken over has no id, branch or spend. */
 export interface Summary {
-  run_id: string | null;
-  status: string;
+  id: string | null;
+  status: RunReport['status'];
   start: string | null;
   branch: string | null;
   artifacts: string | null;
@@ -18,7 +23,7 @@ export interface Summary {
   spend: Usage | null;
 }
 
-export function summaryOf(config: Config, found: StoredRun | Artifacts): Summary {
+export async function summaryOf({ dataDir }: Config, found: StoredRun | Artifacts): Promise<Summary> {
   const run = 'id' in found ? found : null;
   const parsed = parseState(found.state);
   const state = 'state' in parsed ? parsed.state : null;
@@ -28,21 +33,23 @@ export function summaryOf(config: Config, found: StoredRun | Artifacts): Summary
     if (run?.settings.dropped.includes(id)) return 'dropped';
     return state?.selected_refactor_step === id ? 'selected' : 'pending';
   };
+  const next = resolve(run ? snapshotOf(run) : facts);
+  const isOwned = run !== null && (await ownerOf(recordFolder(dataDir, run.id))) !== null;
   return {
-    run_id: run?.id ?? null,
-    status: state?.status ?? 'unreadable',
+    id: run?.id ?? null,
+    status: isOwned ? 'running' : (END_STATUS[next.decision] ?? 'stopped'),
     start: run?.settings.start ?? null,
     branch: run && run.progress.head !== run.settings.start ? run.settings.branch : null,
-    artifacts: run && new RunStore(config.dataDir, run.id).artifacts,
+    artifacts: run && new RunStore(dataDir, run.id).artifacts,
     steps: (facts.steps ?? []).map((id) => ({ id, status: statusOf(id) })),
-    next: resolve(run ? snapshotOf(run) : facts),
-    spend: run?.progress.spend ?? null,
+    next,
+    spend: run && (await spendOf(dataDir, run.id)),
   };
 }
 
-export function describeSummary({ run_id, status, branch, artifacts, steps, spend }: Summary): string {
+export function describeSummary({ id, status, branch, artifacts, steps, spend }: Summary): string {
   return [
-    `${run_id ?? "The repo's own run"}: ${status}`,
+    `${id ?? "The repo's own run"}: ${status}`,
     ...steps.map((step) => `  ${step.status.padEnd(9)}  ${step.id}`),
     branch && `Branch: ${branch}`,
     artifacts && `Artifacts: ${artifacts}`,

@@ -15,7 +15,6 @@ import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
 import { createDataDir } from '../../workers/data-lock.ts';
 import { PAWL_CODE, type RunCode } from '../../workers/run-worker.ts';
-import { totalUsage } from '../../workflows/shared/agent-turn.ts';
 import type { RunEvent, RunReport } from '../../workflows/shared/run-report.ts';
 import { printNotice } from './progress.ts';
 import { explainEnd, RunStopped } from './run-errors.ts';
@@ -95,7 +94,7 @@ async function carryOut(request: RunRequest, code: RunCode): Promise<Ending> {
     if (unfinished === null) {
       if (left !== null) await abandon(session.client, left);
       await markUnfinished(dataDir, { runId, workflowId });
-      await report(request, workflowId, { status: 'running', detail: 'Starting.', spend: totalUsage([]) });
+      await report(request, workflowId, { status: 'running', detail: 'Starting.' });
     }
     const { client } = session;
     const waiting = new AbortController();
@@ -105,12 +104,9 @@ async function carryOut(request: RunRequest, code: RunCode): Promise<Ending> {
   await passEvents();
   if (ending === null) throw new RunStopped(runId);
 
-  const shown = await readReport(dataDir, runId);
-  const spend = shown?.spend ?? totalUsage([]);
-  if ('failure' in ending)
-    await report(request, workflowId, { status: 'failed', detail: ending.failure, spend });
-  else if (shown?.status === 'running')
-    await report(request, workflowId, { status: 'completed', detail: 'Done.', spend });
+  if ('failure' in ending) await report(request, workflowId, { status: 'failed', detail: ending.failure });
+  else if ((await readReport(dataDir, runId))?.status === 'running')
+    await report(request, workflowId, { status: 'completed', detail: 'Done.' });
   await markFinished(dataDir, runId);
   return ending;
 }
@@ -126,15 +122,10 @@ async function abandon(client: Client, workflowId: string): Promise<void> {
 function report(
   { config, runId, folder }: RunRequest,
   workflowId: string,
-  state: Pick<RunReport, 'status' | 'detail' | 'spend'>,
+  state: Pick<RunReport, 'status' | 'detail'>,
 ): Promise<void> {
-  const run = runInput(config, runId, folder);
-  return writeReport(config.dataDir, workflowId, {
-    id: run.id,
-    kind: run.kind,
-    folder: run.folder,
-    ...state,
-  });
+  const { id, kind, folder: real } = runInput(config, runId, folder);
+  return writeReport(config.dataDir, workflowId, { id, kind, folder: real, ...state });
 }
 
 /** A workflow that ended just before its command was killed still gives its result. */

@@ -1,6 +1,7 @@
 import { describeUsage } from '../../activities/agents/usage-wording.ts';
 import { openAccounts } from '../../activities/budget/accounts.ts';
 import { recordFolder } from '../../activities/runs/folder.ts';
+import { runOf } from '../../activities/runs/workflow-id.ts';
 import { takeOwnership } from '../../activities/storage/ownership.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
@@ -16,9 +17,13 @@ export async function grant(config: Config, given: string, { json }: { json?: bo
     throw new InputError(
       `"${given}" is not a run's id: \`pawl status\` lists those. To grant an issue more, move it out of Blocked.`,
     );
-  const { id } = await requireRun(config, given);
+  const { id, kind, workflowId } = await requireRun(config, given);
+  if (runOf(workflowId) === null)
+    throw new InputError(
+      `${id} is a schedule, and each firing has a whole budget. For more, raise \`budget\`.`,
+    );
   const spend = await grantBudget(config, id);
-  const next = id.startsWith('prodify') ? '`pawl prodify resume`' : 'Its own command';
+  const next = kind === 'prodify' ? '`pawl prodify resume`' : 'Its own command';
   if (json) printJson({ id, spend });
   else print(`${id} has its whole budget again, on top of ${describeUsage(spend)}. ${next} goes on with it.`);
 }

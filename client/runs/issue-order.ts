@@ -5,8 +5,8 @@ import { type Config, temporalTarget } from '../../config/load.ts';
 import { storedInstallation } from '../../workers/installation.ts';
 import { INSTALLATION_MEMO, RECONCILE_WORKFLOW_ID } from '../../workflows/reconcile/messages.ts';
 import type { IssueOrder } from '../../workflows/shared/run-issue.ts';
-import { targetOf } from '../plan/target.ts';
 import { withTemporal } from '../temporal.ts';
+import { targetOf } from './linear-target.ts';
 
 /** What `--issue TEAM` needs. It is checked before any agent is paid. */
 export async function issueOrderOf(config: Config, given: string, repo: string): Promise<IssueOrder> {

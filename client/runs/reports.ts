@@ -2,11 +2,14 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
 import { recordFolder, runsFolder } from '../../activities/runs/folder.ts';
+import { spendOf } from '../../activities/runs/spend.ts';
 import { readReport } from '../../activities/runs/stored-report.ts';
+import { runOf } from '../../activities/runs/workflow-id.ts';
 import { ownerOf } from '../../activities/storage/ownership.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
 import { nearestName } from '../../config/names.ts';
+import type { Usage } from '../../workflows/shared/agent-turn.ts';
 import type { RunReport } from '../../workflows/shared/run-report.ts';
 import { findTemporal, type Temporal, withTemporal } from '../temporal.ts';
 import { explainEnd } from './run-errors.ts';
@@ -14,6 +17,7 @@ import { isRunId } from './run-id.ts';
 import { unfinishedWorkflow } from './unfinished.ts';
 
 export interface RunStatus extends RunReport {
+  spend: Usage;
   workflowId: string;
   updatedAt: string;
   /** The workflow's page in Temporal's Web UI, while there is one. */
@@ -60,7 +64,9 @@ async function findRun(config: Config, id: string): Promise<RunStatus | null> {
   if (stored === null) return null;
   const { version: _version, ...report } = stored;
   const server = await findTemporal(config);
-  const run = { ...report, ui: server?.linkTo(report.workflowId) ?? null };
+  // Each firing of a schedule has a ledger of its own.
+  const spend = await spendOf(dataDir, runOf(report.workflowId) ?? report.workflowId);
+  const run = { ...report, spend, ui: server?.linkTo(report.workflowId) ?? null };
   if (run.status !== 'running' || isOwned) return run;
   if (server === null || (await unfinishedWorkflow(dataDir, id)) !== null)
     return { ...run, status: 'stopped' };

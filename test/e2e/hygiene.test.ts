@@ -1,21 +1,14 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentProposing, FIX_LINK, README } from '../hygiene/agents.ts';
-import { type Cli, openCli } from '../support/run-cli.ts';
+import { type DocsCli, openDocsCli } from '../hygiene/cli.ts';
 
-let cli: Cli;
-beforeEach(async () => {
-  cli = await openCli();
-  await cli.write('repo/README.md', README);
-  await cli.write('repo/guide.md', '# Guide\n');
-});
+let cli: DocsCli;
+beforeEach(async () => void (cli = await openDocsCli()));
 afterEach(() => cli.close());
 
-const hygiene = (...args: string[]) => cli.run(['hygiene', ...args]);
-const readme = () => readFileSync(join(cli.dir, 'repo/README.md'), 'utf8');
-
 test('--scan-only needs no agent and no server, writes nothing, and fails on errors alone', async () => {
-  const broken = await hygiene('check', 'repo', '--scan-only', '--json');
+  const broken = await cli.hygiene('check', 'repo', '--scan-only', '--json');
   expect(broken.code).toBe(1);
   expect(JSON.parse(broken.stdout)).toEqual({
     shortlist: [
@@ -26,15 +19,15 @@ test('--scan-only needs no agent and no server, writes nothing, and fails on err
       { path: 'guide.md', signals: [expect.objectContaining({ kind: 'orphan' })] },
     ],
   });
-  expect(await hygiene('check', 'repo', '--scan-only', '--scope', 'guide.md')).toMatchObject({
+  expect(await cli.hygiene('check', 'repo', '--scan-only', '--scope', 'guide.md')).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('0 errors, 1 hint'),
   });
-  expect(await hygiene('check', 'repo', '--scope', 'dcos/**')).toMatchObject({
+  expect(await cli.hygiene('check', 'repo', '--scope', 'dcos/**')).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('matches no doc'),
   });
-  expect(await hygiene()).toMatchObject({
+  expect(await cli.hygiene()).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/Usage:[^]*never[^]*overdue/),
   });
@@ -43,7 +36,7 @@ test('--scan-only needs no agent and no server, writes nothing, and fails on err
 
 test('a check leads to a report and a dry run', async () => {
   await cli.useAgent(agentProposing(FIX_LINK));
-  expect((await hygiene('check', 'repo')).code).toBe(0);
-  expect((await hygiene('clean', 'repo', '--dry-run')).stdout).toContain('+See [the guide](guide.md).');
-  expect(readme()).toBe(README);
+  expect((await cli.hygiene('check', 'repo')).code).toBe(0);
+  expect((await cli.hygiene('clean', 'repo', '--dry-run')).stdout).toContain('+See [the guide](guide.md).');
+  expect(cli.read('README.md')).toBe(README);
 });

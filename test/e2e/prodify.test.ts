@@ -12,6 +12,14 @@ test('a folder that is no git repo is refused, and `next` still answers', async 
   expect([next.code, JSON.parse(next.stdout).reason]).toEqual([0, 'run_state_schema_incomplete']);
 }, 120_000);
 
+test("`status` tells of a repo's own run in the words of every run", async () => {
+  const shop = await openShop(cli);
+  await shop.planned(planOf(['a']));
+  expect(await shop.pawl('status')).toMatchObject({ id: null, status: 'stopped', spend: null });
+  await shop.planned(planOf(['a']), { status: 'complete', next_task: null, completed_step_ids: ['a'] });
+  expect(await shop.pawl('status')).toMatchObject({ status: 'completed', steps: [{ status: 'completed' }] });
+}, 120_000);
+
 test("a run ends with a branch of one validated step, and leaves the user's checkout alone", async () => {
   const script = `if (task === '01-understand') fs.writeFileSync('src/early.js', '');
     if (!prompt.includes('Untangle it')) reply('BLOCKED: What is the goal?');`;

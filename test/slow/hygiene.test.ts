@@ -7,47 +7,43 @@ import { launchPawl } from '../../client/demo/pawl-process.ts';
 import { startSandbox } from '../../sandbox/index.ts';
 import { playPerson } from '../../sandbox/person.ts';
 import { agentProposing, DROP_WORDS, FIX_LINK, README } from '../hygiene/agents.ts';
+import { type DocsCli, openDocsCli } from '../hygiene/cli.ts';
 import { propose } from '../hygiene/repo.ts';
-import { type Cli, openCli, until } from '../support/run-cli.ts';
+import { eventually } from '../support/eventually.ts';
 
 // Each test runs several commands, and each of those starts a server.
 jest.setTimeout(300_000);
 
-let cli: Cli;
-beforeEach(async () => {
-  cli = await openCli();
-  await cli.write('repo/README.md', README);
-  await cli.write('repo/guide.md', '# Guide\n');
-});
+let cli: DocsCli;
+beforeEach(async () => void (cli = await openDocsCli()));
 afterEach(() => cli.close());
 
-const hygiene = (...args: string[]) => cli.run(['hygiene', ...args]);
-const read = (path: string) => readFileSync(join(cli.dir, 'repo', path), 'utf8');
-const stored = () => ['report.json', 'report.md', 'state.json'].map((name) => read(`.dochygiene/${name}`));
+const stored = () =>
+  ['report.json', 'report.md', 'state.json'].map((name) => cli.read(`.dochygiene/${name}`));
 async function json(...args: string[]) {
-  const { code, stdout, stderr } = await hygiene(...args, '--json');
+  const { code, stdout, stderr } = await cli.hygiene(...args, '--json');
   if (code !== 0) throw new Error(stderr);
   return JSON.parse(stdout);
 }
 
 test('a check leads to a status and an approved clean', async () => {
   await cli.useAgent(agentProposing(FIX_LINK, DROP_WORDS));
-  const checked = await hygiene('check', 'repo', '--json');
+  const checked = await cli.hygiene('check', 'repo', '--json');
   expect(checked.code).toBe(0);
   const report = JSON.parse(checked.stdout);
   expect(report.entries.map(({ safety_tier }) => safety_tier)).toEqual(['confirm', 'auto']);
-  expect(JSON.parse((await hygiene('status', 'repo', '--json')).stdout)).toEqual({
+  expect(JSON.parse((await cli.hygiene('status', 'repo', '--json')).stdout)).toEqual({
     last_check: report.scan.scanned_at,
     last_clean: null,
     overdue: false,
     report,
   });
 
-  expect((await hygiene('clean', 'repo', '--approve', 'nonsense')).code).toBe(2);
-  expect(read('README.md')).toBe(README);
+  expect((await cli.hygiene('clean', 'repo', '--approve', 'nonsense')).code).toBe(2);
+  expect(cli.read('README.md')).toBe(README);
 
-  expect((await hygiene('clean', 'repo', '--approve', report.entries[0].id)).code).toBe(0);
-  expect(read('README.md')).toBe('# Shop\n\nSee [the guide](guide.md).\n');
+  expect((await cli.hygiene('clean', 'repo', '--approve', report.entries[0].id)).code).toBe(0);
+  expect(cli.read('README.md')).toBe('# Shop\n\nSee [the guide](guide.md).\n');
 });
 
 test('an unusable reply, or a crash between validate and write, leaves the earlier pair', async () => {
@@ -56,7 +52,7 @@ test('an unusable reply, or a crash between validate and write, leaves the earli
   const earlier = stored();
 
   await cli.useAgent('console.log("I would rather not.")');
-  expect(await hygiene('check', 'repo')).toMatchObject({
+  expect(await cli.hygiene('check', 'repo')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('not JSON'),
   });
@@ -103,7 +99,7 @@ test('a sweep makes the auto entries, and an approved rewrite builds on them', a
   } = await json('sweep', 'repo');
   expect(applied).toMatchObject([{ kind: 'replace-link' }]);
   await json('clean', 'repo', '--approve', rewrite.id);
-  expect(read('README.md')).toBe('# Shop\n\nSee [the guide](guide.md).\n\nNEW words.\n');
+  expect(cli.read('README.md')).toBe('# Shop\n\nSee [the guide](guide.md).\n\nNEW words.\n');
 });
 
 describe('with GitHub', () => {
@@ -129,7 +125,8 @@ describe('with GitHub', () => {
     closing.push(() => up.stop());
     const sweep = (...args: string[]) =>
       json('sweep', 'shop', '--pr', '--config', sandbox.configPath, ...args);
-    return { person, sweep };
+    const pawl = (...args: string[]) => cli.run([...args, '--config', sandbox.configPath]);
+    return { person, sweep, pawl };
   }
 
   test('one pull request is kept up to date, through a conflict, and the folder is left alone', async () => {
@@ -154,26 +151,35 @@ describe('with GitHub', () => {
     expect(readFileSync(join(cli.dir, 'shop/README.md'), 'utf8')).toBe(README);
   });
 
-  test("a conflict with a person's edit on the branch stops the sweep, and the edit stays", async () => {
-    const { person, sweep } = await shop();
+  test("a conflict with a person's edit on the branch stops the sweep, also on a schedule, and the edit stays", async () => {
+    const { person, sweep, pawl } = await shop();
     await sweep();
     const branch = (await person.github.pulls())[0]!.head.ref;
     const theirs = `${await person.git.readFile(branch, 'README.md')}\nTheir words.\n`;
     await person.git.push(branch, { 'README.md': theirs });
     await person.git.push('main', { 'README.md': README.replace('See', 'Read') });
     await expect(sweep()).rejects.toThrow(`A person edited README.md on \`${branch}\``);
+
+    const { schedule } = await sweep('--every', '30d');
+    await eventually('the firing to fail', async () =>
+      /failed[^]*A person edited README.md/.test((await pawl('status', schedule)).stdout),
+    );
+    expect(await pawl('grant', schedule)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('is a schedule'),
+    });
     expect(await person.git.readFile(branch, 'README.md')).toBe(theirs);
   });
 
   test('--every is a schedule that `pawl up` carries out', async () => {
     const { person, sweep } = await shop();
     const { schedule } = await sweep('--every', '30d');
-    await until('the pull request', async () => (await person.github.pulls()).length === 1);
+    await eventually('the pull request', async () => (await person.github.pulls()).length === 1);
 
     await person.git.push('main', { 'news.txt': 'New.' });
     expect(await sweep('--every', '2s')).toEqual({ schedule, every_ms: 2000 });
     const branch = (await person.github.pulls())[0]!.head.ref;
-    await until('the next sweep', async () => (await person.git.readFile(branch, 'news.txt')) !== null);
+    await eventually('the next sweep', async () => (await person.git.readFile(branch, 'news.txt')) !== null);
     expect(await sweep('--every', 'off')).toEqual({ schedule, removed: true });
     expect(await person.github.pulls()).toHaveLength(1);
   });

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { parse } from 'yaml';
 import { packageRoot } from '../../config/package-root.ts';
+import { eventually } from '../support/eventually.ts';
 import { openPlanner, type Planner, resultIn, statusesOf, task, writes } from '../support/plans.ts';
 import { forEver, type Play } from '../support/puppet/puppeteer.ts';
-import { until } from '../support/run-cli.ts';
 
 let pawl: Planner;
 afterEach(() => pawl.close());
@@ -20,6 +20,14 @@ const hangsOnce: Play = async (turn) => {
   return turn.index === 0 ? forEver : 'Done.';
 };
 const PLAYS = { first: writes({ 'first.txt': '1' }), second: hangsOnce };
+
+async function stopInSecondTask() {
+  pawl = await openPlanner(PLAYS);
+  await pawl.savePlan(CHAIN);
+  const child = pawl.spawn(pawl.args);
+  await eventually('the second task', () => pawl.turnsOf('second').length > 0);
+  return child.kill('SIGINT');
+}
 
 test('a failed branch is skipped to its end, the other goes on, and the next run does only the rest', async () => {
   let isMendable = false;
@@ -58,11 +66,7 @@ test('a failed branch is skipped to its end, the other goes on, and the next run
 });
 
 test('Ctrl-C ends the plan as canceled, with its verified files kept', async () => {
-  pawl = await openPlanner(PLAYS);
-  await pawl.savePlan(CHAIN);
-  const child = pawl.spawn(pawl.args);
-  await until('the second task', () => pawl.turnsOf('second').length > 0);
-  const run = await child.kill('SIGINT');
+  const run = await stopInSecondTask();
 
   expect(run.code).toBe(1);
   expect(resultIn(run)).toMatchObject({ status: 'canceled', file_count: 1, scratch: null });
@@ -73,11 +77,7 @@ test('Ctrl-C ends the plan as canceled, with its verified files kept', async () 
 });
 
 test('a finished file that was deleted while the run was stopped is made again', async () => {
-  pawl = await openPlanner(PLAYS);
-  await pawl.savePlan(CHAIN);
-  const child = pawl.spawn(pawl.args);
-  await until('the second task', () => pawl.turnsOf('second').length > 0);
-  await child.kill('SIGINT');
+  await stopInSecondTask();
   await rm(pawl.out, { recursive: true });
 
   expect(resultIn(await pawl.run(pawl.args))).toMatchObject({ status: 'completed', file_count: 2 });
@@ -85,11 +85,7 @@ test('a finished file that was deleted while the run was stopped is made again',
 });
 
 test('--force counts when it is added after a stop, and no finished task is redone', async () => {
-  pawl = await openPlanner(PLAYS);
-  await pawl.savePlan(CHAIN);
-  const child = pawl.spawn(pawl.args);
-  await until('the second task', () => pawl.turnsOf('second').length > 0);
-  await child.kill('SIGINT');
+  await stopInSecondTask();
   await pawl.write('out/second.txt', 'mine');
 
   expect(resultIn(await pawl.run([...pawl.args, '--force'])).status).toBe('completed');

@@ -4,7 +4,6 @@ import type { ProdifyActivities, Snapshot } from '../../workflows/prodify/activi
 import type { Evaluation } from '../../workflows/prodify/evaluation.ts';
 import { summariseLog } from '../../workflows/prodify/history.ts';
 import { type Execution, FRESH_STATE } from '../../workflows/prodify/state.ts';
-import { totalUsage } from '../../workflows/shared/agent-turn.ts';
 import { hostQueue } from '../../workflows/shared/queues.ts';
 import { DEFAULT_WAITS } from '../../workflows/shared/waits.ts';
 import { startTestTemporal } from '../support/temporal.ts';
@@ -12,7 +11,6 @@ import { startTestTemporal } from '../support/temporal.ts';
 // The workflow and the server are real. The activities answer from memory, as only history is measured here.
 test("a plan of 200 steps stays far within Temporal's limits on history", async () => {
   const steps = Array.from({ length: 200 }, (_, n) => `step-${n}-extract-a-service`);
-  const spend = totalUsage([]);
   const log: Execution[] = [];
   let snapshot: Snapshot = {
     state: FRESH_STATE,
@@ -28,7 +26,6 @@ test("a plan of 200 steps stays far within Temporal's limits on history", async 
       maxAttempts: 3,
       candidate: null,
       lastVerdict: null,
-      spend,
     },
   };
   const activities: ProdifyActivities = {
@@ -42,7 +39,6 @@ test("a plan of 200 steps stays far within Temporal's limits on history", async 
     runProdifyTurn: async () => ({
       outcome: 'replied',
       summary: '',
-      threadUsage: spend,
       lacking: [],
       edited: false,
       review: { verdict: 'PASS', detail: '' },

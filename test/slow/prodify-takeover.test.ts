@@ -1,9 +1,15 @@
-import { FRESH_STATE } from '../../workflows/prodify/state.ts';
+import { join } from 'node:path';
 import { openShop, planOf, QUICK } from '../support/prodify.ts';
 import { type Cli, openCli } from '../support/run-cli.ts';
 
 const PATIENCE = 600_000;
 const TIDY = 'module.exports = (x, y) => x + y;';
+const AWAITS_VALIDATION = {
+  status: 'awaiting_validation',
+  last_completed_task: '05-refactor',
+  next_task: '06-validate',
+  selected_refactor_step: 'a',
+};
 let cli: Cli;
 beforeEach(async () => void (cli = await openCli()));
 afterEach(() => cli.close());
@@ -17,15 +23,7 @@ test.each([
   async (where, turns, code) => {
     const script = `if (task === '06-validate' && !prompt.includes('+${code}')) reply('BLOCKED: There is no diff.');`;
     const shop = await openShop(cli, { script });
-    const state = {
-      ...FRESH_STATE,
-      status: 'awaiting_validation',
-      last_completed_task: '05-refactor',
-      next_task: '06-validate',
-      selected_refactor_step: 'a',
-    };
-    await shop.planned(planOf(['a']));
-    await cli.write('shop/.prodify/artifacts/run_state.json', JSON.stringify(state));
+    await shop.planned(planOf(['a']), AWAITS_VALIDATION);
     if (where !== 'nowhere') await cli.write('shop/src/add.js', `${TIDY}\n`);
     if (where === 'committed') {
       shop.git('add', '.');
@@ -47,18 +45,37 @@ test.each([
 );
 
 test(
+  "the gain of the user's own commit counts once its step has passed, also after the plan is edited",
+  async () => {
+    const shop = await openShop(cli);
+    await cli.write(
+      'shop/src/add.js',
+      `module.exports = (a, b) => {\n${'  if (a > b) a++;\n'.repeat(7)}};\n`,
+    );
+    shop.git('commit', '-qam', 'Tangle');
+    await shop.planned(planOf(['a', 'b']), AWAITS_VALIDATION);
+    await cli.write('shop/src/add.js', `${TIDY}\n`);
+    shop.git('commit', '-qam', 'Do a');
+
+    const { evaluation, artifacts } = await shop.pawl('run', ...QUICK);
+    expect(evaluation).toMatchObject({
+      commits: { before: shop.git('rev-parse', 'main^') },
+      steps: ['a', 'b'],
+      maintainability: { excess_complexity: { before: 3, after: 0 } },
+      validation: { before: null, after: 'PASS' },
+    });
+    expect(evaluation.verdict).not.toContain('no step declared');
+    await cli.write(join(artifacts, 'refactor_plan.md'), planOf(['c']));
+    expect(await shop.pawl('evaluate')).toMatchObject(evaluation);
+  },
+  PATIENCE,
+);
+
+test(
   'a commit that was taken over and failed does not pass by a later edit beside it',
   async () => {
     const shop = await openShop(cli);
-    const state = {
-      ...FRESH_STATE,
-      status: 'awaiting_validation',
-      last_completed_task: '05-refactor',
-      next_task: '06-validate',
-      selected_refactor_step: 'a',
-    };
-    await shop.planned(planOf(['a']));
-    await cli.write('shop/.prodify/artifacts/run_state.json', JSON.stringify(state));
+    await shop.planned(planOf(['a']), AWAITS_VALIDATION);
     shop.git('rm', '-q', 'test/add.test.js');
     shop.git('add', '.');
     shop.git('commit', '-qm', 'Do a');

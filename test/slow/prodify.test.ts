@@ -100,7 +100,7 @@ test(
         await fetch(`${url}/repos/${repo}/pulls`, { headers: { authorization: `token ${humanToken}` } })
       ).json();
       expect(pulls).toMatchObject([
-        { html_url: run.pull_request, head: { sha: shop.git('rev-parse', more.branch) } },
+        { html_url: run.pull_request.url, head: { sha: shop.git('rev-parse', more.branch) } },
       ]);
       expect(more.steps[1].status).toBe('completed');
     } finally {

@@ -57,7 +57,7 @@ describe('with `pawl up` running', () => {
       await issue.waitsFor('review');
       const { pullRequest } = (await issue.record())!;
       const pull = () => team.person.github.pull(pullRequest!.number);
-      expect([await issue.status(), pullRequest?.url]).toEqual(['PM Review', run.pull_request]);
+      expect([await issue.status(), pullRequest?.url]).toEqual(['PM Review', run.pull_request.url]);
       expect((await issue.record())?.handoffs).toMatchObject([{ sha: (await pull()).head.sha }]);
 
       expect((await prodify('resume', folder, '--max-steps', '2')).issue).toEqual(run.issue);

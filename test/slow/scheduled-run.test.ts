@@ -9,7 +9,7 @@ import { createLogger } from '../../workers/logger.ts';
 import { startWorkers } from '../../workers/workers.ts';
 import { SHARED_QUEUE } from '../../workflows/shared/queues.ts';
 import { bundleSample, openSample } from '../client/runs/sample.ts';
-import { until } from '../support/run-cli.ts';
+import { eventually } from '../support/eventually.ts';
 import { startTestTemporal } from '../support/temporal.ts';
 
 test("a run on a host's own workers is listed, can be cancelled, and shows its failure", async () => {
@@ -42,7 +42,7 @@ test("a run on a host's own workers is listed, can be cancelled, and shows its f
     });
   try {
     await tick('hold');
-    await until('the step', () => isWorking);
+    await eventually('the step', () => isWorking);
     expect(await pawl.json('status', id)).toMatchObject({ status: 'running', detail: 'At hold.' });
     expect(await pawl.json('cancel', id)).toEqual({ id, stopped: true });
     expect(isWorking).toBe(false);

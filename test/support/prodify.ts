@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SECTIONS } from '../../activities/prodify/artifacts/shortfalls.ts';
-import { FRESH_STATE } from '../../workflows/prodify/state.ts';
+import { FRESH_STATE, type RunState } from '../../workflows/prodify/state.ts';
 import type { Cli } from './run-cli.ts';
 
 export const TEST =
@@ -62,8 +62,8 @@ export async function openShop(cli: Cli, { script = '', plan = planOf(['a']), co
     git,
     pawl,
     /** Leaves a run that has its plan, which spares a test the first four turns. */
-    async planned(text: string) {
-      const state = { ...FRESH_STATE, last_completed_task: '04-plan', next_task: '05-refactor' };
+    async planned(text: string, later: Partial<RunState> = {}) {
+      const state = { ...FRESH_STATE, last_completed_task: '04-plan', next_task: '05-refactor', ...later };
       await cli.write('shop/.prodify/artifacts/run_state.json', JSON.stringify(state));
       await cli.write('shop/.prodify/artifacts/refactor_plan.md', text);
     },

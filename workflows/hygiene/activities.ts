@@ -1,5 +1,4 @@
-import type { Usage } from '../shared/agent-turn.ts';
-import type { IssueOrder, RunIssue } from '../shared/run-issue.ts';
+import type { IssueOrder, RunIssue, RunPullRequest } from '../shared/run-issue.ts';
 import type { Category } from './categories.ts';
 
 /** Where a run works. Shortlists, proposals and reports stay in files, and history holds only counts and keys. */
@@ -38,22 +37,15 @@ export interface SweepBranch extends PullRequestOrder {
   name: string;
 }
 
-export interface SweptPullRequest {
-  number: number;
-  url: string;
-  state: 'open' | 'closed' | 'merged';
-}
-
 export interface Swept {
-  pull: SweptPullRequest | null;
+  pull: RunPullRequest | null;
   issue: RunIssue | null;
 }
 
-export type AgentAnswer = { usage: Usage } & (
+export type AgentAnswer =
   | { outcome: 'usable' }
   /** An `unusable` reply may be asked for again. A `failed` turn may not. */
-  | { outcome: 'unusable' | 'failed'; problem: string }
-);
+  | { outcome: 'unusable' | 'failed'; problem: string };
 
 export interface HygieneActivities {
   scanDocs(site: Site, order: CheckOrder): Promise<{ docs: number; shortlisted: number; batches: number }>;
@@ -77,11 +69,11 @@ export interface HygieneActivities {
   /** A workspace on the branch of the open sweep, or on a new one, with the base branch taken in. */
   ensureSweepBranch(runId: string, order: PullRequestOrder): Promise<{ branch: SweepBranch; root: string }>;
   /** Null while the branch changes nothing. */
-  ensureSweepPullRequest(site: Site, branch: SweepBranch): Promise<SweptPullRequest | null>;
+  ensureSweepPullRequest(site: Site, branch: SweepBranch): Promise<RunPullRequest | null>;
   ensureSweepIssue(
     site: Site,
     branch: SweepBranch,
-    pull: SweptPullRequest,
+    pull: RunPullRequest,
     order: IssueOrder,
   ): Promise<RunIssue>;
 }

@@ -45,7 +45,6 @@ async function classify(run: Run, site: Site, batch: number): Promise<string> {
     const answer: AgentAnswer = await run
       .step(`Classify batch ${batch + 1}`, 'agents')
       .classifyDocs(site, { key, batch, complaint });
-    run.spent(answer.usage);
     if (answer.outcome === 'usable') return key;
     if (answer.outcome === 'failed' || ask === MAX_ASKS) {
       fail(`The agent could not classify batch ${batch + 1}. ${answer.problem}`);

@@ -27,6 +27,5 @@ export async function draft(run: Run, site: Site, id: string, approved: string[]
   const key = `${runKey()}:rewrite:${id}`;
   run.tell('drafting', `Drafting the rewrite ${id}.`);
   const answer = await run.step(`Draft ${id}`, 'agents').draftDocRewrite(site, { key, id, approved });
-  run.spent(answer.usage);
   return answer.outcome === 'usable' ? { turnKey: key } : { problem: answer.problem };
 }

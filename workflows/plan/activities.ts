@@ -1,4 +1,4 @@
-import type { Usage } from '../shared/agent-turn.ts';
+import type { RunIssue } from '../shared/run-issue.ts';
 import type { GraphNode } from './schedule.ts';
 
 /** The plan itself, and all that agents write, stay in the run's folder. */
@@ -35,9 +35,8 @@ export interface Goal {
   issues: boolean;
 }
 
-export type Drafted = { usage: Usage } & (
-  { outcome: 'planned'; tasks: number } | { outcome: 'refused' | 'failed'; reason: string }
-);
+export type Drafted =
+  { outcome: 'planned'; tasks: number } | { outcome: 'refused' | 'failed'; reason: string };
 
 export interface Prepared {
   graph: GraphNode[];
@@ -59,11 +58,6 @@ export interface Filing {
   repo: string | null;
 }
 
-export interface FiledIssue {
-  key: string;
-  url: string;
-}
-
 /** Linear's ids for where the sub-issues go. */
 export interface Placement {
   teamId: string;
@@ -73,7 +67,7 @@ export interface Placement {
   projectId: string | null;
 }
 
-export interface FiledParent extends FiledIssue {
+export interface FiledParent extends RunIssue {
   placement: Placement;
   /** Empty if the goal was filed with another plan, which then stands. */
   graph: GraphNode[];
@@ -85,16 +79,13 @@ export interface PlanActivities {
   ): Promise<Drafted>;
 
   preparePlan(execution: Execution): Promise<Prepared>;
-  generateTask(
-    execution: Execution,
-    attempt: Attempt,
-    refusal: string | null,
-  ): Promise<{ failure: string | null; usage: Usage }>;
+  /** Returns why the turn gave nothing to verify, or null. */
+  generateTask(execution: Execution, attempt: Attempt, refusal: string | null): Promise<string | null>;
   /** Puts the files in the workspace if they pass. */
   verifyTask(execution: Execution, attempt: Attempt): Promise<Verdict>;
   failTask(execution: Execution, attempt: Attempt, reason: string): Promise<void>;
 
   ensurePlanParent(filing: Filing): Promise<FiledParent>;
   /** The sub-issues that block it must exist. */
-  ensureSubIssue(filing: Filing, placement: Placement, task: number): Promise<FiledIssue>;
+  ensureSubIssue(filing: Filing, placement: Placement, task: number): Promise<RunIssue>;
 }

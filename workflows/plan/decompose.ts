@@ -1,9 +1,7 @@
 import { ApplicationFailure } from '@temporalio/workflow';
-import { totalUsage } from '../shared/agent-turn.ts';
 import { FAILURE } from '../shared/failures.ts';
 import { emit, runActivities, type RunInput, runKey, showRun } from '../shared/run.ts';
 import type { Drafted, Goal, PlanActivities } from './activities.ts';
-import type { PlanEvent } from './events.ts';
 
 export interface DecomposeJob {
   do: 'decompose';
@@ -19,18 +17,16 @@ export async function decompose(
 ): Promise<void> {
   const agent = runActivities<PlanActivities>(run, 'agents', 'Break the goal into tasks');
   const order = { runId: run.id, key: runKey(), workspace, goal };
-  showRun(run, { status: 'running', detail: 'Planning.', spend: totalUsage([]) });
+  showRun(run, { status: 'running', detail: 'Planning.' });
 
   let faults: string | null = null;
   for (let attempt = 1; ; attempt++) {
     const text = faults === null ? 'Planning' : `Planning again (attempt ${attempt}), because of:\n${faults}`;
-    emit<PlanEvent>(run, { type: 'planning', attempt, text });
+    emit(run, { type: 'planning', text });
     const drafted: Drafted = await agent.decomposeGoal({ ...order, attempt, faults });
-    const spend = drafted.usage;
     if (drafted.outcome === 'planned') {
-      return showRun(run, { status: 'completed', detail: `Tasks planned: ${drafted.tasks}.`, spend });
+      return showRun(run, { status: 'completed', detail: `Tasks planned: ${drafted.tasks}.` });
     }
-    showRun(run, { status: 'running', detail: 'Planning.', spend });
     if (drafted.outcome === 'failed' || attempt > fixAttempts) {
       throw ApplicationFailure.nonRetryable(
         `The agent gave no plan that can run.\n${drafted.reason}`,

@@ -1,5 +1,4 @@
 import { continueAsNew, isCancellation, workflowInfo } from '@temporalio/workflow';
-import { totalUsage, type Usage } from '../shared/agent-turn.ts';
 import { emit, runActivities, type RunInput, runKey, showRun } from '../shared/run.ts';
 import type { Execution, Permissions, PlanActivities } from './activities.ts';
 import type { PlanEvent } from './events.ts';
@@ -9,7 +8,6 @@ import { runTask } from './task.ts';
 interface Progress {
   graph: GraphNode[];
   states: TaskState[];
-  spend: Usage;
 }
 
 export interface ExecuteJob extends Permissions {
@@ -36,18 +34,14 @@ export async function execute(run: RunInput, job: ExecuteJob): Promise<void> {
   }
   const statuses = progress.states.map(statusOf);
   const status = planStatus(statuses);
-  showRun(run, {
-    status: RUN_STATUS[status],
-    detail: `${status}: ${tally(statuses)}.`,
-    spend: progress.spend,
-  });
+  showRun(run, { status: RUN_STATUS[status], detail: `${status}: ${tally(statuses)}.` });
 }
 
 async function prepare(run: RunInput, execution: Execution): Promise<Progress> {
   const { preparePlan } = runActivities<PlanActivities>(run, 'quick', 'Prepare the workspace');
   const { graph, kept } = await preparePlan(execution);
   const states = graph.map((_node, task): TaskState => (kept.includes(task) ? 'completed' : 'waiting'));
-  return { graph, states, spend: totalUsage([]) };
+  return { graph, states };
 }
 
 /** Returns with no task running: at the graph's end, or once history is long enough to continue as new. */
@@ -55,17 +49,14 @@ async function runGraph(
   run: RunInput,
   { maxConcurrency, fixAttempts }: ExecuteJob,
   execution: Execution,
-  progress: Progress,
+  { graph, states }: Progress,
 ): Promise<void> {
-  const { graph, states } = progress;
   const idOf = (task: number): string => graph[task]?.id ?? '';
   const running = new Set<Promise<void>>();
 
   async function carryOut(task: number): Promise<void> {
     states[task] = 'running';
-    const { state, usage } = await runTask({ run, execution, task, id: idOf(task), fixAttempts });
-    states[task] = state;
-    if (usage !== null) progress.spend = totalUsage([progress.spend, usage]);
+    states[task] = await runTask({ run, execution, task, id: idOf(task), fixAttempts });
   }
 
   try {
@@ -82,7 +73,7 @@ async function runGraph(
         running.add(work);
       }
       if (running.size === 0) return;
-      showRun(run, { status: 'running', detail: `${tally(states)}.`, spend: progress.spend });
+      showRun(run, { status: 'running', detail: `${tally(states)}.` });
       await Promise.race(running);
     }
   } finally {

@@ -1,7 +1,6 @@
-import { totalUsage } from '../shared/agent-turn.ts';
+import type { RunIssue } from '../shared/run-issue.ts';
 import { emit, runActivities, type RunInput, showRun } from '../shared/run.ts';
-import type { FiledIssue, Filing, PlanActivities } from './activities.ts';
-import type { PlanEvent } from './events.ts';
+import type { Filing, PlanActivities } from './activities.ts';
 import { inOrder } from './schedule.ts';
 
 export interface FileJob extends Omit<Filing, 'runId'> {
@@ -9,9 +8,9 @@ export interface FileJob extends Omit<Filing, 'runId'> {
 }
 
 export interface Filed {
-  parent: FiledIssue;
+  parent: RunIssue;
   /** Empty if the goal was filed before, with another plan. */
-  issues: (FiledIssue & { task: string })[];
+  issues: (RunIssue & { task: string })[];
 }
 
 /** Blockers come first, so that each sub-issue has all its relations before it is ready to be built. */
@@ -19,7 +18,7 @@ export async function fileIssues(run: RunInput, { team, repo }: FileJob): Promis
   const filing = { runId: run.id, team, repo };
   const linear = (summary: string): PlanActivities => runActivities<PlanActivities>(run, 'quick', summary);
   const tell = (key: string, what: string): void =>
-    emit<PlanEvent>(run, { type: 'issue_filed', key, text: `${key}: ${what}` });
+    emit(run, { type: 'issue_filed', text: `${key}: ${what}` });
 
   const { placement, graph, ...parent } = await linear('File the parent').ensurePlanParent(filing);
   tell(parent.key, 'the parent');
@@ -30,6 +29,6 @@ export async function fileIssues(run: RunInput, { team, repo }: FileJob): Promis
     issues.push({ task: id, ...issue });
     tell(issue.key, id);
   }
-  showRun(run, { status: 'completed', detail: `Filed as ${parent.key}.`, spend: totalUsage([]) });
+  showRun(run, { status: 'completed', detail: `Filed as ${parent.key}.` });
   return { parent, issues };
 }

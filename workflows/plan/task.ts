@@ -1,6 +1,4 @@
-import { ActivityFailure, isCancellation } from '@temporalio/workflow';
-import type { Usage } from '../shared/agent-turn.ts';
-import { explain } from '../shared/failures.ts';
+import { explain, isFailedStep } from '../shared/failures.ts';
 import { runActivities, type RunInput } from '../shared/run.ts';
 import type { Execution, PlanActivities } from './activities.ts';
 
@@ -12,25 +10,24 @@ export interface TaskOrder {
   fixAttempts: number;
 }
 
-export interface TaskEnd {
-  state: 'completed' | 'failed';
-  usage: Usage | null;
-}
-
 /** Generates and verifies, until the task passes or its tries are spent. */
-export async function runTask({ run, execution, task, id, fixAttempts }: TaskOrder): Promise<TaskEnd> {
+export async function runTask({
+  run,
+  execution,
+  task,
+  id,
+  fixAttempts,
+}: TaskOrder): Promise<'completed' | 'failed'> {
   const agent = runActivities<PlanActivities>(run, 'agents', `Generate ${id}`);
   const verifier = runActivities<PlanActivities>(run, 'commands', `Verify ${id}`);
   let number = 0;
-  let usage: Usage | null = null;
 
   async function whyItFails(): Promise<string | null> {
     let refusal: string | null = null;
     for (let refusals = 0; refusals <= fixAttempts;) {
       const attempt = { task, number: ++number };
-      const turn = await agent.generateTask(execution, attempt, refusal);
-      usage = turn.usage;
-      if (turn.failure !== null) return turn.failure;
+      const failure = await agent.generateTask(execution, attempt, refusal);
+      if (failure !== null) return failure;
       const verdict = await verifier.verifyTask(execution, attempt);
       if (verdict.outcome === 'completed') return null;
       if (verdict.outcome === 'failed') return verdict.reason;
@@ -43,14 +40,14 @@ export async function runTask({ run, execution, task, id, fixAttempts }: TaskOrd
   }
 
   const reason = await whyItFails().catch((error: unknown) => {
-    if (isCancellation(error) || !(error instanceof ActivityFailure)) throw error;
+    if (!isFailedStep(error)) throw error;
     return explain(error);
   });
-  if (reason === null) return { state: 'completed', usage };
+  if (reason === null) return 'completed';
   await runActivities<PlanActivities>(run, 'quick', `Give up ${id}`).failTask(
     execution,
     { task, number },
     reason,
   );
-  return { state: 'failed', usage };
+  return 'failed';
 }

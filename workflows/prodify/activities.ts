@@ -1,9 +1,8 @@
-import type { PullRequestFacts } from '../issue/facts.ts';
-import type { TurnResult, Usage } from '../shared/agent-turn.ts';
-import type { RunIssue } from '../shared/run-issue.ts';
+import type { TurnResult } from '../shared/agent-turn.ts';
+import type { RunIssue, RunPullRequest } from '../shared/run-issue.ts';
 import type { CommandsResult } from '../shared/validation.ts';
 import type { Evaluation } from './evaluation.ts';
-import type { Facts } from './resolver.ts';
+import type { EndStatus, Facts } from './resolver.ts';
 import type { Execution, RunState, Task } from './state.ts';
 import type { Evidence, Verdict } from './verdict.ts';
 
@@ -22,7 +21,8 @@ export interface Progress {
   /** The edits of an attempt that the budget cut short, which the next one starts from. */
   unfinished?: string;
   lastVerdict: Verdict['outcome'] | null;
-  spend: Usage;
+  /** The commit before the user's own, once the step that was taken over with it has passed. */
+  evaluatedFrom?: string;
 }
 
 export interface Snapshot extends Facts {
@@ -57,15 +57,13 @@ export interface TurnOrder {
   complaints: string[];
 }
 
-export interface Reply extends Pick<TurnResult, 'outcome' | 'summary' | 'threadUsage'> {
+export interface Reply extends Pick<TurnResult, 'outcome' | 'summary'> {
   /** Without these the reply is of no use. */
   lacking: string[];
   review: Evidence['review'];
   /** Whether a task that may only read left edits, which were thrown away. */
   edited: boolean;
 }
-
-export type Pull = Pick<PullRequestFacts, 'number' | 'url' | 'state'>;
 
 export interface ProdifyActivities {
   readProdifyRun(runId: string): Promise<Snapshot>;
@@ -97,15 +95,15 @@ export interface ProdifyActivities {
   evaluateProdifyRun(runId: string): Promise<Evaluation>;
   releaseProdifyCheckouts(runId: string): Promise<void>;
   /** Null unless the run asked for one. */
-  ensureProdifyPullRequest(runId: string, evaluation: Evaluation): Promise<Pull | null>;
+  ensureProdifyPullRequest(runId: string, evaluation: Evaluation): Promise<RunPullRequest | null>;
   /** Null unless the run asked for one. */
-  ensureProdifyIssue(runId: string, evaluation: Evaluation, pull: Pull): Promise<RunIssue | null>;
+  ensureProdifyIssue(runId: string, evaluation: Evaluation, pull: RunPullRequest): Promise<RunIssue | null>;
 }
 
 export interface ProdifyEnding {
-  status: 'completed' | 'blocked' | 'failed';
+  status: EndStatus;
   detail: string;
   evaluation: Evaluation | null;
-  pullRequest: string | null;
+  pull: RunPullRequest | null;
   issue: RunIssue | null;
 }

@@ -1,4 +1,3 @@
-import { totalUsage } from '../shared/agent-turn.ts';
 import type { Lane } from '../shared/queues.ts';
 import { emit, runActivities, type RunInput, runKey, showRun } from '../shared/run.ts';
 import type { Change, ProdifyActivities, Progress, Reply, Snapshot } from './activities.ts';
@@ -41,7 +40,7 @@ export class Cycle {
 
   async begin(detail: string, state: Partial<RunState> = {}): Promise<void> {
     this.say(detail);
-    showRun(this.run, { status: 'running', detail, spend: this.progress.spend });
+    showRun(this.run, { status: 'running', detail });
     this.state = {
       ...this.state,
       ...state,
@@ -54,7 +53,6 @@ export class Cycle {
 
   /** A turn on a new thread. A reply that falls short goes back once, with the reason. */
   async ask(): Promise<Reply & { key: string }> {
-    const { spend } = this.progress;
     const send = async (round: number, complaints: string[]): Promise<Reply & { key: string }> => {
       const key = `${this.key}:${round}`;
       const order = {
@@ -65,7 +63,6 @@ export class Cycle {
         complaints,
       };
       const reply = await this.on('agents', this.task).runProdifyTurn(this.run.id, order);
-      this.progress = { ...this.progress, spend: totalUsage([spend, reply.threadUsage]) };
       if (reply.edited) this.say(`${this.task} may not change code, so its edits were thrown away.`);
       return { ...reply, key };
     };

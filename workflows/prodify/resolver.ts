@@ -19,6 +19,15 @@ export interface Resolution {
   state_requirements: string[];
 }
 
+export type EndStatus = 'completed' | 'blocked' | 'failed';
+
+/** How a run has ended, by the decision that stops it. */
+export const END_STATUS: Partial<Record<Resolution['decision'], EndStatus>> = {
+  stop_complete: 'completed',
+  stop_blocked: 'blocked',
+  stop_failed: 'failed',
+};
+
 const resolution =
   (decision: Resolution['decision'], resolved_task: Task | null = null) =>
   (reason: string, resume_condition: string, ...state_requirements: string[]): Resolution => ({

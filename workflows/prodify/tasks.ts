@@ -128,6 +128,7 @@ export async function validate(cycle: Cycle): Promise<void> {
     maxAttempts: snapshot.attemptsPerStep,
     candidate: null,
     candidateBase: undefined,
+    evaluatedFrom: candidateBase === head ? cycle.progress.evaluatedFrom : candidateBase,
   };
   await cycle.save({ ...change, progress });
   cycle.say(`${note} Committed as ${landed.slice(0, 7)}.`);

@@ -1,10 +1,10 @@
-import { ActivityFailure, continueAsNew, isCancellation, workflowInfo } from '@temporalio/workflow';
-import { explain } from '../shared/failures.ts';
+import { continueAsNew, workflowInfo } from '@temporalio/workflow';
+import { explain, isFailedStep } from '../shared/failures.ts';
 import { runActivities, type RunInput, showRun } from '../shared/run.ts';
 import type { ProdifyActivities, ProdifyEnding, Snapshot } from './activities.ts';
 import { Cycle } from './cycle.ts';
 import type { Evaluation } from './evaluation.ts';
-import { type Resolution, resolve } from './resolver.ts';
+import { END_STATUS, type Resolution, resolve } from './resolver.ts';
 import { parseState } from './state.ts';
 import { analyse, baseline, refactor, validate } from './tasks.ts';
 
@@ -33,7 +33,7 @@ async function perform(cycle: Cycle): Promise<void> {
     else if (cycle.task === '06-validate') await validate(cycle);
     else await analyse(cycle);
   } catch (error) {
-    if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+    if (!isFailedStep(error)) throw error;
     await cycle.block(explain(error));
   }
 }
@@ -51,8 +51,8 @@ async function finish(run: RunInput, { progress }: Snapshot, resolution: Resolut
       ? await on('File the issue').ensureProdifyIssue(run.id, result, pull)
       : null;
   const ending = endingOf(resolution, evaluation);
-  showRun(run, { ...ending, spend: progress.spend });
-  return { ...ending, evaluation, pullRequest: pull?.url ?? null, issue };
+  showRun(run, ending);
+  return { ...ending, evaluation, pull, issue };
 }
 
 function endingOf(
@@ -65,7 +65,7 @@ function endingOf(
       detail: evaluation ? `${evaluation.result}: ${evaluation.verdict}` : 'Done.',
     };
   return {
-    status: decision === 'stop_blocked' ? 'blocked' : 'failed',
+    status: END_STATUS[decision] ?? 'failed',
     detail:
       state_requirements.length === 0
         ? reason

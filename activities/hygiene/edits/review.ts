@@ -7,7 +7,7 @@ import type { Doc } from '../scan/doc.ts';
 import { matcherOf } from '../scan/exemptions.ts';
 import { readInbound } from '../scan/inbound.ts';
 import type { Block, LineRange } from '../scan/markdown.ts';
-import { mapInTurns } from '../scan/turns.ts';
+import { mapInSlices } from '../scan/slices.ts';
 import { type Checked, checkEdit } from './conditions.ts';
 import { safetyTier, type Tier } from './kinds.ts';
 import { type Edit, editOf, type Proposal, type Refusal } from './proposal.ts';
@@ -45,7 +45,7 @@ export async function review(
   rules: Rules,
 ): Promise<(Accepted | Refusal)[]> {
   const claims = new Map<string, Set<Edit>>();
-  const candidates = await mapInTurns(proposals.entries(), ([index, proposal]): Candidate | Refusal => {
+  const candidates = await mapInSlices(proposals.entries(), ([index, proposal]): Candidate | Refusal => {
     const candidate = checkAlone(corpus, proposal, (path) => rules.expectedHash(path, index));
     if ('refused' in candidate) return candidate;
     const earlier = claims.get(candidate.doc.file) ?? new Set();

@@ -6,7 +6,7 @@ import { type Proposal, proposalSchema, type Refusal } from '../edits/proposal.t
 import { type Accepted, review } from '../edits/review.ts';
 import type { Corpus } from '../scan/corpus.ts';
 import type { Scan } from '../scan/result.ts';
-import { mapInTurns } from '../scan/turns.ts';
+import { mapInSlices } from '../scan/slices.ts';
 import type { Entry, Report } from './schema.ts';
 import { estimateTokens } from './tokens.ts';
 
@@ -37,7 +37,7 @@ export async function finalize(
   });
 
   const entries: Entry[] = [];
-  await mapInTurns(proposals.entries(), ([index, proposal]) => {
+  await mapInSlices(proposals.entries(), ([index, proposal]) => {
     const verdict = verdicts[index] as Accepted | Refusal;
     if ('refused' in verdict) rejected.push({ path: proposal.path, reason: verdict.refused, proposal });
     else entries.push(entryOf(corpus, proposal, verdict));

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { review } from '../edits/review.ts';
 import type { Corpus } from '../scan/corpus.ts';
-import { mapInTurns } from '../scan/turns.ts';
+import { mapInSlices } from '../scan/slices.ts';
 import { entryOf } from './finalize.ts';
 import { type Entry, hashOf, reportSchema } from './schema.ts';
 
@@ -21,7 +21,7 @@ export async function faultsOf(
     expectedHash: (path, index) =>
       listed.has(path) ? hashOf(entries[index] as Entry) : { refused: 'The file is not on the shortlist.' },
   });
-  const faults = await mapInTurns(verdicts.entries(), ([index, verdict]) => {
+  const faults = await mapInSlices(verdicts.entries(), ([index, verdict]) => {
     const entry = entries[index] as Entry;
     if ('refused' in verdict) return [`${entry.path}: ${verdict.refused}`];
     const stored: Record<string, unknown> = entry;

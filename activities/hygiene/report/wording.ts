@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { bullets, code, codeBlock, paragraphs } from '../../markdown/quote.ts';
 import type { Entry, Report } from './schema.ts';
 
-export function counted(count: number, one: string, many = `${one}s`): string {
+function counted(count: number, one: string, many = `${one}s`): string {
   return `${count} ${count === 1 ? one : many}`;
 }
 

@@ -3,7 +3,7 @@ import { isWithin, trace } from '../../process/real-path.ts';
 import { type Doc, docOf, isMarkdown, readText } from './doc.ts';
 import { exemptPaths, isGenerated } from './exemptions.ts';
 import { type Files, listFiles } from './files.ts';
-import { mapInTurns } from './turns.ts';
+import { mapInSlices } from './slices.ts';
 
 const INSTRUCTIONS = /^(AGENTS|CLAUDE|GEMINI)(\.local|\.override)?\.md$/;
 
@@ -41,7 +41,7 @@ export async function readCorpus(
     .filter((link) => isMarkdown(link) && isOurs(link) && !isWithin(trace(link).real, files.top))
     .map((link) => ({ path: pathOf(link), reason: 'It is a symlink that leaves the repo.' }));
 
-  await mapInTurns(files.regular.filter(isMarkdown), (file) => {
+  await mapInSlices(files.regular.filter(isMarkdown), (file) => {
     const original = originals.get(file);
     const read = original === undefined ? readText(file) : { text: original };
     if ('text' in read) docs.set(file, docOf(file, read.text));

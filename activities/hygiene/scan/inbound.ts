@@ -3,7 +3,7 @@ import { trace } from '../../process/real-path.ts';
 import type { Corpus } from './corpus.ts';
 import { isMarkdown, readText } from './doc.ts';
 import { resolveLink } from './links.ts';
-import { mapInTurns } from './turns.ts';
+import { mapInSlices } from './slices.ts';
 
 const NAME_END = /\.(?:md|markdown|mdx)\b/gi;
 const NAME_START = /[\p{L}\p{N}_./-]*$/u;
@@ -18,7 +18,7 @@ export interface Inbound {
 
 export async function readInbound(corpus: Corpus): Promise<Inbound> {
   const linked = new Set(corpus.files.symlinks.filter(isMarkdown).map((link) => trace(link).real));
-  await mapInTurns(corpus.docs.values(), (doc) => {
+  await mapInSlices(corpus.docs.values(), (doc) => {
     for (const { target } of doc.links) {
       const resolution = resolveLink(corpus, doc, target);
       if ('file' in resolution && resolution.file !== doc.file) linked.add(resolution.file);
@@ -28,7 +28,7 @@ export async function readInbound(corpus: Corpus): Promise<Inbound> {
   const named = new Set<string>();
   // The other files are read only when there is a doc that they could save.
   const isNeeded = [...corpus.judged.keys()].some((file) => !linked.has(file));
-  await mapInTurns(isNeeded ? corpus.files.regular : [], (file) => {
+  await mapInSlices(isNeeded ? corpus.files.regular : [], (file) => {
     for (const name of namesIn(textOf(corpus, file))) {
       if (!file.endsWith(`/${name}`)) named.add(name);
     }

@@ -13,7 +13,7 @@ import { readHistory } from './history.ts';
 import { readInbound } from './inbound.ts';
 import type { Scan } from './result.ts';
 import { SIGN_OF, type Signal } from './signal.ts';
-import { mapInTurns } from './turns.ts';
+import { mapInSlices } from './slices.ts';
 
 export interface ScanRequest {
   /** A real path. */
@@ -41,7 +41,7 @@ export async function scanDocs(request: ScanRequest, host: GitHost, signal: Abor
   };
   const wanted = subtypesOf(category);
   const isWanted = ({ kind }: Signal): boolean => SIGN_OF[kind].some((subtype) => wanted.includes(subtype));
-  const scanned = await mapInTurns(docs, (doc) => ({
+  const scanned = await mapInSlices(docs, (doc) => ({
     path: corpus.pathOf(doc.file),
     sha256: doc.sha256,
     signals: inOrder(signalsOf(doc, survey).filter(isWanted)),

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { cancellationSignal } from '@temporalio/activity';
-import { renderTemplate } from '../../../config/template.ts';
 import type { HygieneActivities, SweepBranch } from '../../../workflows/hygiene/activities.ts';
 import { permanent, transient } from '../../failures.ts';
 import { connectGitHub, type GitHubApi } from '../../github/api.ts';
 import { createRepoSources } from '../../github/repo-source.ts';
 import { isWithin, trace } from '../../process/real-path.ts';
+import { runAuthor } from '../../runs/author.ts';
 import type { RunContext } from '../../runs/context.ts';
 import { ensureRunIssue } from '../../runs/issue.ts';
 import { ensureReportedPullRequest } from '../../runs/pull-request.ts';
@@ -28,11 +28,8 @@ type SweepActivities = Pick<
 export function createSweepActivities(context: RunContext): SweepActivities {
   const { config, host, redactor } = context;
   const connect = (): GitHubApi => connectGitHub(config, redactor);
-  const authorOn = ({ repo, name }: SweepBranch): Author => {
-    const view = { key: 'hygiene', title: TITLE, url: '', repo, branch: name };
-    const { author } = config.git;
-    return { name: renderTemplate(author.name, view), email: renderTemplate(author.email, view) };
-  };
+  const authorOn = ({ repo, name }: SweepBranch): Author =>
+    runAuthor(config, { key: 'hygiene', title: TITLE, repo, branch: name });
 
   async function workspaceOf(runId: string): Promise<Workspace> {
     const workspace = await host.workspaces.open(runId);
@@ -78,8 +75,7 @@ export function createSweepActivities(context: RunContext): SweepActivities {
       }
       const body = redactor.redact(pullRequestBody(changed, outcome));
       const wanted = { branch: name, head: changed.head, title: TITLE, body };
-      const { number, url, state } = await ensureReportedPullRequest(api, branch, wanted);
-      return { number, url, state };
+      return ensureReportedPullRequest(api, branch, wanted);
     },
 
     async ensureSweepIssue({ runId }, { repo, name: branch }, pullRequest, order) {

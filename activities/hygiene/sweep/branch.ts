@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Config } from '../../../config/load.ts';
+import { sameName } from '../../../config/names.ts';
 import type { PullRequestOrder, SweepBranch } from '../../../workflows/hygiene/activities.ts';
 import { permanent } from '../../failures.ts';
 import type { GitHubApi } from '../../github/api.ts';
@@ -27,7 +28,7 @@ export async function chooseBranch(
 ): Promise<SweepBranch> {
   const { repo, folder } = order;
   const baseBranch =
-    config.repos.find((known) => known.repo.toLowerCase() === repo.toLowerCase())?.baseBranch ??
+    config.repos.find((known) => sameName(known.repo, repo))?.baseBranch ??
     (await api.send(repo, 'GET /repos/{owner}/{repo}', {}, z.object({ default_branch: z.string() })))
       .default_branch;
   const prefix = `${config.git.branchPrefix}hygiene-${sha256(folder).slice(0, 6)}-`;

@@ -17,7 +17,7 @@ const task = z.object({
   description: z.string(),
   agent: z.object({ name: z.string(), description: z.string(), instructions: z.string() }),
   depends_on: z.array(z.string()),
-  needs: needs,
+  needs,
 });
 
 /**

@@ -1,9 +1,10 @@
 import type { Config } from '../../../config/load.ts';
-import type { FiledIssue, FiledParent, Filing, Placement } from '../../../workflows/plan/activities.ts';
+import type { FiledParent, Filing, Placement } from '../../../workflows/plan/activities.ts';
+import type { RunIssue } from '../../../workflows/shared/run-issue.ts';
 import { permanent } from '../../failures.ts';
 import type { LinearApi } from '../../linear/api.ts';
-import { readDirectory } from '../../linear/directory.ts';
-import { ensureBlocks, ensureIssue, readPlacement, setStatus } from '../../linear/new-issues.ts';
+import { ensureBlocks, ensureIssue, setStatus } from '../../linear/new-issues.ts';
+import { hasMoved, placementIn } from '../../runs/filing.ts';
 import { stableUuid } from '../../storage/stable-id.ts';
 import { graphOf } from '../format/graph.ts';
 import type { Plan } from '../format/schema.ts';
@@ -17,19 +18,15 @@ function issueId(teamId: string, { repo }: Filing, { goal }: Plan, task: number 
 
 export async function ensurePlanParent(api: LinearApi, config: Config, filing: Filing): Promise<FiledParent> {
   const plan = await openPlanStore(config.dataDir, filing.runId).plan();
-  const team = (await readDirectory(api, config)).teams.find(({ key }) => key.toUpperCase() === filing.team);
-  const readyId = team?.states.readyForBuild?.id;
-  if (!team || !readyId) throw permanent(`linear.teams no longer lists ${filing.team}.`);
-  // Without the label and the project that config asks for, the issue workflow would pass them by.
-  const { labels, projects } = config.linear.only;
-  const place = await readPlacement(api, team.id, { label: labels[0], project: projects[0] });
+  const placement = await placementIn(api, config, filing.team, 'readyForBuild');
+  const { teamId, backlogId, projectId } = placement;
 
   const { identifier, url, description, archivedAt } = await ensureIssue(api, {
-    id: issueId(team.id, filing, plan, 'parent'),
-    teamId: team.id,
-    stateId: place.backlogId,
+    id: issueId(teamId, filing, plan, 'parent'),
+    teamId,
+    stateId: backlogId,
     labelIds: [],
-    projectId: place.projectId,
+    projectId,
     ...parentText(plan),
   });
   if (archivedAt !== null) {
@@ -38,7 +35,7 @@ export async function ensurePlanParent(api: LinearApi, config: Config, filing: F
     );
   }
   const graph = description?.includes(fingerprintOf(plan)) ? graphOf(plan.tasks) : [];
-  return { key: identifier, url, graph, placement: { teamId: team.id, readyId, ...place } };
+  return { key: identifier, url, graph, placement };
 }
 
 /** It is made in the backlog, since in Ready for Build it would be built before it had its blockers. */
@@ -48,7 +45,7 @@ export async function ensureSubIssue(
   filing: Filing,
   { teamId, backlogId, readyId, labelIds, projectId }: Placement,
   index: number,
-): Promise<FiledIssue> {
+): Promise<RunIssue> {
   const plan = await openPlanStore(config.dataDir, filing.runId).plan();
   const task = plan.tasks[index];
   if (task === undefined) throw permanent(`The stored plan of ${filing.runId} has no task ${index + 1}.`);
@@ -63,8 +60,7 @@ export async function ensureSubIssue(
     projectId,
     ...subIssueText(task, filing.repo),
   });
-  // Once it has moved, its status and its relations are people's to change.
-  if (issue.state.id === backlogId && issue.stateHistory.length <= 1 && issue.archivedAt === null) {
+  if (!hasMoved(issue, backlogId)) {
     for (const blocker of graphOf(plan.tasks)[index]?.after ?? [])
       await ensureBlocks(api, idOf(blocker), idOf(index));
     await setStatus(api, idOf(index), readyId);

@@ -19,7 +19,7 @@ test('a run can be watched and cancelled, and goes on without repeating a step o
   await pawl.holding('shop');
   expect(await pawl.json('status')).toMatchObject({
     issues: [],
-    runs: [{ id, kind: 'sample', status: 'running', detail: 'At hold.', spend: { turns: 1 } }],
+    runs: [{ id, kind: 'sample', status: 'running', detail: 'At hold.', spend: { turns: 2 } }],
   });
   expect(await pawl.json('cancel', id)).toEqual({ id, stopped: true });
   expect(await first.ended).toMatchObject({

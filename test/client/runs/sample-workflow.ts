@@ -1,4 +1,4 @@
-import { type TurnResult, totalUsage } from '../../../workflows/shared/agent-turn.ts';
+import type { TurnResult } from '../../../workflows/shared/agent-turn.ts';
 import { emit, runActivities, type RunInput, runKey, showRun } from '../../../workflows/shared/run.ts';
 
 interface Activities {
@@ -9,20 +9,12 @@ export async function sampleWorkflow(run: RunInput, steps: string[]) {
   const turns: TurnResult[] = [];
   for (const step of steps) {
     if (step === 'bug') throw new TypeError('The workflow has a bug.');
-    showRun(run, {
-      status: 'running',
-      detail: `At ${step}.`,
-      spend: totalUsage(turns.map((turn) => turn.threadUsage)),
-    });
+    showRun(run, { status: 'running', detail: `At ${step}.` });
     turns.push(
       await runActivities<Activities>(run, 'agents', step).takeStep(run, `${runKey()}:${step}`, step),
     );
     emit(run, { type: 'finished', text: `Finished ${step}` });
   }
-  showRun(run, {
-    status: 'completed',
-    detail: 'Took every step.',
-    spend: totalUsage(turns.map((turn) => turn.threadUsage)),
-  });
+  showRun(run, { status: 'completed', detail: 'Took every step.' });
   return turns.map(({ summary }) => summary.trim());
 }

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { runIdFor } from '../../../client/runs/run-id.ts';
 import { packageRoot } from '../../../config/package-root.ts';
-import { openCli, until } from '../../support/run-cli.ts';
+import { eventually } from '../../support/eventually.ts';
+import { openCli } from '../../support/run-cli.ts';
 
 const HERE = join(packageRoot, 'test', 'client', 'runs');
 
@@ -42,7 +43,7 @@ export async function openSample(bundle: string) {
     start: (...args: string[]) => cli.spawn(['sample', ...args], { env }),
     json: async (...args: string[]) => JSON.parse((await cli.run([...args, '--json'])).stdout),
     idOf: (folder: string, ...steps: string[]) => runIdFor('sample', join(cli.dir, folder), steps),
-    holding: (folder: string) => until('the agent', () => calls(folder).includes('hold')),
+    holding: (folder: string) => eventually('the agent', () => calls(folder).includes('hold')),
     letGo: (folder: string) => cli.write(`${folder}/go`, ''),
     hasServer: () => existsSync(join(cli.dataDir, 'temporal-server.json')),
   };

@@ -3,10 +3,13 @@ import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
 import { sameName } from '../../config/names.ts';
 import { parseRepoName } from '../../config/repo-name.ts';
-import type { Filing } from '../../workflows/plan/activities.ts';
 
-/** Where `--to-linear` files. It is checked before the planner is paid. */
-export function targetOf(config: Config, team: string, repo: string | undefined): Omit<Filing, 'runId'> {
+/** Where `--to-linear` or `--issue` files. It is checked before any agent is paid. */
+export function targetOf(
+  config: Config,
+  team: string,
+  repo: string | undefined,
+): { team: string; repo: string | null } {
   const teams = config.linear.teams.map(({ key }) => key);
   const key = teams.find((known) => sameName(known, team));
   if (key === undefined) throw new InputError(unlisted(`the team ${team}`, 'linear.teams', teams, config));
