@@ -7,4 +7,6 @@ export default {
   // The end-to-end tests mostly wait, so two workers pay even on two cores.
   maxWorkers: 2,
   testTimeout: 240_000,
+  // The default is half a second, which a busy machine can miss with nothing left open.
+  workerGracefulExitTimeout: 5000,
 };

@@ -26,11 +26,7 @@ export function readReport(dataDir: string, runId: string): Promise<StoredReport
   return readStored(reportPath(dataDir, runId), reportSchema);
 }
 
-export function writeReport(
-  dataDir: string,
-  workflowId: string,
-  report: Omit<RunReport, 'spend'>,
-): Promise<void> {
+export function writeReport(dataDir: string, workflowId: string, report: RunReport): Promise<void> {
   const stored: StoredReport = { version: 1, ...report, workflowId, updatedAt: new Date().toISOString() };
   return writeStored(reportPath(dataDir, report.id), stored);
 }

@@ -1,26 +1,18 @@
 import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
 import { openClaims } from '../../activities/agents/claims.ts';
 import { endProcessGroup } from '../../activities/process/process-group.ts';
 import { packageRoot } from '../../config/package-root.ts';
 import { liveServerRecord } from '../../workers/temporal/running.ts';
+import { eventually } from './eventually.ts';
 
 export type Cli = Awaited<ReturnType<typeof openCli>>;
 type Options = { cwd?: string; input?: string; env?: Record<string, string> };
 
 const PAWL = join(packageRoot, 'dist', 'client', 'pawl.js');
-
-export async function until(what: string, holds: () => unknown, patienceMs = 90_000) {
-  const deadline = Date.now() + patienceMs;
-  while (!(await holds())) {
-    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}.`);
-    await sleep(50);
-  }
-}
 
 /** The built `pawl` in a scratch folder, with a HOME of its own. Its data folder is the same with or without config. */
 export async function openCli(program = PAWL) {
@@ -51,7 +43,7 @@ export async function openCli(program = PAWL) {
       return ended;
     };
     const printed = (text: string) =>
-      until(`"${text}"`, () => {
+      eventually(`"${text}"`, () => {
         if (hasEnded && !output.includes(text)) throw new Error(`pawl ended without "${text}":\n${output}`);
         return output.includes(text);
       });

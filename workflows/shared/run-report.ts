@@ -1,5 +1,3 @@
-import type { Usage } from './agent-turn.ts';
-
 /** The memo that holds a `RunReport`. */
 export const RUN_MEMO = 'run';
 
@@ -12,7 +10,6 @@ export interface RunReport {
   status: (typeof RUN_STATUSES)[number];
   /** What the run does now, or how it ended. */
   detail: string;
-  spend: Usage;
 }
 
 /** A step of progress. Each kind of run has a union of these, with more fields, all of them JSON. */

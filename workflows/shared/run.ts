@@ -9,7 +9,6 @@ import {
 import { describeRestraint } from '../brake/state.ts';
 import { whenReleased } from '../brake/wait.ts';
 import { baseOptions, startToClose } from './activity-options.ts';
-import { totalUsage } from './agent-turn.ts';
 import { escapeMarkdown } from './markdown.ts';
 import { hostQueue, type Lane } from './queues.ts';
 import { RUN_MEMO, type RunEvent, type RunReport } from './run-report.ts';
@@ -82,9 +81,9 @@ export function emit<E extends RunEvent>({ id }: RunInput, event: E): void {
 /** Shows a run in the Web UI and in `pawl status`. Only changes are written, as each is an event in history. */
 export function showRun(
   { id, kind, folder }: RunInput,
-  { status, detail, spend = totalUsage([]) }: Pick<RunReport, 'status' | 'detail'> & Partial<RunReport>,
+  { status, detail }: Pick<RunReport, 'status' | 'detail'>,
 ): void {
-  const report: RunReport = { id, kind, folder, status, detail, spend };
+  const report: RunReport = { id, kind, folder, status, detail };
   if (JSON.stringify(workflowInfo().memo?.[RUN_MEMO]) !== JSON.stringify(report))
     upsertMemo({ [RUN_MEMO]: report });
   setCurrentDetails(`**${kind}** in ${escapeMarkdown(folder)}\n\n**${status}**: ${escapeMarkdown(detail)}`);
