@@ -1,0 +1,50 @@
+import { appendFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { endProcessGroup } from '../../activities/process/process-group.ts';
+import { launchPawl, type PawlProcess } from '../../client/demo/pawl-process.ts';
+import { liveServerRecord } from '../../workers/temporal/running.ts';
+import { openOffice } from '../client/setup/office.ts';
+import { startPuppeteer } from '../support/puppet/puppeteer.ts';
+import { openCli } from '../support/run-cli.ts';
+import { PLAYS } from './team-issue.ts';
+
+/** A team with Linear's stock statuses, and someone in an empty folder who is yet to run `pawl init`. */
+export async function startNewcomer(options: Parameters<typeof openOffice>[0]) {
+  const office = await openOffice({ stock: true, ...options });
+  const [cli, agents] = [await openCli(), await startPuppeteer((_subject, task) => PLAYS[task]!)];
+  const { sandbox, urls } = office;
+  const configPath = join(cli.dir, 'pawl.yaml');
+  let pawl: PawlProcess | undefined;
+  return {
+    office,
+    cli,
+    agents,
+    /** They point `pawl init` at the sandbox, and at the agent that the test plays. */
+    flags: [
+      ['--linear-url', urls.linearUrl, '--github-url', urls.githubUrl],
+      ['--agent-command', agents.command.map((word) => `"${word}"`).join(' ')],
+    ].flat(),
+
+    /** Only what a machine that runs many tests needs: free ports and short waits. */
+    async tune({ reconcile }: { reconcile: string }) {
+      const { port } = new URL(sandbox.pawlUrl);
+      const waits = `{ reconcile: ${reconcile}, checksPoll: 1s, checksGrace: 1ms, retry: 200ms }`;
+      await appendFile(
+        configPath,
+        `temporal: { port: 0, uiPort: 0 }\nserver: { port: ${port} }\nwaits: ${waits}\n`,
+      );
+    },
+
+    async up() {
+      pawl = await launchPawl({ configPath, url: sandbox.pawlUrl, env: office.shell, onLine() {} });
+    },
+
+    async close() {
+      await pawl?.stop();
+      const orphan = await liveServerRecord(join(cli.dir, '.pawl'));
+      if (orphan) await endProcessGroup(orphan.process);
+      agents.close();
+      await Promise.all([cli.close(), office.close()]);
+    },
+  };
+}
