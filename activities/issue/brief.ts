@@ -57,6 +57,12 @@ export function textsOf(
   return [...points.map(({ body }) => body), description, plan ?? '', ...latest, parent?.description ?? ''];
 }
 
+/** The instant after the last comment, by Linear's own clock. */
+export function endOfDiscussion({ comments }: Discussion): string | null {
+  const last = comments.at(-1);
+  return last ? new Date(Date.parse(last.at) + 1).toISOString() : null;
+}
+
 function latestThatFit(comments: Discussion['comments']): Discussion['comments'] {
   let room = MAX_COMMENTS_LENGTH;
   return comments

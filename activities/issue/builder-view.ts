@@ -1,8 +1,7 @@
 import type { BuilderOrder, BuilderTask } from '../../workflows/issue/activities.ts';
 import type { Fault } from '../../workflows/issue/blocker.ts';
-import { listChecks } from '../github/checks.ts';
+import { OWN_VALIDATION } from '../../workflows/issue/feedback.ts';
 import { readPullRequest, readPullRequestText } from '../github/pull-requests.ts';
-import { failureOf } from '../github/red-checks.ts';
 import type { PullRef } from '../github/reviews.ts';
 import type { Discussion } from '../linear/comments.ts';
 import { repairView } from '../merge-queue/repair/prompt-view.ts';
@@ -11,10 +10,10 @@ import type { Workspace } from '../workspace/workspace.ts';
 import { type IssueContext, repoSettings } from './context.ts';
 import { allPoints } from './feedback.ts';
 import type { Point } from './points.ts';
+import { redLogs } from './red-logs.ts';
+import { cleanRunKey } from './sites.ts';
 
 const MAX_OUTPUT_LENGTH = 20_000;
-/** For the logs of all red checks together. */
-const MAX_LOGS_LENGTH = 30_000;
 
 /** What a Builder's prompt is told beyond the brief. */
 export async function builderView(
@@ -24,14 +23,15 @@ export async function builderView(
   discussion: Discussion,
   workspace: Workspace,
 ): Promise<object> {
-  const { builder, pullRequest, site } = order;
+  const { builder, pullRequest, site, task } = order;
   const pull = pullRequest && { repo: site.repo, number: pullRequest.number };
   const isNewcomer = builder.agentId === null && (builder.replaces !== null || pull !== null);
   return {
     hasWork: order.hasWork,
     inherited: isNewcomer && { pull: pull && (await readPullRequestText(context.github, pull)) },
     ...(await faultView(commands, order.fault)),
-    ...(await taskView(context, order, discussion, workspace)),
+    ...(task.kind === 'revise' && (await revisionView(context, commands, order, task, discussion))),
+    ...(task.kind === 'repair' && (await repairView(context, workspace, site.repo, task))),
   };
 }
 
@@ -48,49 +48,31 @@ export async function numberedPoints(
     .map((point) => ({ ...point, number: ids.indexOf(point.id) + 1 }));
 }
 
-async function taskView(
-  context: IssueContext,
-  order: BuilderOrder,
-  discussion: Discussion,
-  workspace: Workspace,
-): Promise<object> {
-  const { task } = order;
-  switch (task.kind) {
-    case 'build':
-      return {};
-    case 'revise':
-      return revisionView(context, order, task, discussion);
-    case 'repair':
-      return repairView(context, workspace, order.site.repo, task);
-  }
-}
-
 async function revisionView(
   context: IssueContext,
+  commands: Commands,
   { site, pullRequest }: BuilderOrder,
   task: Extract<BuilderTask, { kind: 'revise' }>,
   discussion: Discussion,
 ): Promise<object> {
-  const { config, github, redactor } = context;
   const pull = { repo: site.repo, number: pullRequest?.number ?? 0 };
-  const points = await numberedPoints(context, discussion, pull, task.feedback);
-  const redChecks = [];
-  if (task.checks.length > 0) {
-    const { head } = await readPullRequest(github, repoSettings(config, site.repo), pull.number);
-    for (const check of (await listChecks(github, site.repo, head)).filter(({ id }) =>
-      task.checks.includes(id),
-    )) {
-      const log = await failureOf(
-        github,
-        redactor,
-        site.repo,
-        check,
-        Math.floor(MAX_LOGS_LENGTH / task.checks.length),
-      );
-      redChecks.push({ name: check.name, log });
-    }
+  const numbered = await numberedPoints(context, discussion, pull, task.feedback);
+  const points = numbered.map((point) => ({ place: null, about: null, ...point }));
+  if (task.checks.length === 0) return { points, redChecks: [] };
+
+  const { head } = await readPullRequest(
+    context.github,
+    repoSettings(context.config, site.repo),
+    pull.number,
+  );
+  const redChecks = await redLogs(context, { repo: site.repo, sha: head }, ({ id }) =>
+    task.checks.includes(id),
+  );
+  if (task.checks.includes(OWN_VALIDATION)) {
+    const log = await commands.outputOf(cleanRunKey(site, head), MAX_OUTPUT_LENGTH);
+    redChecks.push({ name: OWN_VALIDATION, log: log ?? 'It fails on a clean checkout. Its output is lost.' });
   }
-  return { points: points.map((point) => ({ place: null, about: null, ...point })), redChecks };
+  return { points, redChecks };
 }
 
 async function faultView(commands: Commands, fault: Fault | null): Promise<object> {

@@ -1,9 +1,8 @@
 import { type Feedback, type Handled, isHandled } from '../../workflows/issue/feedback.ts';
 import { listReviews, type PullRef, standingVerdicts } from '../github/reviews.ts';
 import { type Discussion, readDiscussion } from '../linear/comments.ts';
-import { sha256 } from '../storage/stable-id.ts';
 import type { Services } from './context.ts';
-import { gitHubPoints, gitHubTrust, linearPoints, type Point } from './points.ts';
+import { gitHubPoints, gitHubTrust, linearPoints, type Point, pointId } from './points.ts';
 
 /** One round's limits. What is beyond them makes the next round. */
 const MAX_POINTS = 250;
@@ -11,11 +10,11 @@ const MAX_CHARACTERS = 200_000;
 /** Feedback may show a while after the time that it bears, and the two services have a clock each. */
 const LATE_MS = 10 * 60_000;
 
-/** All feedback that may reach an agent, oldest first. The ids are short, since the record lists them. */
+/** All feedback that may reach an agent, oldest first. */
 export async function allPoints(services: Services, discussion: Discussion, pull: PullRef): Promise<Point[]> {
-  return [...linearPoints(services, discussion), ...(await gitHubPoints(services, pull))]
-    .map((point) => ({ ...point, id: shortId(point.id) }))
-    .toSorted((a, b) => a.at.localeCompare(b.at));
+  return [...linearPoints(services, discussion), ...(await gitHubPoints(services, pull))].toSorted((a, b) =>
+    a.at.localeCompare(b.at),
+  );
 }
 
 export async function readFeedback(
@@ -60,12 +59,8 @@ export async function requestsChanges(services: Services, pull: PullRef, handled
     await listReviews(services.github, pull),
   )) {
     if (state !== 'CHANGES_REQUESTED' || !at) continue;
-    const point = { id: shortId(`review:${id}`), source: 'GitHub', at: new Date(at).toISOString() } as const;
+    const point = { id: pointId('review', id), source: 'GitHub', at: new Date(at).toISOString() } as const;
     if (!isHandled(point, handled) && (await isTrusted(user))) return true;
   }
   return false;
-}
-
-export function shortId(id: string): string {
-  return sha256(id).slice(0, 10);
 }

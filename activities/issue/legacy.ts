@@ -1,12 +1,17 @@
 import { sameName, shareName } from '../../config/names.ts';
 import { parseRepoName } from '../../config/repo-name.ts';
 import { branch as branchSchema } from '../../config/values.ts';
-import { type Builder, NO_BUILDER, replacementFor } from '../../workflows/issue/lineage.ts';
+import {
+  type Builder,
+  NO_BUILDER,
+  REPLACEMENT_REASONS,
+  replacementFor,
+  THREAD_ACTIONS,
+} from '../../workflows/issue/lineage.ts';
 import { type IssueRecord, newRecord } from '../../workflows/issue/record.ts';
 import type { Status } from '../../workflows/issue/status.ts';
 import type { Discussion } from '../linear/comments.ts';
 import type { IssueContext, Services } from './context.ts';
-import { REPLACEMENT_REASONS } from './lineage-fields.ts';
 
 type Marker = Record<string, string>;
 
@@ -76,9 +81,7 @@ function builderIn(markers: Marker[], hasCursor: boolean): Builder {
     generation: Math.max(1, Number.parseInt(marker.builder_thread_generation ?? '', 10) || 1),
     agentId: marker.builder_agent_id ?? marker.cursor_agent_id ?? null,
     provider: 'cursor',
-    action:
-      (['created', 'resumed', 'replaced'] as const).find((known) => known === marker.builder_thread_action) ??
-      null,
+    action: THREAD_ACTIONS.find((known) => known === marker.builder_thread_action) ?? null,
     originRunId: marker.builder_origin_run_id ?? null,
     lastRunId: marker.cursor_run_id ?? null,
     lastTurnKey: marker.builder_thread_idempotency_key ?? null,

@@ -1,12 +1,5 @@
 import type { Builder } from '../../workflows/issue/lineage.ts';
 
-export const REPLACEMENT_REASONS = [
-  'agent_not_found',
-  'agent_deleted',
-  'agent_inaccessible',
-  'legacy_missing_lineage',
-] as const;
-
 /** The lineage as plain metadata keys, under the names that other tools know it by. */
 export function lineageFields(builder: Builder): Record<string, string | number> {
   const isCursor = builder.provider === 'cursor';

@@ -10,6 +10,7 @@ import {
   type Written,
 } from '../github/reviews.ts';
 import { type Discussion, isOwnComment } from '../linear/comments.ts';
+import { sha256 } from '../storage/stable-id.ts';
 import type { Services } from './context.ts';
 import { markersIn } from './legacy.ts';
 
@@ -27,9 +28,15 @@ export interface Point {
   url?: string;
 }
 
+type PointKind = 'linear' | 'comment' | 'review' | 'inline';
 type Comment = Discussion['comments'][number];
 
 const MAX_ABOUT_LENGTH = 1000;
+
+/** It is short, since the record lists these. */
+export function pointId(kind: PointKind, id: string | number): string {
+  return sha256(`${kind}:${id}`).slice(0, 10);
+}
 
 /** Whether a Linear comment may reach an agent. Apps, and people who write through one, need config's leave. */
 export function isHeard({ config }: Services, { id, author, authorId, from }: Comment): boolean {
@@ -44,7 +51,7 @@ export function linearPoints(services: Services, { comments }: Discussion): Poin
       (comment) =>
         !isOwnComment(comment.id) && isHeard(services, comment) && markersIn(comment.body).length === 0,
     )
-    .map(({ id, author, at, body }) => ({ id: `linear:${id}`, source: 'Linear', author, at, body }));
+    .map(({ id, author, at, body }) => ({ id: pointId('linear', id), source: 'Linear', author, at, body }));
 }
 
 /** Tells whether someone's words on GitHub may reach an agent. It asks about each person once. */
@@ -98,9 +105,9 @@ export async function gitHubPoints(services: Services, pull: PullRef): Promise<P
   return points;
 }
 
-function pointOf(kind: string, { id, user, body, html_url: url }: Written, at: string): Point {
+function pointOf(kind: PointKind, { id, user, body, html_url: url }: Written, at: string): Point {
   return {
-    id: `${kind}:${id}`,
+    id: pointId(kind, id),
     source: 'GitHub',
     author: user?.login ?? '',
     at: new Date(at).toISOString(),

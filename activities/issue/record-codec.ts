@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { branch } from '../../config/values.ts';
+import { REPLACEMENT_REASONS, THREAD_ACTIONS } from '../../workflows/issue/lineage.ts';
 import type { IssueRecord } from '../../workflows/issue/record.ts';
 import { KNOWN_STATUSES } from '../../workflows/issue/status.ts';
 import { REPAIR_STEPS } from '../../workflows/merge-queue/repair.ts';
 import { ledgerSchema } from '../budget/ledger-schema.ts';
 import { type AttachmentInput, type LinearIssue, type ListedIssue, ownAttachment } from '../linear/issues.ts';
 import { RECORD_URL_SUFFIX } from '../linear/operations.ts';
-import { lineageFields, REPLACEMENT_REASONS } from './lineage-fields.ts';
+import { lineageFields } from './lineage-fields.ts';
 import { encodeMoveLog, type LoggedMove } from './move-log.ts';
 
 const status = z.enum([...KNOWN_STATUSES, 'other']);
@@ -39,10 +40,9 @@ const recordSchema: z.ZodType<IssueRecord> = z.object({
   ),
   approval: z.object({ sha, at: z.string(), by: z.string().nullable() }).nullable(),
   mergingSince: figure,
+  queue: z.object({ overruns: count, silences: count }),
   repair: z.object({
     turns: count,
-    overruns: count,
-    silences: count,
     steps: z.array(z.object({ step: z.enum(REPAIR_STEPS), sha, at: z.number() })),
   }),
   foundation: z.boolean(),
@@ -51,7 +51,7 @@ const recordSchema: z.ZodType<IssueRecord> = z.object({
     agentId: text,
     provider: text,
     model: text,
-    action: z.enum(['created', 'resumed', 'replaced']).nullable(),
+    action: z.enum(THREAD_ACTIONS).nullable(),
     originRunId: text,
     lastRunId: text,
     lastTurnKey: text,

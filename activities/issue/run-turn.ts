@@ -1,6 +1,6 @@
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
 import { chooseAgent, type Role } from '../../config/agent.ts';
-import type { TurnOrder } from '../../workflows/issue/activities.ts';
+import type { IssueTurn, TurnOrder } from '../../workflows/issue/activities.ts';
 import type { MeteredResult } from '../../workflows/shared/ledger.ts';
 import { openJournal } from '../agents/journal.ts';
 import { renderPrompt } from '../agents/prompts.ts';
@@ -13,7 +13,7 @@ import { withSessionProgress } from '../session/progress.ts';
 import { stableUuid } from '../storage/stable-id.ts';
 import { discardChanges } from '../workspace/edits.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { briefOf, textsOf } from './brief.ts';
+import { briefOf, endOfDiscussion, textsOf } from './brief.ts';
 import { createCloudBranch } from './cloud-branch.ts';
 import { type IssueContext, repoSettings } from './context.ts';
 import { readInstructions } from './instructions.ts';
@@ -34,7 +34,7 @@ export interface TurnKind extends Pick<TurnRequest, 'adopt' | 'replySchema'> {
   view(discussion: Discussion, workspace: Workspace): Promise<object>;
 }
 
-export type RunTurn = (order: TurnOrder, kind: TurnKind) => Promise<MeteredResult>;
+export type RunTurn = (order: TurnOrder, kind: TurnKind) => Promise<IssueTurn>;
 
 /** Every agent turn of an issue passes through here. */
 export function createRunTurn(
@@ -61,6 +61,9 @@ export function createRunTurn(
     const isRepair = kind.task === 'repair';
     if (remote && kind.role !== 'planner' && !isRepair) await cloud.share(site, workspace);
 
+    // A retry may take up the earlier try's run, which had an earlier prompt.
+    const isRetry = stored?.turnKeys.includes(order.key) ?? false;
+    let briefedAt: string | null = null;
     const signal = cancellationSignal();
     const folder = remote ? null : uploadsFolder(config.dataDir, site.issue.id);
     const request: TurnRequest = {
@@ -88,6 +91,7 @@ export function createRunTurn(
       async prompt() {
         const discussion = await readDiscussion(linear, site.issue.id);
         const brief = briefOf(context, order, discussion);
+        if (!isRetry) briefedAt = endOfDiscussion(discussion);
         const texts = textsOf(context, brief, discussion, kind.feedback ?? []);
         const patient = activityInfo().attempt <= PATIENT_TRIES;
         const view = {
@@ -105,7 +109,7 @@ export function createRunTurn(
     try {
       const turn = await runShown(context, order, request, run);
       if (remote && writes && !isRepair) await cloud.collect(site, workspace);
-      return turn;
+      return { ...turn, briefedAt };
     } finally {
       // Earlier work was committed first, so what goes is only what a reader with no isolation wrote.
       if (!writes) await discardChanges(workspace);

@@ -18,8 +18,15 @@ export interface Sites {
   open(site: Site): Promise<Workspace>;
   /** Ends whatever a killed worker left running there. */
   quiet(workspace: Workspace): Promise<Workspace>;
+  /** The workspace, once it is quiet. */
+  openAlone(site: Site): Promise<Workspace>;
   setUp(site: Site, workspace: Workspace, key: string): Promise<CommandsResult>;
   validate(site: Site, workspace: Workspace, key: string): Promise<CommandsResult>;
+}
+
+/** Names the output of `setup` and `validate` on a clean checkout of a commit. */
+export function cleanRunKey({ issue }: Site, commit: string): string {
+  return `check ${issue.id} ${commit}`;
 }
 
 export function createSites({ config, github }: IssueContext, { workspaces, agents, commands }: Host): Sites {
@@ -58,6 +65,8 @@ export function createSites({ config, github }: IssueContext, { workspaces, agen
       await commands.endStray(workspace);
       return workspace;
     },
+
+    openAlone: async (site) => sites.quiet(await sites.open(site)),
 
     async setUp(site, workspace, key) {
       const request = setupRequest(repoSettings(config, site.repo), { timeoutMs, key });

@@ -14,7 +14,7 @@ import { endTrial } from '../workspace/trial.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { forbiddenFolders } from './ci-files.ts';
 import { type IssueContext, repoSettings } from './context.ts';
-import { createSites } from './sites.ts';
+import { cleanRunKey, createSites } from './sites.ts';
 import { commitDetails } from './templates.ts';
 import { createTurnActivities } from './turn-activities.ts';
 import { uploadsFolder } from './uploads.ts';
@@ -23,7 +23,6 @@ export function createWorkspaceActivities(context: IssueContext, host: MeteredHo
   const { config } = context;
   const sites = createSites(context, host);
   const detailsFor = (site: Site): CommitDetails => commitDetails(config, site);
-  const alone = async (site: Site): Promise<Workspace> => sites.quiet(await sites.open(site));
 
   async function inspect(workspace: Workspace, { repo }: Site): Promise<Omit<Inspection, 'ciFiles'>> {
     const { baseBranch, validate: commands } = repoSettings(config, repo);
@@ -49,7 +48,7 @@ export function createWorkspaceActivities(context: IssueContext, host: MeteredHo
     },
 
     async commitWork({ site, foundation }) {
-      const workspace = await alone(site);
+      const workspace = await sites.openAlone(site);
       await commitAll(workspace, detailsFor(site));
       if (foundation && (await changes(workspace)).fileCount > 0)
         await markInitialized(workspace, detailsFor(site));
@@ -61,9 +60,9 @@ export function createWorkspaceActivities(context: IssueContext, host: MeteredHo
       };
     },
 
-    runSetup: async ({ site, key }) => sites.setUp(site, await alone(site), key),
+    runSetup: async ({ site, key }) => sites.setUp(site, await sites.openAlone(site), key),
 
-    runValidation: async ({ site, key }) => sites.validate(site, await alone(site), key),
+    runValidation: async ({ site, key }) => sites.validate(site, await sites.openAlone(site), key),
 
     async validateCommit({ site, commit }) {
       const id = `check ${site.issue.id}`;
@@ -72,7 +71,7 @@ export function createWorkspaceActivities(context: IssueContext, host: MeteredHo
       const request = { id, source: await sites.source(site), commit };
       const workspace = await host.workspaces.ensureDetached(request, cancellationSignal());
       try {
-        const key = `${id} ${commit}`;
+        const key = cleanRunKey(site, commit);
         const setup = await sites.setUp(site, workspace, key);
         const validation = setup.failure ? setup : await sites.validate(site, workspace, key);
         return { validation, ...(await inspect(workspace, site)) };

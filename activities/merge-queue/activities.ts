@@ -36,7 +36,7 @@ export function createMergeActivities(context: IssueContext, client: Client, bra
       await client.workflow.signalWithStart(MERGE_QUEUE_WORKFLOW, {
         workflowId: queueWorkflowId(queue),
         taskQueue: SHARED_QUEUE,
-        args: [queue],
+        args: [{ queue }],
         staticSummary: `${queue.repo} ${queue.base}`,
         signal: joinSignal,
         signalArgs: [place],

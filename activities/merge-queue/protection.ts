@@ -5,7 +5,7 @@ import { type MergeState, readClassicRules, readMergeState } from '../github/mer
 import { readDeploymentEnds } from '../github/previews.ts';
 import { mayBypass, type Protection, type Rule } from '../github/protection.ts';
 import { readVerdicts } from '../github/verdicts.ts';
-import { judgeRule, type RuleFacts } from './rules.ts';
+import { areAboutReviewers, judgeRule, type RuleFacts } from './rules.ts';
 
 /** GitHub lets an admin's token through and may call the pull request clean, so the rules are judged here. */
 export async function judgeProtection(
@@ -13,16 +13,19 @@ export async function judgeProtection(
   candidate: Candidate,
   protection: Protection,
   method: RuleFacts['method'],
-): Promise<Pick<Standing, 'lacksReview' | 'requiresGitHubQueue' | 'unmetRules'>> {
+): Promise<Pick<Standing, 'lacksReview' | 'mayLackReview' | 'requiresGitHubQueue' | 'unmetRules'>> {
   const { isProtected, hasClassic, requiresMergeQueue, rules } = protection;
-  if (!isProtected) return { lacksReview: false, requiresGitHubQueue: false, unmetRules: [] };
+  if (!isProtected)
+    return { lacksReview: false, mayLackReview: false, requiresGitHubQueue: false, unmetRules: [] };
   const state = await readMergeState(api, candidate);
   const classic = hasClassic && state.viewerCanMergeAsAdmin ? await readClassicRules(api, candidate) : [];
   const facts = { method, threads: state.reviewThreads };
-  const unmetRules = await findUnmet(api, candidate, [...rules, ...(classic ?? [])], facts);
+  const { unmetRules, leftToGitHub } = await findUnmet(api, candidate, [...rules, ...(classic ?? [])], facts);
   if (classic === null) unmetRules.push({ name: 'classic protection', state: 'unknown' });
   return {
     lacksReview: await lacksReview(api, candidate, protection, state),
+    // Classic protection may have rules of its own that Pawl has not read.
+    mayLackReview: !hasClassic && areAboutReviewers(leftToGitHub),
     requiresGitHubQueue: state.isMergeQueueEnabled || requiresMergeQueue,
     unmetRules,
   };
@@ -50,17 +53,21 @@ async function findUnmet(
   { repo, sha }: Candidate,
   rules: Rule[],
   facts: Omit<RuleFacts, 'deployments'>,
-): Promise<UnmetRule[]> {
+): Promise<{ unmetRules: UnmetRule[]; leftToGitHub: UnmetRule[] }> {
   const environments = rules.flatMap((rule) => rule.parameters?.required_deployment_environments ?? []);
   const deployments = await readDeploymentEnds(api, repo, sha, environments);
   const unmet = new Map<string, UnmetRule>();
+  const leftToGitHub: UnmetRule[] = [];
   for (const rule of rules) {
     const found = judgeRule(rule, { ...facts, deployments });
     const isLeftToGitHub =
       found.some(({ state }) => state === 'unknown') &&
       rule.ruleset_id !== undefined &&
       !(await mayBypass(api, repo, rule.ruleset_id));
-    for (const one of found) if (one.state !== 'unknown' || !isLeftToGitHub) unmet.set(one.name, one);
+    for (const one of found) {
+      if (one.state === 'unknown' && isLeftToGitHub) leftToGitHub.push(one);
+      else unmet.set(one.name, one);
+    }
   }
-  return [...unmet.values()];
+  return { unmetRules: [...unmet.values()], leftToGitHub };
 }

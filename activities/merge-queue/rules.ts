@@ -20,6 +20,14 @@ const SETTLED = [
   'copilot_code_review',
 ];
 
+/** Who owns a file, who is in a team and who pushed last are GitHub's to know. */
+const ABOUT_REVIEWERS = ['require_code_owner_review', 'require_last_push_approval', 'required_reviewers'];
+
+/** Whether, of these rules, nothing but a review can be unmet. */
+export function areAboutReviewers(rules: readonly UnmetRule[]): boolean {
+  return rules.length > 0 && rules.every(({ name }) => ABOUT_REVIEWERS.includes(name));
+}
+
 /** What a rule asks for that is not known to hold. The count of approvals is judged apart. */
 export function judgeRule({ type, parameters = {} }: Rule, facts: RuleFacts): UnmetRule[] {
   if (SETTLED.includes(type)) return [];
@@ -54,7 +62,6 @@ function judgePullRequestRule(
         name: 'required_review_thread_resolution',
         state: isOpen ? 'broken' : 'unknown',
       },
-    // Who owns a file, who is in a team and who pushed last are GitHub's to know.
     asked.require_code_owner_review && { name: 'require_code_owner_review', state: 'unknown' },
     asked.require_last_push_approval && { name: 'require_last_push_approval', state: 'unknown' },
     (asked.required_reviewers ?? []).length > 0 && { name: 'required_reviewers', state: 'unknown' },

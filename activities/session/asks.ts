@@ -1,7 +1,6 @@
 import type { Ask } from '../../workflows/issue/session/activities.ts';
 import type { Services } from '../issue/context.ts';
-import { shortId } from '../issue/feedback.ts';
-import { isHeard } from '../issue/points.ts';
+import { isHeard, pointId } from '../issue/points.ts';
 import { commentOf } from '../linear/comments.ts';
 import { activityIdFor, type AgentSession, type SessionUser } from '../linear/sessions.ts';
 
@@ -48,6 +47,6 @@ function askOf(
     id,
     kind,
     by: user && { id: user.id, name: user.name, email: user.email, app: user.app },
-    point: kind === 'message' && words ? { id: shortId(`linear:${words.id}`), at: words.createdAt } : null,
+    point: kind === 'message' && words ? { id: pointId('linear', words.id), at: words.createdAt } : null,
   };
 }

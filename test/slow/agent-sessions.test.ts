@@ -223,6 +223,23 @@ describe('by polling alone, with one slot', () => {
     await second.hears('response', REVIEW);
   });
 
+  test('a message that comes while the build waits for a slot is in its prompt, and gets no revision', async () => {
+    const slot = gate();
+    const build = async (turn) => (await slot.opened, await ownFile(turn), 'Done.');
+    const busy = await team.issue({ status: 'Ready for Build', agent: { build } });
+    await busy.turn('build');
+    const issue = inSessions(await team.issue());
+    await issue.delegate();
+    await issue.reaches('Building');
+    await issue.prompt('Mind the coupons');
+    await issue.hears('thought', /Noted/);
+    slot.open();
+    await issue.hears('response', REVIEW);
+    expect(issue.turns().map(({ task, prompt }) => [task, count(prompt, 'Mind the coupons')])).toEqual([
+      ['build', 1],
+    ]);
+  });
+
   test("more budget comes of no prompt and no move by nobody known, but of a person's move in the history", async () => {
     const build = async (turn) => (
       await ownFile(turn, turn.index < 2 ? `BROKEN ${turn.index}` : ''),

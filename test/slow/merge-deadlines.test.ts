@@ -11,7 +11,7 @@ describe('with a short turn', () => {
     for (const issue of issues) await approve(issue);
     for (const issue of issues) {
       expect(await blockedBy(issue)).toBe('turn_expired');
-      expect([(await issue.record())!.repair.overruns, (await issue.pull()).merged]).toEqual([1, false]);
+      expect([(await issue.record())!.queue.overruns, (await issue.pull()).merged]).toEqual([1, false]);
     }
   });
 });

@@ -1,3 +1,6 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileNameFor } from '../../activities/storage/stable-id.ts';
 import { PersonInLinear } from '../../sandbox/person/linear.ts';
 import {
   addsToList,
@@ -25,6 +28,7 @@ const { team, repo } = teamWithRepos(
     preview: {},
     named: { checks: ['test'] },
     recheck: {},
+    ended: {},
     silent: {},
     app: {},
   },
@@ -153,6 +157,26 @@ test('a merge that fails is not tried again before the status is read again', as
   await issue.waitsFor('done');
   expect((await issue.writes()).filter((operation) => operation === MERGE)).toHaveLength(1);
   expect((await issue.pull()).merged).toBe(false);
+});
+
+test('a merge that lands as a person ends the issue is still compared and cleaned up after', async () => {
+  const ended = repo('ended');
+  const issue = await ended.inReview();
+  const merge = await holdMerge(team, issue);
+  await approve(issue);
+  await merge.hit(1, 100_000);
+  await ended.git.push('main', { 'src/late.txt': '' });
+  await issue.move('Canceled');
+  await issue.until('to leave the queue', async () => !(await ended.queue()).includes(issue.key));
+  await merge.release();
+  await issue.waitsFor('done');
+
+  expect([await issue.status(), await issue.headlines()]).toEqual([
+    'Canceled',
+    ['Ready for review', 'Check the merge'],
+  ]);
+  expect(await ended.git.branches()).toEqual(['main']);
+  expect(existsSync(join(team.dataDir, 'workspaces', fileNameFor(issue.id)))).toBe(false);
 });
 
 test("with no CI, Pawl's own run finds what breaks only when combined", async () => {

@@ -2,7 +2,7 @@ import { approve, blockedBy, isMerged, setStatus, shows, teamWithRepos } from '.
 import type { TeamIssue } from '../e2e/team-issue.ts';
 
 const { team, repo } = teamWithRepos(
-  { reviews: {}, ruleset: {}, both: {}, classic: {}, rules: {} },
+  { reviews: {}, ruleset: {}, both: {}, classic: {}, rules: {}, owners: {} },
   { settings: { pawlIsAdmin: true } },
 );
 
@@ -140,6 +140,17 @@ test('a rule that Pawl cannot judge is left to GitHub only if it binds the token
     'Staging',
   );
   await isMerged(issue);
+});
+
+test("a code owner's review, which only GitHub can judge, is asked for and awaited", async () => {
+  await team.control.configure({ pawlIsAdmin: false });
+  const issue = await repo('owners').inReview();
+  await demand(issue.person, { type: 'pull_request', parameters: { require_code_owner_review: true } });
+  await approve(issue);
+  await issue.waitsFor('github_review');
+  await approveOnGitHub(issue);
+  await isMerged(issue);
+  expect(await issue.headlines()).toEqual(['Ready for review', 'Waiting for a review on GitHub', 'Merged']);
 });
 
 describe('with a rule that asks for green checks', () => {

@@ -129,3 +129,19 @@ test("a cloud Builder's repair is checked where it was pushed, and merges only i
   expect(await good.headlines()).toEqual(['Ready for review', 'Repaired', 'Merged']);
   expect(await git.readFile('main', 'src/list.txt')).toBe('first\ncloud\nother\n');
 });
+
+test("a cloud Builder's repair that fails only as the base does waits for the base, and then merges", async () => {
+  const { git, inReview } = repo('cloud');
+  const issue = await inReview({ labels: ['cloud'] });
+  await git.push('main', { 'src/list.txt': 'first\nnewer\n', 'src/bad.txt': 'BROKEN' });
+  await approve(issue);
+  await issue.waitsFor('base_red');
+  await git.push('main', { 'src/bad.txt': 'mended' });
+  await isMerged(issue);
+  expect(await issue.headlines()).toEqual([
+    'Ready for review',
+    'Repaired',
+    'Waiting for the base branch',
+    'Merged',
+  ]);
+});

@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { connectGitHub } from '../../activities/github/api.ts';
-import { approve, blockedBy, teamWithRepos, writes } from '../e2e/queue-team.ts';
+import { approve, isMerged, teamWithRepos, writes } from '../e2e/queue-team.ts';
 import { eventually } from '../support/eventually.ts';
 
 const { team, repo } = teamWithRepos({ shelf: {} }, { config: (config) => (config.waits.retry = '2ms') });
@@ -37,14 +37,21 @@ test("a revision that was pushed is summed up even if the Builder's journal is l
   expect(await issue.lastComment()).toMatch(/Revised[^]*Done\./);
 });
 
-test('a commit that fails validation without the base too gets no repair, which would merge unreviewed', async () => {
-  const issue = await repo('shelf').inReview({ agent: { build: writes({ 'src/cart.txt': 'TODO\n' }) } });
+test('a commit that fails validation without the base too is revised and reviewed, not repaired', async () => {
+  const agent = { build: writes({ 'src/cart.txt': 'TODO\n' }), revise: writes({ 'src/cart.txt': 'done\n' }) };
+  const issue = await repo('shelf').inReview({ agent });
   await team.configure((config) => (config.repos[0].validate = ['! grep -r TODO src']));
   await eventually('the reload', () => team.log.some((line) => /reloaded/i.test(line)));
   await repo('shelf').git.push('main', { 'src/other.txt': 'fine\n' });
   await approve(issue);
-  expect(await blockedBy(issue)).toBe('push_fails_validation');
-  expect(issue.turns('repair')).toEqual([]);
+  expect((await issue.turn('revise')).prompt).toMatch(/<failed-check name="validate">[^]*src\/cart.txt:TODO/);
+  await issue.reaches('PM Review');
+  expect([issue.turns().map(({ task }) => task), (await issue.pull()).merged]).toEqual([
+    ['build', 'revise'],
+    false,
+  ]);
+  await approve(issue);
+  await isMerged(issue);
 });
 
 test("GitHub's token never travels in clear", () => {

@@ -90,6 +90,11 @@ export interface TurnOrder {
   sessionId: string | null;
 }
 
+export interface IssueTurn extends MeteredResult {
+  /** The prompt held every Linear comment from before this time. Null if that is not known. */
+  briefedAt: string | null;
+}
+
 export type BuilderTask =
   | { kind: 'build' }
   | { kind: 'revise'; feedback: string[]; checks: string[] }
@@ -164,7 +169,7 @@ export interface WorkspaceActivities {
     replaces: boolean;
     awaitsApproval: boolean;
   }): Promise<Comment>;
-  runBuilder(order: BuilderOrder): Promise<MeteredResult>;
+  runBuilder(order: BuilderOrder): Promise<IssueTurn>;
   ensureRevisionSummary(request: {
     site: Site;
     key: string;

@@ -27,6 +27,7 @@ export function takeUp(situation: Situation): Claimed {
     ledger: ledgerOnReturn({ ...situation, record }),
     revision: null,
     mergingSince: null,
+    queue: { overruns: 0, silences: 0 },
     repair: NO_REPAIRS,
     blockedBy: null,
   };

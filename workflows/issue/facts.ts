@@ -81,6 +81,11 @@ export interface IssueFacts {
   policy: IssuePolicy;
 }
 
+/** Orders Linear's priorities: 1 goes first, and none last. */
+export function rankOf(priority: number): number {
+  return priority === 0 ? 5 : priority;
+}
+
 export interface PullRequestFacts {
   number: number;
   url: string;

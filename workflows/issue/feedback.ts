@@ -22,6 +22,9 @@ export interface Revision extends Feedback {
   checks: string[];
 }
 
+/** Among the ids of red checks, it stands for Pawl's own run of `setup` and `validate`. */
+export const OWN_VALIDATION = 'validate';
+
 /** What Pawl has done about the checks of one commit. */
 export interface CheckHistory {
   sha: string;
@@ -56,6 +59,10 @@ export function isHandled(
   { before, builtAt, ids }: Handled,
 ): boolean {
   return ids.includes(id) || at < (before ?? '') || (source === 'Linear' && at < (builtAt ?? ''));
+}
+
+export function withBuildAt(handled: Handled, at: string | null): Handled {
+  return at !== null && at > (handled.builtAt ?? '') ? { ...handled, builtAt: at } : handled;
 }
 
 export function checkHistoryOf(stored: CheckHistory | null, sha: string): CheckHistory {

@@ -1,11 +1,9 @@
 import { condition } from '@temporalio/workflow';
-import { mergeActivities } from '../merge-queue/activities.ts';
 import { grantMore, type Ledger } from '../shared/ledger.ts';
 import { type Mover, moverInto } from './approval.ts';
 import type { Observer } from './observer.ts';
 import type { Claimed, Situation } from './situation.ts';
 import { isActive } from './status.ts';
-import { withAppKnown } from './trail.ts';
 
 /** A read can show a move before its webhook tells who made it. */
 const WEBHOOK_LAG_MS = 10_000;
@@ -24,10 +22,8 @@ export async function identifyReturner(observer: Observer, { issue, record }: Si
   const { memory } = observer;
   const returner = (): Mover | null => returnerOf({ issue, record, pullRequest: null, trail: memory.trail });
   await condition(() => returner() !== null, WEBHOOK_LAG_MS);
-  const { actor, fromHistory } = returner() ?? {};
-  if (!actor?.id || actor.app || fromHistory) return;
-  const linear = mergeActivities(issue.policy.waits, 'Ask whether a person moved it');
-  if (await linear.isAppUser({ userId: actor.id })) memory.trail = withAppKnown(memory.trail, actor.id);
+  const mover = returner();
+  if (mover !== null) await observer.isApp(mover);
 }
 
 function returnerOf(situation: Claimed): Mover | null {

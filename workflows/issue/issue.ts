@@ -23,7 +23,7 @@ import type {
 } from './activities.ts';
 import { display } from './display.ts';
 import { type CommentEvidence, evidenceOf } from './evidence.ts';
-import type { IssueFacts } from './facts.ts';
+import { type IssueFacts, rankOf } from './facts.ts';
 import { Held, NeedsPerson, Overtaken, Restrained } from './interruptions.ts';
 import { ISSUE_LIFECYCLE } from './lifecycle.ts';
 import type { Observer } from './observer.ts';
@@ -164,6 +164,13 @@ export class Issue {
     this.#assertStillOurs();
   }
 
+  /** Gives way if there is news of a person's move. Unlike `confirm`, it also serves once the pull request has ended. */
+  async assertUnmoved(): Promise<void> {
+    const { span } = this.facts;
+    if (this.observer.hasNews) await this.observer.look();
+    if (this.facts.span !== span) throw new Overtaken();
+  }
+
   /** Does long work, which stops as soon as a person moves the issue. Nothing after it acts on a stale status. */
   async attend<T>(work: () => Promise<T>): Promise<T> {
     const result = await supervise(work, () => this.#watch());
@@ -192,7 +199,7 @@ export class Issue {
     }
   }
 
-  /** Runs an activity on the host that has the workspace. */
+  /** Runs an activity on the host that has the workspace. `patienceMs` caps the wait for an absent host or an outage. */
   async atSite<T>(
     lane: Lane,
     summary: string,
@@ -202,9 +209,13 @@ export class Issue {
     const { priority, policy } = this.facts;
     const host = this.record.host ?? (await pickHost(policy.waits));
     this.note({ host });
-    // Key 1 is for work that holds others up. Linear's 0 means no priority, which goes last.
-    const job = { lane, summary, priority: urgent ? 1 : 1 + (priority === 0 ? 5 : priority) };
-    const waits = { ...policy.waits, host: Math.min(policy.waits.host, patienceMs) };
+    // Key 1 is for work that holds others up.
+    const job = { lane, summary, priority: urgent ? 1 : 1 + rankOf(priority) };
+    const waits = {
+      ...policy.waits,
+      host: Math.min(policy.waits.host, patienceMs),
+      outage: Math.min(policy.waits.outage, patienceMs),
+    };
     const ask = (): Promise<T> => {
       if (lane !== 'quick') this.show(`${summary}.`);
       return onHost(host, waits, job, (options) => call(proxyActivities<SiteActivities>(options)));

@@ -1,6 +1,9 @@
-import type { LossReason, TurnResult } from '../shared/agent-turn.ts';
+import { LOSS_REASONS, type TurnResult } from '../shared/agent-turn.ts';
 
-export type ReplacementReason = LossReason | 'legacy_missing_lineage';
+export const REPLACEMENT_REASONS = [...LOSS_REASONS, 'legacy_missing_lineage'] as const;
+type ReplacementReason = (typeof REPLACEMENT_REASONS)[number];
+
+export const THREAD_ACTIONS = ['created', 'resumed', 'replaced'] as const;
 
 /** The one thread that builds, revises and repairs an issue. */
 export interface Builder {
@@ -11,7 +14,7 @@ export interface Builder {
   provider: string | null;
   model: string | null;
   /** What its last turn did to the thread. */
-  action: 'created' | 'resumed' | 'replaced' | null;
+  action: (typeof THREAD_ACTIONS)[number] | null;
   originRunId: string | null;
   lastRunId: string | null;
   lastTurnKey: string | null;

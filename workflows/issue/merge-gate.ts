@@ -1,14 +1,13 @@
 import type { Restraint } from '../brake/state.ts';
 import type { Standing } from '../merge-queue/activities.ts';
 import type { Blocker } from './blocker.ts';
-import type { ChecksFacts } from './facts.ts';
 
 export interface GateWait {
   do: 'wait';
   for: string;
   /** The setting under `waits` that limits it. */
   within: 'checks' | 'checksGrace';
-  otherwise: Blocker | null;
+  otherwise: Blocker | 'askForReview' | null;
 }
 
 export type MergeGate =
@@ -27,7 +26,7 @@ export interface RedBase {
 /** Why an issue gives up its turn. */
 export type TurnEnd =
   | { why: 'merged' | 'queue_silent' | 'lacks_review' | 'changes_requested' | 'expired' }
-  | { why: 'red'; checks: ChecksFacts }
+  | { why: 'red'; checkIds: string[] }
   | { why: 'restrained'; restraint: Restraint; step: 'turn' | 'merge' }
   | RedBase;
 
@@ -81,7 +80,11 @@ function awaitChecks({ checks }: Standing, { expectedChecks, justPushed }: HeadH
   return null;
 }
 
-function awaitGitHub({ pullRequest: { mergeability }, unmetRules: rules }: Standing): MergeGate {
+function awaitGitHub({
+  pullRequest: { mergeability },
+  unmetRules: rules,
+  mayLackReview,
+}: Standing): MergeGate {
   const blocker: Blocker = { reason: 'branch_protected', rules };
   if (rules.some(({ state }) => state !== 'pending')) return { do: 'block', blocker };
   if (rules.length > 0)
@@ -97,7 +100,7 @@ function awaitGitHub({ pullRequest: { mergeability }, unmetRules: rules }: Stand
       do: 'wait',
       for: "the base branch's rules to be met",
       within: 'checksGrace',
-      otherwise: blocker,
+      otherwise: mayLackReview ? 'askForReview' : blocker,
     };
   const detail = 'GitHub never found that the pull request can be merged.';
   return {

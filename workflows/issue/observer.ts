@@ -1,10 +1,11 @@
 import { condition, proxyActivities } from '@temporalio/workflow';
 import { type Fields, fieldsOf } from '../lifecycle/predicate.ts';
+import { mergeActivities } from '../merge-queue/activities.ts';
 import { serviceOptions } from '../shared/activity-options.ts';
 import { quickRead } from '../shared/quick-read.ts';
 import { DEFAULT_WAITS, type Waits } from '../shared/waits.ts';
 import type { ServiceActivities } from './activities.ts';
-import { standInsFor } from './approval.ts';
+import { type Mover, standInsFor } from './approval.ts';
 import { type CommentEvidence, evidenceOf, GITHUB_FIELDS } from './evidence.ts';
 import type { IssueFacts, PullRequestFacts } from './facts.ts';
 import { demandsOn, judgeDemands, type RulesVerdict } from './gate.ts';
@@ -13,7 +14,7 @@ import type { IssueMemory } from './memory.ts';
 import type { BranchHint, Hint } from './messages.ts';
 import type { Claimed, Situation } from './situation.ts';
 import { isActive, type Status } from './status.ts';
-import { extendTrail } from './trail.ts';
+import { extendTrail, withAppKnown } from './trail.ts';
 
 /** Keeps the workflow's picture of Linear and GitHub true, with as few reads as the hints allow. */
 export class Observer {
@@ -164,6 +165,15 @@ export class Observer {
       fromGitHub = await this.services("Read the evidence for the team's rules").readGitHubEvidence(request);
     }
     return judgeDemands(demands, { ...evidenceOf(situation, comment), ...fromGitHub });
+  }
+
+  /** A webhook names an app's user as it does a person, so Linear is asked where its history is silent. */
+  async isApp({ actor, fromHistory }: Mover): Promise<boolean> {
+    if (actor.app || fromHistory || actor.id === null) return actor.app;
+    const linear = mergeActivities(this.#waits, 'Ask whether a person moved it');
+    const isApp = await linear.isAppUser({ userId: actor.id });
+    if (isApp) this.memory.trail = withAppKnown(this.memory.trail, actor.id);
+    return isApp;
   }
 
   see(issue: IssueFacts | null): void {

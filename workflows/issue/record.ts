@@ -43,6 +43,8 @@ export interface IssueRecord {
   approval: Approval | null;
   /** When it arrived in the merge queue, by Temporal's clock. */
   mergingSince: number | null;
+  /** In this attempt: turns in the merge queue that ran past their deadline, and requests that it never answered. */
+  queue: { overruns: number; silences: number };
   repair: RepairRecord;
   /** A person approved its plan as the product's foundation, so its pull request sets the marker. */
   foundation: boolean;
@@ -87,6 +89,7 @@ export function newRecord(owner: string, status: Status): IssueRecord {
     handoffs: [],
     approval: null,
     mergingSince: null,
+    queue: { overruns: 0, silences: 0 },
     repair: NO_REPAIRS,
     foundation: false,
     builder: NO_BUILDER,

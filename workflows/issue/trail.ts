@@ -12,7 +12,7 @@ export function extendTrail(trail: readonly StatusEntry[], entries: readonly Sta
   return [...byMoment.values()].toSorted((a, b) => Date.parse(a.at) - Date.parse(b.at)).slice(-KEPT_ENTRIES);
 }
 
-/** A webhook names an app's user as it does a person. This notes that one turned out to be an app. */
+/** Notes that a mover whom a webhook named has turned out to be an app. */
 export function withAppKnown(trail: readonly StatusEntry[], userId: string): StatusEntry[] {
   return trail.map((entry) =>
     entry.actor?.id === userId ? { ...entry, actor: { ...entry.actor, app: true } } : entry,

@@ -31,6 +31,8 @@ export interface Standing {
   base: { tip: string; held: string };
   /** The base's protection asks for a review that the pull request lacks. */
   lacksReview: boolean;
+  /** The rules that are left to GitHub are all about who must review, so if it refuses, a review is missing. */
+  mayLackReview: boolean;
   /** A reviewer has requested changes, and the Builder has not had that review. */
   requestsChanges: boolean;
   requiresGitHubQueue: boolean;

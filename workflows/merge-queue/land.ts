@@ -18,7 +18,7 @@ import type { Waits } from '../shared/waits.ts';
 import { type MergeActivities, mergeActivities } from './activities.ts';
 import type { LandingRequest, LandingResult, Place } from './messages.ts';
 
-const LOOK_AGAIN: LandingResult = { outcome: 'look_again' };
+export const LOOK_AGAIN: LandingResult = { outcome: 'look_again' };
 /** A worker that was away for longer than this since the reads began must make them again. */
 const FRESH_MS = 60_000;
 

@@ -1,3 +1,4 @@
+import { rankOf } from '../issue/facts.ts';
 import type { Place } from './messages.ts';
 
 export interface Turn extends Place {
@@ -17,7 +18,10 @@ export function join(line: Line, place: Place): Line {
   return {
     holder: line.holder?.issueId === place.issueId ? null : line.holder,
     waiting: [...others, place].toSorted(
-      (a, b) => rank(a) - rank(b) || a.arrivedAt - b.arrivedAt || (a.issueId < b.issueId ? -1 : 1),
+      (a, b) =>
+        rankOf(a.priority) - rankOf(b.priority) ||
+        a.arrivedAt - b.arrivedAt ||
+        (a.issueId < b.issueId ? -1 : 1),
     ),
   };
 }
@@ -34,8 +38,4 @@ export function advance(line: Line, now: number): Line {
   const [next, ...waiting] = line.waiting;
   if (line.holder || !next) return line;
   return { holder: { ...next, endsAt: now + next.waits.mergeTurn }, waiting };
-}
-
-function rank({ priority }: Place): number {
-  return priority === 0 ? 5 : priority;
 }

@@ -46,10 +46,10 @@ export type LandingResult =
 export type QueueNews = { about: 'turn' } | { about: 'expiry' } | { about: 'landing'; result: LandingResult };
 
 export const joinSignal = defineSignal<[Place]>('join');
-export const leaveSignal = defineSignal<[ticket: string]>('leave');
+export const leaveSignal = defineSignal<[{ ticket: string }]>('leave');
 export const landSignal = defineSignal<[LandingRequest]>('land');
 /** From the queue to an issue. */
-export const queueSignal = defineSignal<[ticket: string, QueueNews]>('queue');
+export const queueNewsSignal = defineSignal<[QueueNews & { ticket: string }]>('queueNews');
 
 /** The memo that holds a `QueueReport`. */
 export const QUEUE_MEMO = 'queue';

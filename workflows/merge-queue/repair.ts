@@ -41,16 +41,12 @@ export interface Resolution {
   flaws: RepairFlaw[];
 }
 
-/** What an issue's record keeps of its way through the queue, in this attempt. */
+/** What an issue's record keeps of the repairs in this attempt. */
 export interface RepairRecord {
   /** Turns that the Builder has had for repairs. */
   turns: number;
-  /** Turns in the queue that ran past their deadline. */
-  overruns: number;
-  /** Requests to merge that the queue never answered. */
-  silences: number;
   /** The latest few, oldest first, each with the commit that it began from or, at the end, made. */
   steps: { step: RepairStep; sha: string; at: number }[];
 }
 
-export const NO_REPAIRS: RepairRecord = { turns: 0, overruns: 0, silences: 0, steps: [] };
+export const NO_REPAIRS: RepairRecord = { turns: 0, steps: [] };

@@ -14,7 +14,7 @@ import {
   leaveSignal,
   type Place,
   type QueueName,
-  queueSignal,
+  queueNewsSignal,
   queueWorkflowId,
 } from './messages.ts';
 
@@ -22,18 +22,22 @@ export type Applicant = Omit<Place, 'ticket' | 'runId'>;
 
 /** The queue repeats itself to the holder at every `checksPoll`. This many silent rounds mean that it may be gone. */
 const SILENT_ROUNDS = 10;
+/** The queue's last reads and the merge are given this long, however short `checksPoll` is. */
+const LANDING_MS = 60_000;
 
 /** An issue's side of one stay in a merge queue. */
 export class Seat {
   state: 'waiting' | 'holding' | 'expired' = 'waiting';
   readonly #queue: QueueName;
   readonly #ticket = uuid4();
+  #hasAsked = false;
+  /** The answer to the last request to merge. */
   #result: LandingResult | null = null;
 
   constructor(queue: QueueName) {
     this.#queue = queue;
-    setHandler(queueSignal, (ticket, news) => {
-      if (ticket !== this.#ticket) return;
+    setHandler(queueNewsSignal, (news) => {
+      if (news.ticket !== this.#ticket) return;
       if (news.about === 'landing') this.#result = news.result;
       else this.state = news.about === 'turn' ? 'holding' : 'expired';
     });
@@ -48,6 +52,7 @@ export class Seat {
 
   /** Null if the queue does not answer. It may still have merged. */
   async land(request: Omit<LandingRequest, 'ticket'>, checksPoll: number): Promise<LandingResult | null> {
+    this.#hasAsked = true;
     this.#result = null;
     try {
       await this.#handle().signal(landSignal, { ...request, ticket: this.#ticket });
@@ -55,15 +60,22 @@ export class Seat {
       if (CancellationScope.current().consideredCancelled) throw error;
       return null;
     }
-    await condition(() => this.#result !== null, Math.max(SILENT_ROUNDS * checksPoll, 60_000));
+    await condition(() => this.#result !== null, Math.max(SILENT_ROUNDS * checksPoll, LANDING_MS));
     return this.#result;
+  }
+
+  /** For a stay that was broken off. A merge that is under way cannot be, so its answer is awaited. */
+  async hasMerged(): Promise<boolean> {
+    if (this.#hasAsked)
+      await CancellationScope.nonCancellable(() => condition(() => this.#result !== null, LANDING_MS));
+    return this.#result?.outcome === 'merged';
   }
 
   async leave(): Promise<void> {
     // A queue that has ended has nothing to forget.
-    await CancellationScope.nonCancellable(() => this.#handle().signal(leaveSignal, this.#ticket)).catch(
-      () => {},
-    );
+    await CancellationScope.nonCancellable(() =>
+      this.#handle().signal(leaveSignal, { ticket: this.#ticket }),
+    ).catch(() => {});
   }
 
   #handle(): ReturnType<typeof getExternalWorkflowHandle> {

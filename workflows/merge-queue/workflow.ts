@@ -10,7 +10,7 @@ import {
 } from '@temporalio/workflow';
 import { issueWorkflowId } from '../issue/messages.ts';
 import { escapeMarkdown } from '../shared/markdown.ts';
-import { land } from './land.ts';
+import { land, LOOK_AGAIN } from './land.ts';
 import { advance, join, leave, type Line, type Turn } from './line.ts';
 import {
   joinSignal,
@@ -21,24 +21,29 @@ import {
   type QueueName,
   type QueueNews,
   type QueueReport,
-  queueSignal,
+  queueNewsSignal,
 } from './messages.ts';
 
-export interface QueueState extends Line {
+interface QueueState extends Line {
   request: LandingRequest | null;
 }
 
+export interface QueueInput {
+  queue: QueueName;
+  state?: QueueState;
+}
+
 /** Hands out the turn to merge into one branch, and makes every merge. It ends when nobody waits. */
-export async function mergeQueueWorkflow(
-  name: QueueName,
-  state: QueueState = { holder: null, waiting: [], request: null },
-): Promise<void> {
+export async function mergeQueueWorkflow({
+  queue,
+  state = { holder: null, waiting: [], request: null },
+}: QueueInput): Promise<void> {
   const change = (line: Line): void => {
     Object.assign(state, line);
-    show(name, state);
+    show(queue, state);
   };
   setHandler(joinSignal, (place) => change(join(state, place)));
-  setHandler(leaveSignal, (ticket) => change(leave(state, ticket)));
+  setHandler(leaveSignal, ({ ticket }) => change(leave(state, ticket)));
   setHandler(landSignal, (request) => {
     if (request.ticket === state.holder?.ticket) state.request = request;
   });
@@ -48,7 +53,8 @@ export async function mergeQueueWorkflow(
     const turn = state.holder;
     if (turn === null) return;
     if ((await attend(state, turn)) === 'over') change(leave(state, turn.ticket));
-    if (workflowInfo().continueAsNewSuggested) await continueAsNew<typeof mergeQueueWorkflow>(name, state);
+    if (workflowInfo().continueAsNewSuggested)
+      await continueAsNew<typeof mergeQueueWorkflow>({ queue, state });
   }
 }
 
@@ -65,9 +71,10 @@ async function attend(state: QueueState, turn: Turn): Promise<'over' | 'goes_on'
   await condition(() => !holds() || request() !== null, patience);
 
   const asked = request();
-  if (asked === null || !holds()) return 'goes_on';
+  if (asked === null) return 'goes_on';
   state.request = null;
-  const result = await land(turn, asked, holds);
+  // One who has left is answered too, since it waits to hear whether there is a merge to clean up after.
+  const result = holds() ? await land(turn, asked, holds) : LOOK_AGAIN;
   await tell(turn, { about: 'landing', result });
   return result.outcome === 'look_again' ? 'goes_on' : 'over';
 }
@@ -75,7 +82,10 @@ async function attend(state: QueueState, turn: Turn): Promise<'over' | 'goes_on'
 /** False if the run that holds the turn has ended. */
 async function tell({ issueId, runId, ticket }: Turn, news: QueueNews): Promise<boolean> {
   try {
-    await getExternalWorkflowHandle(issueWorkflowId(issueId), runId).signal(queueSignal, ticket, news);
+    await getExternalWorkflowHandle(issueWorkflowId(issueId), runId).signal(queueNewsSignal, {
+      ...news,
+      ticket,
+    });
     return true;
   } catch (error) {
     if (isCancellation(error)) throw error;

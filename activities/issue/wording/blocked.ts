@@ -37,7 +37,7 @@ export function blockedComment(key: string, blocker: Blocker, record: IssueRecor
 
 function whatWasKept({ pullRequest, branch, host, plan }: IssueRecord): string {
   if (pullRequest)
-    return `all of the work, on ${code(branch ?? '')} and in [#${pullRequest.number}](${pullRequest.url}).`;
+    return `[#${pullRequest.number}](${pullRequest.url}), and any later edits in Pawl's workspace for ${code(branch ?? '')}.`;
   if (host === null || branch === null) return 'no work had begun.';
   return `${plan ? 'the plan, and ' : ''}any edits so far, in Pawl's workspace for ${code(branch)}.`;
 }

@@ -30,6 +30,8 @@ export function repairComment({ job, resolution, validation, summary, baseBranch
     otherFiles.length === 0 ? 'None.' : bullets(otherFiles.map(code)),
     '### Validation',
     validationList(validation),
+    validation.failure &&
+      `${code(baseBranch)} fails by itself too. Nothing merges until the two pass together.`,
     '### Resolution',
     codeBlock(startOf(diff.replaceAll(/^(diff --git|index) .*\n/gm, ''), MAX_DIFF_LENGTH) || '(no edits)'),
     summary.trim() !== '' && paragraphs("### The Builder's account", blockQuote(summary)),

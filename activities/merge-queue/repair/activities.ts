@@ -20,7 +20,6 @@ export function createRepairActivities(context: IssueContext, host: Host): Repai
   const { config } = context;
   const sites = createSites(context, host);
   const authorFor = (site: Site): Author => commitDetails(config, site).author;
-  const alone = async (site: Site): Promise<Workspace> => sites.quiet(await sites.open(site));
   const inTree = <T>(workspace: Workspace, work: (tree: Worktree) => Promise<T>): Promise<T> =>
     withWorktree(workspace, cancellationSignal(), work);
 
@@ -40,7 +39,7 @@ export function createRepairActivities(context: IssueContext, host: Host): Repai
     async sealRepair({ site, job, turnKey, provider }) {
       const reply = (await host.agents.replyOf(turnKey)) ?? '';
       const isPushed = provider !== null && isRemote(provider);
-      const workspace = isPushed ? await sites.refresh(site, null) : await alone(site);
+      const workspace = isPushed ? await sites.refresh(site, null) : await sites.openAlone(site);
       const commit = await inTree(workspace, (tree) =>
         isPushed ? findCloudRepair(tree, job, reply) : commitRepair(tree, job, authorFor(site)),
       );

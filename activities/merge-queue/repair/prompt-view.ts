@@ -1,8 +1,12 @@
-import { MAX_OTHER_FILES, type RepairFlaw, type RepairJob } from '../../../workflows/merge-queue/repair.ts';
+import {
+  MAX_OTHER_FILES,
+  type RepairFlaw,
+  type RepairJob,
+  type Redness,
+} from '../../../workflows/merge-queue/repair.ts';
 import { startOf } from '../../agents/excerpt.ts';
-import { listChecks } from '../../github/checks.ts';
-import { failureOf } from '../../github/red-checks.ts';
 import type { IssueContext } from '../../issue/context.ts';
+import { redLogs } from '../../issue/red-logs.ts';
 import { describeFlaw } from '../../issue/wording/repair.ts';
 import { fetchIssue } from '../../linear/issues.ts';
 import { splitNul, textOf } from '../../workspace/git.ts';
@@ -10,7 +14,6 @@ import { uninterrupted, withWorktree, type Workspace } from '../../workspace/wor
 
 const MAX_COMMITS = 20;
 const MAX_ISSUES = 3;
-const MAX_LOGS_LENGTH = 30_000;
 const MAX_TEXT_LENGTH = 4000;
 
 /** What prompts/repair.md is told besides the issue. */
@@ -25,9 +28,7 @@ export async function repairView(
     head: job.head,
     base: job.base,
     conflict: 'conflicts' in job && { paths: job.conflicts },
-    red:
-      'red' in job &&
-      ('failure' in job.red ? job.red : { checks: await redLogs(context, repo, job.head, job.red.checks) }),
+    red: 'red' in job && (await redView(context, { repo, sha: job.head }, job.red)),
     commits,
     otherIssues: await issuesNamedIn(context, commits),
     hasFlaws: flaws.length > 0,
@@ -36,19 +37,13 @@ export async function repairView(
   };
 }
 
-async function redLogs(
-  { github, redactor }: IssueContext,
-  repo: string,
-  sha: string,
-  names: string[],
-): Promise<object[]> {
-  const red = (await listChecks(github, repo, sha)).filter(({ name }) => names.includes(name));
-  const logs: object[] = [];
-  for (const check of red) {
-    const log = await failureOf(github, redactor, repo, check, Math.floor(MAX_LOGS_LENGTH / red.length));
-    logs.push({ name: check.name, log });
-  }
-  return logs;
+async function redView(
+  context: IssueContext,
+  commit: { repo: string; sha: string },
+  red: Redness,
+): Promise<object> {
+  if ('failure' in red) return red;
+  return { checks: await redLogs(context, commit, ({ name }) => red.checks.includes(name)) };
 }
 
 /** The base's commits that the approved work had not seen: those that touch a conflict, if any does. */

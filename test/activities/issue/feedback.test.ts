@@ -1,7 +1,9 @@
 import fc from 'fast-check';
+import { textsOf } from '../../../activities/issue/brief.ts';
 import { nextRound } from '../../../activities/issue/feedback.ts';
 import { parseFindings } from '../../../activities/issue/findings.ts';
 import { inheritedRecord } from '../../../activities/issue/legacy.ts';
+import { pointId } from '../../../activities/issue/points.ts';
 import { commentIdFor, isOwnComment } from '../../../activities/linear/comments.ts';
 import { stableUuid } from '../../../activities/storage/stable-id.ts';
 import { configSchema } from '../../../config/schema.ts';
@@ -46,6 +48,13 @@ test('however feedback is spread over time and rounds, each point is given exact
     }),
     { seed: 4, numRuns: 40 },
   );
+});
+
+test('the feedback at hand comes first among the texts whose uploads are fetched', () => {
+  const comments = ['asked', 'newer'].map((id) => ({ id, body: id, author: 'A', from: 'member' }));
+  const brief = { description: 'description', plan: 'plan', comments, parent: null };
+  const texts = textsOf({} as never, brief as never, brief as never, [pointId('linear', 'asked')]);
+  expect(texts.slice(0, 4)).toEqual(['asked', 'description', 'plan', 'newer']);
 });
 
 test("Pawl's comment ids are UUIDs of version 4 that tell it whose they are", () => {

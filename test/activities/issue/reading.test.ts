@@ -1,12 +1,10 @@
 import { withoutSuperseded } from '../../../activities/github/checks.ts';
 import { isFor } from '../../../activities/issue/foreign-pull-request.ts';
 import { lackingSections } from '../../../activities/issue/plan-sections.ts';
-import { readRecord, recordAttachment } from '../../../activities/issue/record-codec.ts';
 import { chooseRepo } from '../../../activities/issue/repo-choice.ts';
 import { matchStatuses } from '../../../activities/linear/directory.ts';
 import { code, codeBlock } from '../../../activities/markdown/quote.ts';
 import { STATUS_NAMES } from '../../../workflows/issue/status.ts';
-import { handedOff } from '../../workflows/issue/situations.ts';
 
 const repo = (name: string, match = {}) => ({ repo: name, projects: [], labels: [], teams: [], ...match });
 const REPOS = [
@@ -87,28 +85,6 @@ describe('statuses', () => {
     expect(matchStatuses(STATUS_NAMES, real, ['engineeringReview']).problems).toEqual([]);
   });
 });
-
-test('a record comes back whole, under the URL that it was first stored with', () => {
-  const { record } = handedOff([]);
-  const stored = recordAttachment({ id: 'id', url: 'https://linear.app/old', records: [] }, record);
-  const again = recordAttachment({ id: 'id', url: 'https://linear.app/renamed', records: [stored] }, record);
-  expect([readRecord({ id: 'id', records: [again] }), again.url]).toEqual([
-    record,
-    'https://linear.app/old#pawl',
-  ]);
-  expect(readRecord({ id: 'the issue that it was moved to', records: [again] })).toBeNull();
-});
-
-test.each([{ version: 2 }, { branch: '--force' }, { attempt: 'one' }])(
-  'a record with %j is not trusted',
-  (change) => {
-    const metadata = {
-      pawl_issue: 'id',
-      pawl_record: JSON.stringify({ ...handedOff([]).record, ...change }),
-    };
-    expect(readRecord({ id: 'id', records: [{ url: '', metadata }] })).toBe('unreadable');
-  },
-);
 
 test('backticks in a name or in output cannot end its quote', () => {
   expect([code('a`b\nc'), codeBlock('```\n# not a heading')]).toEqual([

@@ -49,6 +49,7 @@ const GOOD: Standing & HeadHistory = {
   checks: checks(1),
   base: { tip: OTHER, held: OTHER },
   lacksReview: false,
+  mayLackReview: false,
   requestsChanges: false,
   requiresGitHubQueue: false,
   unmetRules: [],
@@ -89,6 +90,14 @@ test.each<[string, Partial<typeof GOOD>, string]>([
   expect(gate(change).do).toBe(decision);
 });
 
+test("GitHub's refusal ends in asking for a review only where nothing else can be missing", () => {
+  const refused = { pullRequest: pullRequest({ mergeability: 'protected' }) };
+  expect([gate({ ...refused, mayLackReview: true }), gate(refused)]).toMatchObject([
+    { do: 'wait', otherwise: 'askForReview' },
+    { do: 'wait', otherwise: { reason: 'branch_protected' } },
+  ]);
+});
+
 test('nothing lands that is behind, not green, untested or short of a rule', () => {
   const names = fc.constantFrom<string[]>([], ['test']);
   const heads = fc.record({
@@ -98,6 +107,7 @@ test('nothing lands that is behind, not green, untested or short of a rule', () 
     checks: fc.tuple(fc.nat(2), names, names).map((parts) => checks(...parts)),
     base: fc.constantFrom(GOOD.base, BEHIND.base),
     lacksReview: fc.boolean(),
+    mayLackReview: fc.constant(false),
     requiresGitHubQueue: fc.boolean(),
     isRepair: fc.boolean(),
     requestsChanges: fc.boolean(),

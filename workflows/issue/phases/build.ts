@@ -1,3 +1,4 @@
+import { withBuildAt } from '../feedback.ts';
 import type { Issue } from '../issue.ts';
 import { deliver } from './deliver.ts';
 import { passProductGate } from './product-gate.ts';
@@ -5,7 +6,7 @@ import { passProductGate } from './product-gate.ts';
 export async function build(issue: Issue): Promise<void> {
   await passProductGate(issue);
   await issue.moveTo('building');
-  // The prompt is read after this, so it holds every comment up to here. A later one is feedback.
+  // The prompt is read after this, so it holds every comment up to here, even if its turn cannot tell.
   const builtAt = issue.situation.trail.findLast(({ status }) => status === 'building')?.at ?? null;
   const job = {
     key: issue.key('build'),
@@ -14,6 +15,6 @@ export async function build(issue: Issue): Promise<void> {
     takeBase: true,
   } as const;
   issue.observer.memory.delivery = await deliver(issue, job);
-  issue.note({ handled: { ...issue.record.handled, builtAt } });
+  issue.note({ handled: withBuildAt(issue.record.handled, builtAt) });
   await issue.moveTo('prOpen');
 }

@@ -1,5 +1,5 @@
-import type { MeteredResult } from '../../shared/ledger.ts';
-import type { Briefing, BuilderTask } from '../activities.ts';
+import type { Briefing, BuilderTask, IssueTurn } from '../activities.ts';
+import { withBuildAt } from '../feedback.ts';
 import type { Issue } from '../issue.ts';
 import { afterTurn, replacementFor } from '../lineage.ts';
 import { requireReply, takeTurn } from './turn.ts';
@@ -27,10 +27,13 @@ export async function askBuilder(issue: Issue, request: BuilderTurn): Promise<Ac
     turn = await runTurn(issue, request);
   }
   requireReply(turn);
+  // A turn that mends a fault may overlook a new comment, so that one stays feedback.
+  if (request.task.kind === 'build' && !request.fault)
+    issue.note({ handled: withBuildAt(issue.record.handled, turn.briefedAt) });
   return { summary: turn.summary, turnKey: turn.key };
 }
 
-async function runTurn(issue: Issue, request: BuilderTurn): Promise<MeteredResult & { key: string }> {
+async function runTurn(issue: Issue, request: BuilderTurn): Promise<IssueTurn & { key: string }> {
   const { task, fault = null, hasWork = true } = request;
   const { builder } = issue.record;
   const thread = `builder-${builder.generation}`;

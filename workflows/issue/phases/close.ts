@@ -5,7 +5,8 @@ import { isHostGone } from '../../shared/host.ts';
 import type { Deployment, PullRequestFacts } from '../facts.ts';
 import { Overtaken } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
-import { awaitDeployment, orElse } from './deployment.ts';
+import { awaitDeployment } from './deployment.ts';
+import { orElse } from './or-else.ts';
 
 type Merged = PullRequestFacts & { mergeCommit: string };
 
@@ -46,6 +47,7 @@ async function report(issue: Issue, pullRequest: Merged, landed: Landed): Promis
   let production: string | null;
   let deployment: Deployment;
   try {
+    await issue.assertUnmoved();
     ({ production } = await issue.merging('Name the production branch').readBranchNames({ repo }));
     deployment = await awaitDeployment(issue, pullRequest.mergeCommit, production === null);
   } catch (error) {

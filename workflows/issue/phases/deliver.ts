@@ -29,7 +29,7 @@ const FAULT_NAMES: Record<Fault['reason'], string> = {
 export async function deliver(issue: Issue, job: Job): Promise<Delivery> {
   let delivery = await issue.attend(async () => workUntilValid(issue, job, await getReady(issue, job)));
   for (let fault = await push(issue, delivery); fault !== null; fault = await push(issue, delivery)) {
-    const briefing = await sendBack(issue, fault);
+    const briefing = await returnToBuilder(issue, fault);
     delivery = await issue.attend(() => workUntilValid(issue, job, briefing));
   }
   await openPullRequest(issue, delivery);
@@ -59,7 +59,7 @@ async function workUntilValid(issue: Issue, job: Job, first: Briefing): Promise<
     if (!('reason' in checked))
       return { ...account, changes: work.changes, weakenings: work.weakenings, ...checked };
     await ruleOutBase(issue, checked, work.changes.base, baseRuns);
-    briefing = await sendBack(issue, checked);
+    briefing = await returnToBuilder(issue, checked);
   }
 }
 
@@ -111,7 +111,7 @@ async function ruleOutBase(
   }
 }
 
-async function sendBack(issue: Issue, fault: Fault): Promise<Briefing> {
+async function returnToBuilder(issue: Issue, fault: Fault): Promise<Briefing> {
   const { fixes, reviewRounds } = issue.record;
   const { policy } = issue.facts;
   const isReview = fault.reason === 'review_findings';

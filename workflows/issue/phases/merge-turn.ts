@@ -11,7 +11,7 @@ import {
   waitFor,
 } from '../merge-gate.ts';
 import { approvedHead, vetApprover } from './approved.ts';
-import { answerRed, validateHead } from './red.ts';
+import { answerRed, validateHead } from './red-head.ts';
 import { bringInBase } from './repair.ts';
 
 /** Brings the head to where it holds the base and is green, and then asks the queue to merge it. */
@@ -22,9 +22,13 @@ export async function useTurn(issue: Issue, seat: Seat): Promise<TurnEnd> {
     const step = await takeStep(issue, seat, standing);
     if (step !== null && 'why' in step) return step;
     if (step !== null) {
-      const name = `${standing.pullRequest.head} ${step.within} ${step.otherwise?.reason}`;
-      waitingSince.set(name, waitingSince.get(name) ?? Date.now());
-      await wait(issue, step, Date.now() - (waitingSince.get(name) ?? 0));
+      const { within, otherwise } = step;
+      const ending = otherwise === 'askForReview' ? otherwise : otherwise?.reason;
+      const name = `${standing.pullRequest.head} ${within} ${ending}`;
+      const since = waitingSince.get(name) ?? Date.now();
+      waitingSince.set(name, since);
+      const end = await wait(issue, step, Date.now() - since);
+      if (end !== null) return end;
     }
     if (issue.observer.hasNews) await issue.confirm();
   }
@@ -104,9 +108,17 @@ async function land(issue: Issue, seat: Seat): Promise<Step> {
 }
 
 /** The looks thin out, so a check that takes hours costs few calls and little history. */
-async function wait(issue: Issue, { for: what, within, otherwise }: GateWait, waited: number): Promise<void> {
+async function wait(
+  issue: Issue,
+  { for: what, within, otherwise }: GateWait,
+  waited: number,
+): Promise<TurnEnd | null> {
   const { waits } = issue.facts.policy;
-  if (otherwise !== null && waited > waits[within]) throw new NeedsPerson(otherwise);
+  if (otherwise !== null && waited > waits[within]) {
+    if (otherwise === 'askForReview') return { why: 'lacks_review' };
+    throw new NeedsPerson(otherwise);
+  }
   issue.show(`Waiting for ${what}.`);
   await issue.observer.awaitChecks(Math.max(waits.checksPoll, Math.round(waited / 10)));
+  return null;
 }

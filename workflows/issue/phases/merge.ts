@@ -1,6 +1,5 @@
-import { condition } from '@temporalio/workflow';
+import { CancellationScope, condition } from '@temporalio/workflow';
 import { awaitRelease } from '../../brake/wait.ts';
-import type { QueueName } from '../../merge-queue/messages.ts';
 import { Seat } from '../../merge-queue/seat.ts';
 import { askHost } from '../../shared/host.ts';
 import { supervise } from '../../shared/supervise.ts';
@@ -10,6 +9,7 @@ import type { RedBase, TurnEnd } from '../merge-gate.ts';
 import type { Approval } from '../record.ts';
 import { isWantedElsewhere, rest, restUntilMoved } from '../rest.ts';
 import { approvedHead, vetApprover } from './approved.ts';
+import { close } from './close.ts';
 import { readStanding, useTurn } from './merge-turn.ts';
 import { sendToRevision } from './red-checks.ts';
 import { callRevision } from './revise.ts';
@@ -29,15 +29,18 @@ export async function merge(issue: Issue, approval: Approval): Promise<void> {
 
   // Learning with the turn in hand that the host is gone would hold up the whole queue.
   if (issue.record.host !== null) await askHost(issue.record.host, issue.facts.policy.waits);
-  const end = await stayInQueue(issue, { repo, base });
+  const seat = new Seat({ repo, base });
+  const end = await stayInQueue(issue, seat).catch(async (error: unknown): Promise<TurnEnd> => {
+    if (await seat.hasMerged()) return { why: 'merged' };
+    throw error;
+  });
   switch (end.why) {
     case 'queue_silent':
       return askAgain(issue);
     case 'merged':
-      issue.observer.memory.turnsInPlace = 0;
-      return issue.observer.lookAtPullRequest();
+      return followMerge(issue);
     case 'red':
-      return sendToRevision(issue, end.checks);
+      return sendToRevision(issue, end.checkIds);
     case 'changes_requested':
       return callRevision(issue, end.why);
     case 'lacks_review':
@@ -53,8 +56,7 @@ export async function merge(issue: Issue, approval: Approval): Promise<void> {
   }
 }
 
-async function stayInQueue(issue: Issue, queue: QueueName): Promise<TurnEnd> {
-  const seat = new Seat(queue);
+async function stayInQueue(issue: Issue, seat: Seat): Promise<TurnEnd> {
   try {
     await awaitTurn(issue, seat);
     return await supervise(
@@ -93,6 +95,14 @@ async function awaitTurn(issue: Issue, seat: Seat): Promise<void> {
   }
 }
 
+/** The router would not close an issue that a person has ended since, and its merge would go unchecked. */
+async function followMerge(issue: Issue): Promise<void> {
+  issue.observer.memory.turnsInPlace = 0;
+  issue.show('Reporting the merge.');
+  await CancellationScope.nonCancellable(() => issue.observer.lookAtPullRequest());
+  await close(issue);
+}
+
 async function awaitReview(issue: Issue): Promise<void> {
   const { sha } = approvedHead(issue);
   const notice = { kind: 'review_needed', record: issue.record, sha } as const;
@@ -115,18 +125,18 @@ async function awaitBase(issue: Issue, base: string, { commit, failing, inCi }: 
 
 /** One overrun may be nobody's fault: a worker that was down has them too. */
 async function goToTheBack(issue: Issue): Promise<void> {
-  const { repair } = issue.record;
+  const { queue } = issue.record;
   await issue.confirm();
-  if (repair.overruns > 0) throw new NeedsPerson({ reason: 'turn_expired' });
-  issue.note({ repair: { ...repair, overruns: repair.overruns + 1 }, mergingSince: Date.now() });
+  if (queue.overruns > 0) throw new NeedsPerson({ reason: 'turn_expired' });
+  issue.note({ queue: { ...queue, overruns: queue.overruns + 1 }, mergingSince: Date.now() });
   await issue.save();
 }
 
 /** The queue may have merged before it fell silent, and then `confirm` gives way to the close. */
 async function askAgain(issue: Issue): Promise<void> {
   await issue.confirm();
-  const { repair } = issue.record;
-  if (repair.silences + 1 >= MAX_SILENCES) throw new NeedsPerson({ reason: 'queue_silent' });
-  issue.note({ repair: { ...repair, silences: repair.silences + 1 } });
+  const { queue } = issue.record;
+  if (queue.silences + 1 >= MAX_SILENCES) throw new NeedsPerson({ reason: 'queue_silent' });
+  issue.note({ queue: { ...queue, silences: queue.silences + 1 } });
   await issue.save();
 }

@@ -2,7 +2,6 @@ import { moverInto } from '../approval.ts';
 import { Overtaken } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
 import { rest, restUntilMoved } from '../rest.ts';
-import { isApp } from './approved.ts';
 
 /** While a product is uninitialized, only its foundation is built, and only from a plan that a person approved. */
 export async function passProductGate(issue: Issue): Promise<void> {
@@ -36,5 +35,5 @@ async function isPlanApproved(issue: Issue): Promise<boolean> {
     return false;
   const planned = situation.trail.findLast(({ status }) => status === 'planning')?.at ?? '';
   const mover = moverInto(situation, issue.facts.status, planned);
-  return mover === null || !(await isApp(issue, mover));
+  return mover === null || !(await issue.observer.isApp(mover));
 }

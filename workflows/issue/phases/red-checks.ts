@@ -17,7 +17,7 @@ export async function answerChecks(issue: Issue, checks: ChecksFacts): Promise<v
     return pause(issue, 'Checks are red. Waiting to see whether they are red on the base too.');
   }
   const own = checks.failedIds.filter((_id, index) => !onBase.failed.includes(checks.failed[index] ?? ''));
-  if (own.length > 0) return sendToRevision(issue, checks, own);
+  if (own.length > 0) return sendToRevision(issue, checks.failedIds, own);
   await issue.comment(`${issue.facts.id}:base_red:${sha}`, { kind: 'base_red', checks: checks.failed });
   noteChecks(issue, checks.failedIds);
   await issue.save();
@@ -40,11 +40,7 @@ export async function isRunningAgain(issue: Issue, { failedIds: ids }: ChecksFac
 }
 
 /** Has the Builder mend red checks of the pull request's head. */
-export async function sendToRevision(
-  issue: Issue,
-  { failedIds }: ChecksFacts,
-  toMend = failedIds,
-): Promise<void> {
+export async function sendToRevision(issue: Issue, failedIds: string[], toMend = failedIds): Promise<void> {
   // Noted first: if the cap stops this revision, the one that a person then grants must still get them.
   noteChecks(issue, failedIds, { toMend });
   await callRevision(issue, 'checks_failed');

@@ -58,18 +58,20 @@ async function repairWithBuilder(issue: Issue, job: RepairJob): Promise<Step> {
     const { isPushed, ...result } = work;
     const { commit } = work.resolution;
     ({ flaws } = work.resolution);
-    if (isPushed && flaws.length > 0)
-      throw new NeedsPerson({ reason: 'repair_failed', flaws, pushed: commit });
     if (!isPushed && approvedHead(issue).sha !== job.head) return null;
     const onBase = work.validation.failure && (await findRedBase(issue, job.base, []));
-    if (onBase) return onBase;
-    if (flaws.length > 0) continue;
+    // A cloud Builder's commit cannot be taken back. It passed git's checks, and lands only once it is green.
+    if (onBase && !isPushed) return onBase;
+    if (!onBase && flaws.length > 0) {
+      if (isPushed) throw new NeedsPerson({ reason: 'repair_failed', flaws, pushed: commit });
+      continue;
+    }
 
     // Before the push, so that no repair can merge that nobody was told of.
     await issue.atSite('quick', 'Comment: repair', (host) =>
       host.ensureRepairComment({ site, job, ...result }),
     );
-    issue.note({ validated: { sha: commit, at: Date.now() } });
+    if (!onBase) issue.note({ validated: { sha: commit, at: Date.now() } });
     return push(issue, job.head, commit);
   }
   throw new NeedsPerson({ reason: 'repair_failed', flaws });

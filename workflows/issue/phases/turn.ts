@@ -1,5 +1,5 @@
-import { CancellationScope, log, proxyActivities } from '@temporalio/workflow';
-import { isHostGone, onHost } from '../../shared/host.ts';
+import { CancellationScope, log } from '@temporalio/workflow';
+import { isHostGone } from '../../shared/host.ts';
 import { joinLedgers, type Ledger, type MeteredResult } from '../../shared/ledger.ts';
 import type { TurnOrder, WorkspaceActivities } from '../activities.ts';
 import { NeedsPerson } from '../interruptions.ts';
@@ -61,17 +61,9 @@ function noteLedger(issue: Issue, fromHost: Ledger): void {
 /** A stop must not wait long for a host that is away. Its copy of the ledger counts at its next turn in any case. */
 async function noteUnfinishedTurn(issue: Issue): Promise<void> {
   try {
-    const { host } = issue.record;
-    if (host === null) return;
-    const { waits } = issue.facts.policy;
-    const briefly = { ...waits, host: waits.heartbeat, outage: waits.heartbeat };
-    const job = { lane: 'quick', summary: 'Read the spend', priority: 1 } as const;
-    noteLedger(
-      issue,
-      await onHost(host, briefly, job, (options) =>
-        proxyActivities<WorkspaceActivities>(options).readLedger(),
-      ),
-    );
+    if (issue.record.host === null) return;
+    const briefly = { patienceMs: issue.facts.policy.waits.heartbeat };
+    noteLedger(issue, await issue.atSite('quick', 'Read the spend', (host) => host.readLedger(), briefly));
   } catch {
     log.warn('Could not read what the unfinished turn has spent');
   }

@@ -1,7 +1,7 @@
 import type { Standing } from '../../merge-queue/activities.ts';
 import type { Redness } from '../../merge-queue/repair.ts';
 import type { CommandFailure } from '../../shared/validation.ts';
-import { NeedsPerson } from '../interruptions.ts';
+import { OWN_VALIDATION } from '../feedback.ts';
 import type { Issue } from '../issue.ts';
 import { type Step, waitFor } from '../merge-gate.ts';
 import { findRedBase } from './red-base.ts';
@@ -35,16 +35,15 @@ export async function answerRed(issue: Issue, standing: Standing, red: Redness):
   if (onBase !== null) return 'why' in onBase && base.held !== base.tip ? bringInBase(issue, head) : onBase;
 
   const approved = issue.record.handoffs.at(-1)?.sha ?? head;
-  if ('failure' in red) {
-    // A repair merges with no review, so it is only for what the base broke.
-    const failure =
-      approved === head ? red.failure : await validate(issue, approved, 'Validate the approved commit');
-    if (failure) throw new NeedsPerson({ reason: 'push_fails_validation', commit: approved, failure });
-  }
-  const request = { repo: issue.site.repo, sha: approved, names: checks.failed };
-  const wasRed =
-    checks.failed.length > 0 &&
-    (approved === head ||
-      (await issue.merging("Read the approved commit's checks").judgeChecks(request)) === 'red');
-  return wasRed ? { why: 'red', checks } : repairRed(issue, { head, base: base.held, red, approved });
+  // A repair merges with no review, so it is only for what the base broke.
+  if (approved !== head && !(await isRedAlone(issue, approved, red)))
+    return repairRed(issue, { head, base: base.held, red, approved });
+  return { why: 'red', checkIds: 'failure' in red ? [OWN_VALIDATION] : checks.failedIds };
+}
+
+/** Whether the approved commit fails too, without what the base has brought in since. */
+async function isRedAlone(issue: Issue, approved: string, red: Redness): Promise<boolean> {
+  if ('failure' in red) return (await validate(issue, approved, 'Validate the approved commit')) !== null;
+  const request = { repo: issue.site.repo, sha: approved, names: red.checks };
+  return (await issue.merging("Read the approved commit's checks").judgeChecks(request)) === 'red';
 }
