@@ -1,5 +1,5 @@
-import { ActivityFailure, CancellationScope, condition, isCancellation } from '@temporalio/workflow';
-import { explain, lacksKey } from '../shared/failures.ts';
+import { ActivityFailure, CancellationScope, condition } from '@temporalio/workflow';
+import { explain, isFailedStep, lacksKey } from '../shared/failures.ts';
 import { isHostGone } from '../shared/host.ts';
 import { supervise } from '../shared/supervise.ts';
 import type { Blocker } from './blocker.ts';
@@ -63,8 +63,7 @@ async function runOrBlock(issue: Issue, work: Work): Promise<void> {
 
 function blockerFor(error: unknown): Blocker {
   if (error instanceof NeedsPerson) return error.blocker;
-  if (error instanceof ActivityFailure && !isCancellation(error))
-    return { reason: 'error', detail: explain(error) };
+  if (isFailedStep(error)) return { reason: 'error', detail: explain(error) };
   throw error;
 }
 

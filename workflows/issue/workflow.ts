@@ -1,13 +1,5 @@
-import {
-  ActivityFailure,
-  condition,
-  continueAsNew,
-  isCancellation,
-  log,
-  setHandler,
-  workflowInfo,
-} from '@temporalio/workflow';
-import { explain, lacksKey } from '../shared/failures.ts';
+import { condition, continueAsNew, log, setHandler, workflowInfo } from '@temporalio/workflow';
+import { explain, isFailedStep, lacksKey } from '../shared/failures.ts';
 import { DEFAULT_WAITS } from '../shared/waits.ts';
 import { takeUp } from './attempt.ts';
 import { display } from './display.ts';
@@ -84,7 +76,7 @@ async function step(
     await work(observer, observer.situation, decision);
     return 'again';
   } catch (error) {
-    if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+    if (!isFailedStep(error)) throw error;
     return lacksKey(error) ? awaitKey(observer) : giveUpUntilCalled(observer, explain(error));
   }
 }

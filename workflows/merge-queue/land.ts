@@ -1,10 +1,4 @@
-import {
-  ActivityFailure,
-  ApplicationFailure,
-  isCancellation,
-  proxyActivities,
-  sleep,
-} from '@temporalio/workflow';
+import { ApplicationFailure, proxyActivities, sleep } from '@temporalio/workflow';
 import { restraintIn } from '../brake/wait.ts';
 import type { ServiceActivities } from '../issue/activities.ts';
 import { freshMemory } from '../issue/memory.ts';
@@ -13,7 +7,7 @@ import { Observer } from '../issue/observer.ts';
 import { route } from '../issue/route.ts';
 import type { Claimed } from '../issue/situation.ts';
 import { serviceOptions } from '../shared/activity-options.ts';
-import { explain, FAILURE } from '../shared/failures.ts';
+import { explain, FAILURE, isFailedStep } from '../shared/failures.ts';
 import type { Waits } from '../shared/waits.ts';
 import { type MergeActivities, mergeActivities } from './activities.ts';
 import type { LandingRequest, LandingResult, Place } from './messages.ts';
@@ -54,7 +48,7 @@ export async function land(
     if (!holdsTurn() || Date.now() > freshUntil) return LOOK_AGAIN;
     return await once(waits, `${key}: merge ${sha.slice(0, 7)}`).ensureMerged(target);
   } catch (error) {
-    if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+    if (!isFailedStep(error)) throw error;
     const restraint = restraintIn(error);
     if (restraint !== null) return { outcome: 'paused', restraint };
     const cause = error.cause instanceof ApplicationFailure ? error.cause : null;

@@ -1,6 +1,6 @@
-import { ActivityFailure, CancellationScope, isCancellation, log } from '@temporalio/workflow';
+import { ActivityFailure, CancellationScope, log } from '@temporalio/workflow';
 import type { Landed } from '../../merge-queue/activities.ts';
-import { explain } from '../../shared/failures.ts';
+import { explain, isFailedStep } from '../../shared/failures.ts';
 import { isHostGone } from '../../shared/host.ts';
 import type { Deployment, PullRequestFacts } from '../facts.ts';
 import { Overtaken } from '../interruptions.ts';
@@ -70,7 +70,7 @@ async function initializeProject(issue: Issue, commit: string): Promise<string |
     await issue.merging('Mark the Linear project as initialized').ensureProjectInitialized(request);
     return null;
   } catch (error) {
-    if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+    if (!isFailedStep(error)) throw error;
     return explain(error);
   }
 }

@@ -1,5 +1,4 @@
-import { ActivityFailure, isCancellation } from '@temporalio/workflow';
-import { explain, lacksKey } from '../../shared/failures.ts';
+import { explain, isFailedStep, lacksKey } from '../../shared/failures.ts';
 import type { Issue } from '../issue.ts';
 import { rest, restUntilMoved } from '../rest.ts';
 import { awaitDeployment } from './deployment.ts';
@@ -9,7 +8,7 @@ export async function followToProduction(issue: Issue): Promise<void> {
   try {
     await promote(issue);
   } catch (error) {
-    if (!(error instanceof ActivityFailure) || isCancellation(error) || lacksKey(error)) throw error;
+    if (!isFailedStep(error) || lacksKey(error)) throw error;
     // What is merged is never moved to Blocked. A push to production is a reason to try again.
     await restUntilMoved(
       issue,

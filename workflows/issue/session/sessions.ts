@@ -1,6 +1,6 @@
-import { ActivityFailure, condition, isCancellation, proxyActivities } from '@temporalio/workflow';
+import { condition, proxyActivities } from '@temporalio/workflow';
 import { serviceOptions } from '../../shared/activity-options.ts';
-import { explain } from '../../shared/failures.ts';
+import { explain, isFailedStep } from '../../shared/failures.ts';
 import { DEFAULT_WAITS } from '../../shared/waits.ts';
 import type { IssueFacts } from '../facts.ts';
 import { isHandled } from '../feedback.ts';
@@ -196,6 +196,6 @@ const KEEPS_MOVING: Saying = {
 };
 
 function asRefusal(error: unknown): Saying {
-  if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+  if (!isFailedStep(error)) throw error;
   return { kind: 'refused', refusal: { reason: 'error', detail: explain(error) } };
 }
