@@ -5,6 +5,7 @@ import { endRecorded } from '../process/recorded-process.ts';
 import { fileNameFor } from '../storage/stable-id.ts';
 import { removeFolder, restoreFile } from './folders.ts';
 import { type Git, gitAt, type GitHost, type GitResult } from './git.ts';
+import { createLine } from './line.ts';
 import { withLock } from './lock.ts';
 import { reachRemote, remoteFailure, type RepoSource } from './remote.ts';
 
@@ -19,6 +20,8 @@ export interface Clone {
   fetchCommit(source: RepoSource, commit: string, signal: AbortSignal): Promise<boolean>;
   /** Filters, merge drivers and URL rewrites all need config, and an unconfined process can write it. */
   restoreConfig(): Promise<void>;
+  /** Git for reading refs, which need not wait for a writer. Only after a fetch. */
+  reader(signal: AbortSignal): Git;
   /** Runs git on the clone itself, one caller at a time. Creates the clone, empty, if there is none. */
   exclusively<T>(signal: AbortSignal, work: (git: Git) => Promise<T>): Promise<T>;
 }
@@ -27,6 +30,8 @@ export function cloneOf(host: GitHost, dataDir: string, sourceName: string): Clo
   const name = `${fileNameFor(sourceName)}.git`;
   const path = join(dataDir, 'repos', name);
   const processFile = join(path, 'pawl-process.json');
+  // Callers in this process queue here, since dozens that all polled the lock would starve its holder.
+  const inLine = createLine();
   let requests = 0;
   let served = 0;
 
@@ -44,26 +49,32 @@ export function cloneOf(host: GitHost, dataDir: string, sourceName: string): Clo
     await rename(partial, path);
   }
 
+  function locked<T>(signal: AbortSignal, work: (git: Git) => Promise<T>): Promise<T> {
+    return withLock(join(dataDir, 'locks'), `clone_${name}`, signal, async () => {
+      if (!existsSync(join(path, 'pawl-config'))) await create(signal);
+      await endRecorded(processFile);
+      await Promise.all([removeStaleLocks(path), clone.restoreConfig()]);
+      return work(clone.reader(signal));
+    });
+  }
+
   const clone: Clone = {
     path,
     restoreConfig: async () =>
       restoreFile(join(path, 'config'), await readFile(join(path, 'pawl-config'), 'utf8')),
 
-    exclusively: (signal, work) =>
-      withLock(join(dataDir, 'locks'), `clone_${name}`, signal, async () => {
-        if (!existsSync(join(path, 'pawl-config'))) await create(signal);
-        await endRecorded(processFile);
-        await Promise.all([removeStaleLocks(path), clone.restoreConfig()]);
-        return work(gitAt(host, { gitDir: path, processFile, signal }));
-      }),
+    reader: (signal) => gitAt(host, { gitDir: path, processFile, signal }),
+    exclusively: (signal, work) => inLine(signal, () => locked(signal, work)),
 
     async fetch(source, signal) {
       const request = ++requests;
-      await clone.exclusively(signal, async (git) => {
+      await inLine(signal, async () => {
         // Only a fetch that began after the request is sure to show what its caller knows of.
         if (request <= served) return;
         const waiting = requests;
-        const { exitCode, complaint } = await fetchFrom(git, source, `+refs/heads/*:${REMOTE_BRANCHES}*`);
+        const { exitCode, complaint } = await locked(signal, (git) =>
+          fetchFrom(git, source, `+refs/heads/*:${REMOTE_BRANCHES}*`),
+        );
         if (exitCode !== 0) throw remoteFailure('fetch', source, complaint);
         served = waiting;
       });

@@ -42,12 +42,11 @@ export async function ensureOnBranch(
   const { clone } = workspace.internal;
   const branches = { base: baseBranch, own: branch };
   const isSame = previous?.record.source === source.name && previous.record.branches?.own === branch;
-  const tips = await clone.exclusively(signal, async (git) => {
-    if (!isSame && (await git.ask(['check-ref-format', `refs/heads/${branch}`])).exitCode !== 0) {
-      throw permanent(`\`${branch}\` is not a valid name for a branch.`);
-    }
-    return remoteTips(git, source.name, branches);
-  });
+  const git = clone.reader(signal);
+  if (!isSame && (await git.ask(['check-ref-format', `refs/heads/${branch}`])).exitCode !== 0) {
+    throw permanent(`\`${branch}\` is not a valid name for a branch.`);
+  }
+  const tips = await remoteTips(git, source.name, branches);
   const isWanted = tips.own === null && startFrom !== undefined;
   const start =
     tips.own ?? (isWanted && (await clone.fetchCommit(source, startFrom, signal)) ? startFrom : tips.base);

@@ -1,7 +1,8 @@
 import { permanent, transient } from '../failures.ts';
 import { type Environment, networkVariables } from '../process/environment.ts';
+import type { Launcher } from '../process/launcher.ts';
 import { runRecorded } from '../process/recorded-process.ts';
-import { type ProcessRequest, runProcess } from '../process/run-process.ts';
+import { type ProcessRequest, type ProcessResult, runProcess } from '../process/run-process.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 
 const TIMEOUT_MS = 60 * 60_000;
@@ -29,6 +30,8 @@ const SETTINGS = [
 export interface GitHost {
   env: Environment;
   redactor: Redactor;
+  /** Worth having wherever git runs often. */
+  launcher?: Launcher;
 }
 
 export interface GitPlace {
@@ -126,8 +129,13 @@ async function spawnGit(
       else output[stream] += bytes;
     },
   };
-  const isSlow = SLOW_COMMANDS.includes(args[0] ?? '');
-  const { outcome, exitCode } = await (isSlow ? runRecorded(processFile, request) : runProcess(request));
+  function start(): Promise<Omit<ProcessResult, 'durationMs'>> {
+    if (SLOW_COMMANDS.includes(args[0] ?? '')) return runRecorded(processFile, request);
+    // A push starts programs of its own, and output that is taken in pieces may not fit in memory.
+    const isPlain = args[0] !== 'push' && options.onOutput === undefined;
+    return host.launcher && isPlain ? host.launcher.run(request) : runProcess(request);
+  }
+  const { outcome, exitCode } = await start();
   if (outcome === 'missing') throw permanent('git is not on PATH. Install git 2.38 or later.');
   if (exitCode === null) throw transient(`\`git ${args[0]}\` was killed, or did not finish within an hour.`);
   const complaint = host.redactor.redact(textOf(output.stderr)).trim().slice(-MAX_COMPLAINT_CHARS);

@@ -8,7 +8,8 @@ import { targetOf } from '../process/real-path.ts';
 
 const POLL_MS = 20;
 
-const claimSchema = z.object({ version: z.literal(1), holder: holderSchema });
+// Two versions of Pawl may share a host, so every version of a claim must name its holder in this way.
+const claimSchema = z.object({ holder: holderSchema });
 
 /**
  * Runs `work` alone among all processes on this host. A lock lasts exactly as long as its holder lives:

@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import type { Environment } from '../process/environment.ts';
+import { Launcher } from '../process/launcher.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { namesIn } from '../storage/names-in.ts';
 import { fileNameFor } from '../storage/stable-id.ts';
@@ -45,12 +46,13 @@ export function createWorkspaces(settings: {
   env: Environment;
 }): Workspaces {
   const dataDir = resolve(settings.dataDir);
+  const host = { env: settings.env, redactor: settings.redactor, launcher: new Launcher() };
   const clones = new Map<string, Clone>();
   const states = join(dataDir, 'workspace-state');
   const stateDirOf = (id: string): string => join(states, fileNameFor(id));
 
   function locate(id: string, sourceName: string): Workspace {
-    const clone = clones.get(sourceName) ?? cloneOf(settings, dataDir, sourceName);
+    const clone = clones.get(sourceName) ?? cloneOf(host, dataDir, sourceName);
     clones.set(sourceName, clone);
     const name = fileNameFor(id);
     const gitDir = join(clone.path, 'worktrees', name);
@@ -59,7 +61,7 @@ export function createWorkspaces(settings: {
       path: join(dataDir, 'workspaces', name),
       gitDirs: [clone.path],
       stateDir: stateDirOf(id),
-      internal: { host: settings, clone, name, gitDir, lockDir: join(dataDir, 'locks') },
+      internal: { host, clone, name, gitDir, lockDir: join(dataDir, 'locks') },
     };
   }
 
