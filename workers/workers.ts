@@ -49,6 +49,9 @@ export interface Workers {
 /** A parked workflow is rebuilt from its history when it wakes, so only the busy ones need memory. */
 const CACHED_WORKFLOWS = 100;
 const QUICK_SLOTS = 64;
+const PRESENCE_SLOTS = 2;
+/** Most quick jobs in flight only wait for a clone, and 64 that beat as fast as an agent slow it down. */
+const QUICK_HEARTBEAT_MS = 2500;
 const BRAKE_SLOTS = 4;
 /** A full host passes a new issue on this often, and then takes it all the same. */
 const MAX_PASSES = 4;
@@ -77,12 +80,13 @@ export async function startWorkers({
   const interceptors = (queue: Lane | 'shared'): WorkerOptions['interceptors'] => ({
     activity: [wrapActivities(redactor, halt.signal, (seconds) => onWaited?.(queue, seconds))],
   });
-  const lane = (name: Lane, slots: number): Promise<Worker> =>
+  const lane = (name: Lane, slots: number, beatMs = HEARTBEAT_MS): Promise<Worker> =>
     Worker.create({
       ...common,
       taskQueue: hostQueue(host.id, name),
       interceptors: interceptors(name),
-      activities: { ...host.activities, ...hostActivities },
+      activities: host.activities,
+      maxHeartbeatThrottleInterval: beatMs,
       maxConcurrentActivityTaskExecutions: slots,
       maxConcurrentActivityTaskPolls: Math.min(slots, 4),
     });
@@ -112,12 +116,19 @@ export async function startWorkers({
       workflowBundle: { codePath: workflowBundlePath },
       activities: { ...main.activities, whichHost: offerHost },
       maxCachedWorkflows: CACHED_WORKFLOWS,
-      // After a crash, this is how long a workflow waits for the dead worker that had it cached.
-      stickyQueueScheduleToStartTimeout: '1s',
+      // How long a workflow waits for the worker that has it cached. Too short, and a busy worker replays it in vain.
+      stickyQueueScheduleToStartTimeout: Math.max(1000, Math.round(config.waits.heartbeat / 3)),
       sinks: runSinks({ config, redactor }),
       ...main.options,
     }),
-    lane('quick', QUICK_SLOTS),
+    Worker.create({
+      ...common,
+      taskQueue: hostQueue(host.id, 'presence'),
+      activities: hostActivities,
+      maxConcurrentActivityTaskExecutions: PRESENCE_SLOTS,
+      maxConcurrentActivityTaskPolls: PRESENCE_SLOTS,
+    }),
+    lane('quick', QUICK_SLOTS, Math.min(QUICK_HEARTBEAT_MS, config.waits.heartbeat / 4)),
     lane('commands', config.limits.commandConcurrency),
   ]);
   const [braking, working] = [run([brake]), run([agents, ...others])];

@@ -38,29 +38,47 @@ export async function onHost<T>(
   job: HostJob,
   call: (options: ActivityOptions) => Promise<T>,
 ): Promise<T> {
+  const run = (): Promise<T> => call(optionsFor(host, waits, job));
+  if (job.lane === 'quick') return whileHostAnswers(host, waits, run);
+  return supervise(
+    () => throughOutage(waits, run),
+    () => keepAsking(host, waits),
+  );
+}
+
+/** Throws `HostGone` unless the host answers within `waits.host`. */
+export async function askHost(host: string, waits: Waits): Promise<void> {
   try {
-    if (job.lane === 'quick') return await call(optionsFor(host, waits, job));
-    return await supervise(
-      () => throughOutage(waits, () => call(optionsFor(host, waits, job))),
-      () => keepAsking(host, waits),
-    );
+    await proxyActivities<HostActivities>({
+      ...optionsFor(host, waits, { lane: 'quick', summary: 'Ask whether the host is there', priority: 1 }),
+      taskQueue: hostQueue(host, 'presence'),
+    }).whichHost();
   } catch (error) {
     if (!wasNeverPickedUp(error)) throw error;
     throw ApplicationFailure.nonRetryable(`Host ${host} does not answer.`, FAILURE.hostGone);
   }
 }
 
-/** Throws `HostGone` unless the host answers within `waits.host`. */
-export function askHost(host: string, waits: Waits): Promise<string> {
-  const question: HostJob = { lane: 'quick', summary: 'Ask whether the host is there', priority: 1 };
-  return onHost(host, waits, question, (options) => proxyActivities<HostActivities>(options).whichHost());
-}
-
 export function isHostGone(error: unknown): boolean {
   return error instanceof ApplicationFailure && error.type === FAILURE.hostGone;
 }
 
-/** The cap on tries is for a job that keeps dying. One that meets an outage waits as long as any other call. */
+/** Quick jobs are many, so their own time in the queue stands in for a timer. It runs out on a busy host too. */
+async function whileHostAnswers<T>(host: string, waits: Waits, call: () => Promise<T>): Promise<T> {
+  for (;;) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!wasNeverPickedUp(error)) throw error;
+    }
+    await askHost(host, { ...waits, host: Math.min(waits.host, waits.heartbeat) });
+  }
+}
+
+/**
+ * The cap on tries is for a job that keeps dying. One that meets an outage waits as long as any other call.
+ * A retry policy cannot say both: its time limit would count the wait for a slot, too.
+ */
 async function throughOutage<T>(waits: Waits, call: () => Promise<T>): Promise<T> {
   for (let since: number | null = null; ; since ??= Date.now()) {
     try {
@@ -73,7 +91,6 @@ async function throughOutage<T>(waits: Waits, call: () => Promise<T>): Promise<T
   }
 }
 
-/** A busy host is not a dead one, so the question goes to its uncapped queue. */
 async function keepAsking(host: string, waits: Waits): Promise<never> {
   for (;;) {
     await sleep(waits.host, { summary: 'Until the host is asked whether it is there' });

@@ -2,12 +2,13 @@
 export const SHARED_QUEUE = 'pawl';
 
 /**
- * - `quick`: git, and questions to the host. Uncapped, so a busy host still answers.
+ * - `quick`: git, and reads of the host's files.
  * - `agents`: agent turns.
  * - `commands`: `setup` and `validate`.
  */
 export type Lane = 'quick' | 'agents' | 'commands';
 
-export function hostQueue(host: string, lane: Lane): string {
+/** `presence` carries only the question whether the host is there, so that a busy host still answers it. */
+export function hostQueue(host: string, lane: Lane | 'presence'): string {
   return `${SHARED_QUEUE}@${host}/${lane}`;
 }
