@@ -98,8 +98,12 @@ export async function startTeam(options: TeamOptions = {}) {
     },
 
     async temporal() {
-      client ??= await connectClient({ ...(await findRunningTemporal(dataDir))!, namespace: 'default' }, {});
-      return client;
+      if (client) return client;
+      const { temporal } = parse(await readFile(configPath, 'utf8'));
+      const address = temporal?.address ?? (await findRunningTemporal(dataDir))?.address;
+      // With no address, the client would try whatever listens on Temporal's usual port.
+      if (!address) throw new Error('This team has no Temporal server running.');
+      return (client = await connectClient({ address, namespace: 'default' }, {}));
     },
 
     /** Runs `pawl` with this team's config. */

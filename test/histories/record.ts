@@ -14,6 +14,7 @@ import {
   teamWithRepos,
   writes,
 } from '../e2e/queue-team.ts';
+import { LONG_LIVED, renewingTeam } from '../e2e/renewing-team.ts';
 import { agentProposing, FIX_LINK, README } from '../hygiene/agents.ts';
 import { propose } from '../hygiene/repo.ts';
 import { eventually } from '../support/eventually.ts';
@@ -68,6 +69,17 @@ describe('issues', () => {
       'reconcileWorkflow',
       'brakeWorkflow',
     ]);
+  });
+});
+
+describe('long lives', () => {
+  const { play } = renewingTeam();
+
+  test('an agent session, and histories that begin and end with continue-as-new', async () => {
+    const { client } = await play();
+    await untilEnded(client, 'issueWorkflow');
+    await recordHistories(client, 'renewed', ['issueWorkflow']);
+    await recordHistories(client, 'renewed', LONG_LIVED.slice(1), 3);
   });
 });
 

@@ -28,7 +28,7 @@ export function readHistories() {
 }
 
 /** Stores the workflows of these types as they stand now, under this version of the package. It replaces none. */
-export async function recordHistories(client: Client, scene: string, types: string[]) {
+export async function recordHistories(client: Client, scene: string, types: string[], most = Infinity) {
   const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8'));
   mkdirSync(join(FOLDER, version), { recursive: true });
   for (const type of types) {
@@ -40,6 +40,7 @@ export async function recordHistories(client: Client, scene: string, types: stri
       const stored: Stored = { version: 1, workflowId, type, finished, history };
       const path = join(FOLDER, version, `${scene}.${type}.${++count}.json.gz`);
       if (!existsSync(path)) writeFileSync(path, gzipSync(JSON.stringify(stored), { level: 9 }));
+      if (count === most) break;
     }
     if (count === 0) throw new Error(`The scene "${scene}" has no ${type}.`);
   }

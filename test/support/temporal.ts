@@ -7,9 +7,16 @@ import { startEmbeddedTemporal } from '../../workers/temporal/embedded.ts';
 export type TestTemporal = Awaited<ReturnType<typeof startTestTemporal>>;
 
 /** A real embedded server on free ports, with a client. `stop` ends both and removes the folder. */
-export async function startTestTemporal(namespace = 'default') {
+export async function startTestTemporal(namespace = 'default', cli?: string) {
   const dataDir = await mkdtemp(join(tmpdir(), 'pawl-temporal-'));
-  const server = await startEmbeddedTemporal({ dataDir, namespace, port: 0, uiPort: 0, onProgress() {} });
+  const server = await startEmbeddedTemporal({
+    dataDir,
+    namespace,
+    cli,
+    port: 0,
+    uiPort: 0,
+    onProgress() {},
+  });
   const client = await connectClient({ address: server.address, namespace }, {});
   const stop = async () => {
     await client.connection.close();

@@ -1,12 +1,12 @@
 import {
   condition,
-  continueAsNew,
   getExternalWorkflowHandle,
   setCurrentDetails,
   setHandler,
   upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
+import { renew } from '../shared/renew.ts';
 import {
   BRAKE_MEMO,
   ceilingSignal,
@@ -72,5 +72,5 @@ export async function brakeWorkflow(state = releasedBrake(), waiters: Waiter[] =
       ? condition(() => changed, Math.max(1, state.day + DAY_MS - Date.now()))
       : condition(() => changed));
   }
-  await continueAsNew<typeof brakeWorkflow>(state, waiters);
+  await renew<typeof brakeWorkflow>(state, waiters);
 }

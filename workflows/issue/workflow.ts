@@ -1,5 +1,6 @@
-import { condition, continueAsNew, log, setHandler, workflowInfo } from '@temporalio/workflow';
+import { condition, log, setHandler, workflowInfo } from '@temporalio/workflow';
 import { explain, isFailedStep, lacksKey } from '../shared/failures.ts';
+import { renew } from '../shared/renew.ts';
 import { DEFAULT_WAITS } from '../shared/waits.ts';
 import { takeUp } from './attempt.ts';
 import { display } from './display.ts';
@@ -50,7 +51,7 @@ export async function issueWorkflow({ issueId, memory = freshMemory() }: IssueIn
       await (next === 'wait' ? condition(isDue) : condition(isDue, next.lookAgainIn));
     }
     // Hints need not be handed on: the new run begins with a read.
-    if (isRenewalDue()) await continueAsNew<typeof issueWorkflow>({ issueId, memory });
+    if (isRenewalDue()) await renew<typeof issueWorkflow>({ issueId, memory });
   }
 }
 

@@ -1,6 +1,5 @@
 import {
   condition,
-  continueAsNew,
   getExternalWorkflowHandle,
   isCancellation,
   setCurrentDetails,
@@ -10,6 +9,7 @@ import {
 } from '@temporalio/workflow';
 import { issueWorkflowId } from '../issue/messages.ts';
 import { escapeMarkdown } from '../shared/markdown.ts';
+import { renew } from '../shared/renew.ts';
 import { land, LOOK_AGAIN } from './land.ts';
 import { advance, join, leave, type Line, type Turn } from './line.ts';
 import {
@@ -53,8 +53,7 @@ export async function mergeQueueWorkflow({
     const turn = state.holder;
     if (turn === null) return;
     if ((await attend(state, turn)) === 'over') change(leave(state, turn.ticket));
-    if (workflowInfo().continueAsNewSuggested)
-      await continueAsNew<typeof mergeQueueWorkflow>({ queue, state });
+    if (workflowInfo().continueAsNewSuggested) await renew<typeof mergeQueueWorkflow>({ queue, state });
   }
 }
 

@@ -1,4 +1,5 @@
-import { continueAsNew, isCancellation, workflowInfo } from '@temporalio/workflow';
+import { isCancellation, workflowInfo } from '@temporalio/workflow';
+import { renew } from '../shared/renew.ts';
 import { emit, runActivities, type RunInput, runKey, showRun } from '../shared/run.ts';
 import type { Execution, Permissions, PlanActivities } from './activities.ts';
 import type { PlanEvent } from './events.ts';
@@ -28,7 +29,7 @@ export async function execute(run: RunInput, job: ExecuteJob): Promise<void> {
   const progress = job.progress ?? (await prepare(run, execution));
   try {
     await runGraph(run, job, execution, progress);
-    if (progress.states.includes('waiting')) await continueAsNew(run, { ...job, progress });
+    if (progress.states.includes('waiting')) await renew(run, { ...job, progress });
   } catch (error) {
     if (!isCancellation(error)) throw error;
   }

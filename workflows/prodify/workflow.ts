@@ -1,5 +1,6 @@
-import { continueAsNew, workflowInfo } from '@temporalio/workflow';
+import { workflowInfo } from '@temporalio/workflow';
 import { explain, isFailedStep } from '../shared/failures.ts';
+import { renew } from '../shared/renew.ts';
 import { runActivities, type RunInput, showRun } from '../shared/run.ts';
 import type { ProdifyActivities, ProdifyEnding, Snapshot } from './activities.ts';
 import { Cycle } from './cycle.ts';
@@ -22,7 +23,7 @@ export async function prodifyWorkflow(run: RunInput): Promise<ProdifyEnding> {
     await perform(new Cycle(run, resolution.resolved_task, snapshot, parsed.state));
     const { historyLength, continueAsNewSuggested } = workflowInfo();
     if (historyLength > MAX_HISTORY_EVENTS || continueAsNewSuggested)
-      return continueAsNew<typeof prodifyWorkflow>(run);
+      return renew<typeof prodifyWorkflow>(run);
   }
 }
 

@@ -3,7 +3,6 @@ import {
   allHandlersFinished,
   ApplicationFailure,
   condition,
-  continueAsNew,
   isCancellation,
   log,
   proxyActivities,
@@ -14,6 +13,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { explain, lacksKey } from '../shared/failures.ts';
+import { renew } from '../shared/renew.ts';
 import type { LinearSweep, ReconcileActivities, ReconcilePolicy } from './activities.ts';
 import { coverUpdate, nudgeSignal } from './messages.ts';
 
@@ -48,7 +48,7 @@ export async function reconcileWorkflow(
     await sleep(policy.pauseMs);
     await condition(() => nudged, Math.max(1, policy.intervalMs - policy.pauseMs));
   }
-  await continueAsNew<typeof reconcileWorkflow>(state);
+  await renew<typeof reconcileWorkflow>(state);
 }
 
 async function pass(state: ReconcileState, policy: ReconcilePolicy): Promise<string[]> {
