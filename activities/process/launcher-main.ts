@@ -4,6 +4,8 @@ import type { Answer, Order } from './launcher.ts';
 
 const running = new Map<number, ChildProcess>();
 
+process.send?.('ready', () => {});
+
 process.on('message', (order: Order) => {
   const { id } = order;
   if (order.do === 'stop') return void running.get(id)?.kill();

@@ -49,18 +49,38 @@ test('an abort ends the program before it is answered', async () => {
   expect(await identify(Number(readFileSync(file, 'utf8')))).toBeNull();
 });
 
-test('a launcher that is killed fails its work for a retry, and is replaced', async () => {
-  await expect(sh('kill -9 $PPID')).rejects.toMatchObject({ nonRetryable: false });
+test('a launcher that is killed fails its work for a retry, once that work has ended, and is replaced', async () => {
+  const file = join(scratchFolder(), 'pid');
+  await expect(sh(`echo $$ >${file}; kill -9 $PPID; exec sleep 600`)).rejects.toMatchObject({
+    nonRetryable: false,
+  });
+  expect(await identify(Number(readFileSync(file, 'utf8')))).toBeNull();
   expect(await sh('echo again')).toMatchObject({ stdout: 'again\n' });
 });
 
-test('it holds its owner only until it has answered, and ends with it', async () => {
+/** The ids of a new Node process, and of the parent of a program that it launches. */
+async function launchedFromOwnProcess(setUp = '') {
   const input = `
+    ${setUp}
     const { Launcher } = await import('${packageRoot}/dist/activities/process/launcher.js');
     const onOutput = (_stream, text) => process.stdout.write(text);
     const request = { ...${JSON.stringify(usual)}, signal: new AbortController().signal, onOutput };
-    await new Launcher().run({ ...request, argv: ['sh', '-c', 'echo $PPID'] });`;
-  const pid = Number((await execa({ input })`node --input-type=module`).stdout);
-  expect(pid).toBeGreaterThan(1);
-  await eventually('the launcher to end', async () => (await identify(pid)) === null);
+    await new Launcher().run({ ...request, argv: ['sh', '-c', 'echo $PPID'] });
+    console.log(process.pid);`;
+  const [parent, owner] = (await execa({ input, lines: true })`node --input-type=module`).stdout.map(Number);
+  return { parent, owner };
+}
+
+test('it holds its owner only until it has answered, and ends with it', async () => {
+  const { parent, owner } = await launchedFromOwnProcess();
+  expect(parent).not.toBe(owner);
+  await eventually('the launcher to end', async () => (await identify(parent)) === null);
 });
+
+test.each(['false', '/no/such/node'])(
+  'where the launcher cannot start, its owner runs the program: %s',
+  async (node) => {
+    const { parent, owner } = await launchedFromOwnProcess(`process.execPath = '${node}';`);
+    expect(parent).toBe(owner);
+  },
+);
