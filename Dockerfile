@@ -3,7 +3,10 @@ FROM node:22.23.3-bookworm-slim AS base
 FROM base AS build
 WORKDIR /opt/pawl
 COPY . .
-RUN npm ci --include=dev --no-audit --no-fund && npm prune --omit=dev --no-audit --no-fund
+# Codex and Cursor's SDK are optional peers, which would be pruned. Nobody can install them later, so they stay.
+RUN npm ci --include=dev --no-audit --no-fund \
+  && npm pkg delete devDependencies peerDependenciesMeta \
+  && npm prune --no-audit --no-fund
 
 FROM base
 # Agents and `validate` run in this image: add your repos' toolchains here.

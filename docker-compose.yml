@@ -79,7 +79,7 @@ services:
     environment: *namespace
     volumes:
       # A folder, since an editor that replaces a mounted file would hide the edit from Pawl.
-      - ${PAWL_CONFIG_DIR:-./deploy/config}:/etc/pawl
+      - ${PAWL_COMPOSE_CONFIG:-./deploy/config}:/etc/pawl
       - pawl:/var/lib/pawl
     ports: ['8787:8787', '127.0.0.1:9464:9464']
     cap_drop: [ALL]

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { cp, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -58,6 +59,9 @@ test(
     const root = join(scratch.dir, 'image');
     const image = await buildImage(root, join(scratch.dir, 'build'));
     expect(image.user).toBe('node');
+    const has = (name: string) => existsSync(join(root, 'opt/pawl/node_modules', name));
+    const native = `@openai/codex-${process.platform}-${process.arch}`;
+    expect(['@cursor/sdk', '@openai/codex', native, 'jest'].map(has)).toEqual([true, true, true, false]);
 
     const temporal = await startTestTemporal();
     const sandbox = await startSandbox({ dir: join(root, 'etc/pawl') });
