@@ -4,6 +4,7 @@ import { snapshotOf } from '../../activities/prodify/steps.ts';
 import { RunStore, type StoredRun } from '../../activities/prodify/store.ts';
 import { recordFolder } from '../../activities/runs/folder.ts';
 import { spendOf } from '../../activities/runs/spend.ts';
+import { readReport } from '../../activities/runs/stored-report.ts';
 import { ownerOf } from '../../activities/storage/ownership.ts';
 import type { Config } from '../../config/load.ts';
 import { END_STATUS, type Resolution, resolve } from '../../workflows/prodify/resolver.ts';
@@ -34,10 +35,10 @@ export async function summaryOf({ dataDir }: Config, found: StoredRun | Artifact
     return state?.selected_refactor_step === id ? 'selected' : 'pending';
   };
   const next = resolve(run ? snapshotOf(run) : facts);
-  const isOwned = run !== null && (await ownerOf(recordFolder(dataDir, run.id))) !== null;
+  const ofSteps = END_STATUS[next.decision] ?? 'stopped';
   return {
     id: run?.id ?? null,
-    status: isOwned ? 'running' : (END_STATUS[next.decision] ?? 'stopped'),
+    status: run ? await runStatus(dataDir, run.id, ofSteps) : ofSteps,
     start: run?.settings.start ?? null,
     branch: run && run.progress.head !== run.settings.start ? run.settings.branch : null,
     artifacts: run && new RunStore(dataDir, run.id).artifacts,
@@ -45,6 +46,18 @@ export async function summaryOf({ dataDir }: Config, found: StoredRun | Artifact
     next,
     spend: run && (await spendOf(dataDir, run.id)),
   };
+}
+
+async function runStatus(
+  dataDir: string,
+  id: string,
+  ofSteps: Summary['status'],
+): Promise<Summary['status']> {
+  if ((await ownerOf(recordFolder(dataDir, id))) !== null) return 'running';
+  if (ofSteps !== 'completed') return ofSteps;
+  // The evaluation, the pull request and the issue come after the last step, and can fail or be cut short.
+  const reported = (await readReport(dataDir, id))?.status ?? 'completed';
+  return reported === 'running' ? 'stopped' : reported;
 }
 
 export function describeSummary({ id, status, branch, artifacts, steps, spend }: Summary): string {

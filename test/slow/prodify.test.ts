@@ -1,5 +1,8 @@
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { parse } from 'dotenv';
 import { execa } from 'execa';
+import { ControlClient } from '../../sandbox/control-client.ts';
 import { startSandbox } from '../../sandbox/index.ts';
 import { FRESH_STATE, TASKS } from '../../workflows/prodify/state.ts';
 import { openShop, planOf, QUICK } from '../support/prodify.ts';
@@ -79,13 +82,14 @@ test(
 );
 
 test(
-  '--pr opens one pull request, and --max-steps bounds the branch',
+  '--pr opens one pull request, also after a refusal, and --max-steps bounds the branch',
   async () => {
     const sandbox = await startSandbox({ dir: join(cli.root, 'sandbox') });
     try {
       const { url, cloneUrl, humanToken, repo } = sandbox.info.github;
       const shop = await openShop(cli, { config: { github: { apiUrl: url } } });
-      await cli.write('.env', `GITHUB_TOKEN=${humanToken}`);
+      const secrets = parse(await readFile(join(cli.root, 'sandbox', '.env')));
+      await cli.write('.env', `GITHUB_TOKEN=${secrets.GITHUB_TOKEN}`);
       shop.git('remote', 'add', 'origin', `git@github.com:${repo}.git`);
       const header = `http.extraHeader=Authorization: Basic ${btoa(`x-access-token:${humanToken}`)}`;
       await execa('git', ['-c', header, 'fetch', '-q', cloneUrl, 'main'], { cwd: join(cli.dir, 'shop') });
@@ -93,8 +97,22 @@ test(
       shop.git('commit', '-qm', 'Start');
 
       await shop.planned(planOf(['a', 'b']));
-      const run = await shop.pawl('run', ...QUICK, '--pr', '--max-steps', '1');
-      expect(run).toMatchObject({ code: 0, steps: [{ status: 'completed' }, { status: 'pending' }] });
+      const flags = [...QUICK, '--pr', '--max-steps', '1'];
+      const control = new ControlClient(sandbox.info.controlUrl);
+      await control.inject({
+        kind: 'permanent_error',
+        service: 'github',
+        operation: 'POST /repos/{owner}/{repo}/pulls',
+      });
+      expect((await shop.pawl('run', ...flags)).code).toBe(1);
+      expect(await shop.pawl('status')).toMatchObject({ status: 'failed' });
+
+      const run = await shop.pawl('run', ...flags);
+      expect(run).toMatchObject({
+        code: 0,
+        status: 'completed',
+        steps: [{ status: 'completed' }, { status: 'pending' }],
+      });
       const more = await shop.pawl('resume', '--max-steps', '2');
       const pulls = await (
         await fetch(`${url}/repos/${repo}/pulls`, { headers: { authorization: `token ${humanToken}` } })
