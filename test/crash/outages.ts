@@ -123,6 +123,11 @@ async function expectCalmEnd(calm: Calm, rig: Rig, disaster: Disaster, after: st
   await endure(disaster, { work, points });
   expect(work.wire.hit.map(nameOf)).toEqual(points.map(nameOf));
   expect(await work.endState()).toEqual(calm.end);
+  const left = async () => (await rig.processes()).filter((line) => !line.includes('server start-dev'));
+  await patiently(
+    async () => `these to end: ${(await left()).join('; ')}`,
+    async () => (await left()).length === 0,
+  );
 }
 
 async function killServer(dataDir: string) {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { execa } from 'execa';
+import { type ProcessEntry, processTable } from '../../activities/process/process-table.ts';
 import { PAWL_BIN } from '../../client/demo/pawl-process.ts';
 import { connectClient } from '../../workers/temporal/connection.ts';
 import { startTeam, type TeamOptions, VALIDATE } from '../e2e/team.ts';
@@ -39,6 +40,7 @@ export async function openRig({ temporal, repos = {}, config, bin = PAWL_BIN }: 
   const { PATH, PAWL_TEMPORAL_CLI } = process.env;
   const deaths: string[] = [];
   const kills: (() => Promise<unknown>)[] = [];
+  const bereaved: ProcessEntry[] = [];
 
   /** `wrapper` must end by becoming the program, so that a kill reaches it. */
   function spawn(args: string[], wrapper: string[] = []) {
@@ -57,6 +59,7 @@ export async function openRig({ temporal, repos = {}, config, bin = PAWL_BIN }: 
     });
     const hasEnded = () => child.exitCode !== null || child.signalCode !== null;
     const kill = async () => {
+      if (!hasEnded()) bereaved.push(...descendantsOf(child.pid!, await processTable.list()));
       child.kill('SIGKILL');
       return child;
     };
@@ -88,10 +91,21 @@ export async function openRig({ temporal, repos = {}, config, bin = PAWL_BIN }: 
     spawn,
     /** No fault may end a worker or a listener. */
     expectNoDeath: () => expect(deaths).toEqual([]),
-    /** The command lines of the processes that work in this team's folder, or are its agents. */
+    /** The command lines that name the data folder or the agent, and those of all that a killed process had started. */
     async processes(agent = team.agents.command) {
-      const { stdout } = await execa('ps', ['-Aww', '-o', 'command=']);
-      return stdout.split('\n').filter((line) => line.includes(team.dataDir) || line === agent.join(' '));
+      const orphans = (await processTable.list())
+        .filter(
+          (now) =>
+            !now.zombie && bereaved.some(({ pid, started }) => pid === now.pid && started === now.started),
+        )
+        .map(({ pid }) => pid);
+      const { stdout } = await execa('ps', ['-Aww', '-o', 'pid=,command=']);
+      return [...stdout.matchAll(/^ *(\d+) (.*)$/gm)]
+        .filter(
+          ([, pid, line]) =>
+            orphans.includes(Number(pid)) || line!.includes(team.dataDir) || line === agent.join(' '),
+        )
+        .map(([, , line]) => line!);
     },
     async close() {
       await Promise.all(kills.map((kill) => kill()));
@@ -99,6 +113,12 @@ export async function openRig({ temporal, repos = {}, config, bin = PAWL_BIN }: 
       await team.close();
     },
   };
+}
+
+function descendantsOf(pid: number, table: ProcessEntry[]): ProcessEntry[] {
+  return table
+    .filter(({ parent }) => parent === pid)
+    .flatMap((child) => [child, ...descendantsOf(child.pid, table)]);
 }
 
 /** A process that is started again, with the same arguments, each time it has been killed. */

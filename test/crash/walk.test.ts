@@ -42,6 +42,8 @@ test(
 
     for (const { walker, route } of walks) {
       const { issue } = walker;
+      await patiently(`the workflow of ${issue.key} to be idle`, () => walker.isIdle());
+      expect((await issue.described())?.status.name ?? 'COMPLETED').toMatch(/RUNNING|COMPLETED/);
       const faults = [
         ...(await unapprovedMerges(rig, issue)),
         ...(await doubleWrites(issue)),

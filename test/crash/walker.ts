@@ -51,7 +51,10 @@ export function routesFor(seed: number, issues: number, steps: number) {
     entry: fc.constantFrom(...ENTRIES),
     steps: fc.array(step, { minLength: steps, maxLength: steps }),
   });
-  return fc.sample(route, { seed, numRuns: issues, unbiased: true });
+  const routes = fc.sample(route, { seed, numRuns: issues, unbiased: true });
+  // One seed in nine would never kill the worker.
+  routes[Math.floor(issues / 2)]!.steps.splice(1, 0, { afterMoves: 1, action: { do: 'killWorker' } });
+  return routes;
 }
 
 /** Each turn leaves a file or a line of its own, so no two deliveries look alike. */
@@ -87,6 +90,12 @@ export class Walker {
     }
     if ((await this.#watch(Infinity)) === 'review') await issue.approve();
     await this.#watch(Infinity);
+  }
+
+  /** A status alone does not tell: a workflow can be stuck in what it does after its last move. */
+  async isIdle() {
+    const { pendingActivities, pendingWorkflowTask } = (await this.issue.described())?.raw ?? {};
+    return !pendingActivities?.length && !pendingWorkflowTask;
   }
 
   /** Waits for so many of Pawl's moves, or until it rests. */
