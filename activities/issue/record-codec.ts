@@ -35,7 +35,7 @@ const recordSchema: z.ZodType<IssueRecord> = z.object({
       sha,
       commentId: z.string(),
       at: z.string(),
-      repairs: z.array(z.object({ sha, at: z.number() })).optional(),
+      repairs: z.array(z.object({ sha, at: z.number(), owesValidation: z.boolean().optional() })).optional(),
     }),
   ),
   approval: z.object({ sha, at: z.string(), by: z.string().nullable() }).nullable(),

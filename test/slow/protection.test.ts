@@ -31,6 +31,13 @@ async function demand({ github }: TeamIssue['person'], rule) {
   return () => github.octokit.repos.deleteRepoRuleset({ ...github.repo, ruleset_id: data.id });
 }
 
+async function ran(issue: TeamIssue, activity: string) {
+  const { events } = await (await issue.workflow()).fetchHistory();
+  return events!.filter(
+    (event) => event.activityTaskScheduledEventAttributes?.activityType?.name === activity,
+  ).length;
+}
+
 async function refusal(issue: TeamIssue) {
   await approve(issue);
   expect([await blockedBy(issue), (await issue.pull()).merged]).toEqual(['branch_protected', false]);
@@ -148,6 +155,13 @@ test("a code owner's review, which only GitHub can judge, is asked for and await
   await demand(issue.person, { type: 'pull_request', parameters: { require_code_owner_review: true } });
   await approve(issue);
   await issue.waitsFor('github_review');
+
+  // Other news of the pull request must not take the turn again, which would hold up the queue.
+  const [stays, looks] = [await ran(issue, 'readBranchNames'), await ran(issue, 'readStanding')];
+  await setStatus(issue, 'success');
+  await issue.until('to look twice', async () => (await ran(issue, 'readStanding')) >= looks + 2);
+  expect(await ran(issue, 'readBranchNames')).toBe(stays);
+
   await approveOnGitHub(issue);
   await isMerged(issue);
   expect(await issue.headlines()).toEqual(['Ready for review', 'Waiting for a review on GitHub', 'Merged']);

@@ -9,6 +9,7 @@ import {
   isMerged,
   keepsBothSides,
   teamWithRepos,
+  TEST_SCRIPT,
   writes,
 } from '../e2e/queue-team.ts';
 import type { TeamIssue } from '../e2e/team-issue.ts';
@@ -30,7 +31,13 @@ const cloudBuilder: Script = ({ prompt, toolResults: [output] }) => {
 };
 
 const { team, repo } = teamWithRepos(
-  { ignored: {}, spent: {}, tangled: {}, first: {}, cloud: {} },
+  {
+    ignored: {},
+    spent: {},
+    tangled: {},
+    first: {},
+    cloud: { checks: ['test'], validate: [TEST_SCRIPT, '! grep -r UNTIDY src'] },
+  },
   {
     config(config) {
       config.limits.repairAttempts = 1;
@@ -130,10 +137,10 @@ test("a cloud Builder's repair is checked where it was pushed, and merges only i
   expect(await git.readFile('main', 'src/list.txt')).toBe('first\ncloud\nother\n');
 });
 
-test("a cloud Builder's repair that fails only as the base does waits for the base, and then merges", async () => {
+test("a cloud Builder's repair that fails `validate` as the base does waits for the base, though its checks are green", async () => {
   const { git, inReview } = repo('cloud');
   const issue = await inReview({ labels: ['cloud'] });
-  await git.push('main', { 'src/list.txt': 'first\nnewer\n', 'src/bad.txt': 'BROKEN' });
+  await git.push('main', { 'src/list.txt': 'first\nnewer\n', 'src/bad.txt': 'UNTIDY' });
   await approve(issue);
   await issue.waitsFor('base_red');
   await git.push('main', { 'src/bad.txt': 'mended' });

@@ -44,6 +44,8 @@ export interface HeadHistory {
   isRepair: boolean;
   /** It passed Pawl's `validate`. */
   isValidated: boolean;
+  /** No check can stand in for `validate`. */
+  owesValidation: boolean;
   /** How many checks the approved commit has. */
   expectedChecks: number;
   /** It is so new that its checks may not have registered. */
@@ -66,7 +68,7 @@ export function gateMerge(standing: Standing, head: HeadHistory): MergeGate {
   if (isBehind && (checks.pending.length === 0 || mergeability === 'conflict')) return { do: 'bringInBase' };
   // Only now, since a push may dismiss the review that was asked for.
   if (standing.lacksReview && !isBehind) return { do: 'askForReview' };
-  const isTested = standing.isTestedInCi || head.isValidated;
+  const isTested = head.isValidated || (standing.isTestedInCi && !head.owesValidation);
   return awaitChecks(standing, head) ?? (isTested ? awaitGitHub(standing) : { do: 'validate' });
 }
 

@@ -11,7 +11,14 @@ export interface Handoff {
   /** When Linear stored the comment. Only a move after this can approve the commit. */
   at: string;
   /** The latest commits that Pawl's own repairs made of it, and when by Temporal's clock. An approval covers them too. */
-  repairs?: { sha: string; at: number }[];
+  repairs?: RepairCommit[];
+}
+
+export interface RepairCommit {
+  sha: string;
+  at: number;
+  /** It holds a cloud Builder's repair that has yet to pass `validate`, so green checks alone do not let it land. */
+  owesValidation?: boolean;
 }
 
 export interface Approval {
@@ -109,4 +116,9 @@ export function newRecord(owner: string, status: Status): IssueRecord {
 
 export function spendOf(record: IssueRecord): Usage {
   return usageOf(record.ledger);
+}
+
+/** Undefined unless Pawl's own repair of the last handoff made this commit. */
+export function repairAt({ handoffs }: IssueRecord, commit: string): RepairCommit | undefined {
+  return handoffs.at(-1)?.repairs?.find(({ sha }) => sha === commit);
 }

@@ -4,6 +4,7 @@ import type { ServiceActivities } from '../issue/activities.ts';
 import { freshMemory } from '../issue/memory.ts';
 import { gateMerge } from '../issue/merge-gate.ts';
 import { Observer } from '../issue/observer.ts';
+import { repairAt } from '../issue/record.ts';
 import { route } from '../issue/route.ts';
 import type { Claimed } from '../issue/situation.ts';
 import { serviceOptions } from '../shared/activity-options.ts';
@@ -35,8 +36,13 @@ export async function land(
     const request = { ...target, handled: record.handled };
     const freshUntil = Date.now() + FRESH_MS;
     const standing = await mergeActivities(waits, `${key}: read the base again`).readStanding(request);
-    const isValidated = record.validated?.sha === sha;
-    const gate = gateMerge(standing, { isRepair: false, isValidated, expectedChecks: 0, justPushed: false });
+    const gate = gateMerge(standing, {
+      isRepair: false,
+      isValidated: record.validated?.sha === sha,
+      owesValidation: repairAt(record, sha)?.owesValidation === true,
+      expectedChecks: 0,
+      justPushed: false,
+    });
     if (gate.do !== 'land') return LOOK_AGAIN;
 
     observer.pullRequest = standing.pullRequest;

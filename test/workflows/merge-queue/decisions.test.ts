@@ -56,6 +56,7 @@ const GOOD: Standing & HeadHistory = {
   isTestedInCi: false,
   isRepair: false,
   isValidated: true,
+  owesValidation: false,
   expectedChecks: 0,
   justPushed: false,
 };
@@ -80,6 +81,12 @@ test.each<[string, Partial<typeof GOOD>, string]>([
   ['has no checks, and never had', { checks: checks(0), isValidated: false }, 'validate'],
   ['has only checks that nobody named', { isValidated: false }, 'validate'],
   ['passed the checks that were named', { isValidated: false, isTestedInCi: true }, 'land'],
+  [
+    'passed the checks that were named, but holds a repair that failed validation',
+    { isValidated: false, isTestedInCi: true, owesValidation: true },
+    'validate',
+  ],
+  ['holds such a repair, and has passed since', { owesValidation: true }, 'land'],
   ['lacks a review, since changes are requested', { lacksReview: true, requestsChanges: true }, 'revise'],
   ['breaks a rule, though GitHub calls it clean', { unmetRules: [{ name: 'a', state: 'broken' }] }, 'block'],
   ['is yet to be deployed as a rule asks', { unmetRules: [{ name: 'a', state: 'pending' }] }, 'wait'],
@@ -117,6 +124,7 @@ test('nothing lands that is behind, not green, untested or short of a rule', () 
     ),
     isTestedInCi: fc.boolean(),
     isValidated: fc.boolean(),
+    owesValidation: fc.boolean(),
     expectedChecks: fc.nat(2),
     justPushed: fc.boolean(),
   });
@@ -129,6 +137,7 @@ test('nothing lands that is behind, not green, untested or short of a rule', () 
       isRepair: head.isRepair,
       isTestedInCi: head.isTestedInCi || !head.isValidated,
       isValidated: head.isValidated,
+      owesValidation: head.owesValidation && head.isValidated,
       expectedChecks: head.expectedChecks,
       justPushed: head.justPushed,
     });

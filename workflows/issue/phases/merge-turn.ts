@@ -10,6 +10,7 @@ import {
   type TurnEnd,
   waitFor,
 } from '../merge-gate.ts';
+import { repairAt } from '../record.ts';
 import { approvedHead, vetApprover } from './approved.ts';
 import { answerRed, validateHead } from './red-head.ts';
 import { bringInBase } from './repair.ts';
@@ -75,7 +76,7 @@ async function takeStep(issue: Issue, seat: Seat, standing: Standing): Promise<S
 async function historyOf(issue: Issue, { pullRequest: { head } }: Standing): Promise<HeadHistory> {
   const { handoffs, validated } = issue.record;
   const handoff = handoffs.at(-1);
-  const repair = handoff?.repairs?.find(({ sha }) => sha === head);
+  const repair = repairAt(issue.record, head);
   const approved =
     handoff && repair
       ? await issue
@@ -85,6 +86,7 @@ async function historyOf(issue: Issue, { pullRequest: { head } }: Standing): Pro
   return {
     isRepair: repair !== undefined,
     isValidated: validated?.sha === head,
+    owesValidation: repair?.owesValidation === true,
     expectedChecks: approved?.total ?? 0,
     justPushed: Date.now() < (repair?.at ?? validated?.at ?? 0) + issue.facts.policy.waits.checksGrace,
   };

@@ -1,5 +1,6 @@
 import { CancellationScope, condition } from '@temporalio/workflow';
 import { awaitRelease } from '../../brake/wait.ts';
+import type { Standing } from '../../merge-queue/activities.ts';
 import { Seat } from '../../merge-queue/seat.ts';
 import { askHost } from '../../shared/host.ts';
 import { supervise } from '../../shared/supervise.ts';
@@ -110,10 +111,19 @@ async function awaitReview(issue: Issue): Promise<void> {
   const hasNews = (): boolean => issue.observer.hasChecksNews;
   for (;;) {
     await rest(issue, 'github_review', 'Waiting for an approval on GitHub.', hasNews);
-    const { requestsChanges, lacksReview } = await readStanding(issue);
-    if (requestsChanges) return callRevision(issue, 'changes_requested');
-    if (!lacksReview) return;
+    let standing = await readStanding(issue);
+    if (seemsToLackReview(standing)) {
+      // GitHub's verdict on a pull request can lag behind the review that was just given.
+      await issue.observer.awaitChecks(issue.facts.policy.waits.checksPoll);
+      standing = await readStanding(issue);
+    }
+    if (standing.requestsChanges) return callRevision(issue, 'changes_requested');
+    if (!standing.lacksReview && !seemsToLackReview(standing)) return;
   }
+}
+
+function seemsToLackReview({ lacksReview, mayLackReview, pullRequest }: Standing): boolean {
+  return !lacksReview && mayLackReview && pullRequest.mergeability === 'protected';
 }
 
 async function awaitBase(issue: Issue, base: string, { commit, failing, inCi }: RedBase): Promise<void> {

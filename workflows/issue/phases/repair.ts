@@ -10,6 +10,7 @@ import type { CommandsResult } from '../../shared/validation.ts';
 import { NeedsPerson, Restrained } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
 import { type Step, waitFor } from '../merge-gate.ts';
+import { repairAt, type RepairCommit } from '../record.ts';
 import { approvedHead } from './approved.ts';
 import { type Account, askBuilder } from './builder.ts';
 import { findRedBase } from './red-base.ts';
@@ -37,7 +38,8 @@ export async function bringInBase(issue: Issue, head: string): Promise<Step> {
   }
   if (merged === null || merged.commit === head) return waitFor("GitHub to show the branch's state");
   await issue.confirm();
-  return push(issue, head, merged.commit);
+  const owesValidation = repairAt(issue.record, head)?.owesValidation;
+  return push(issue, head, { sha: merged.commit, owesValidation });
 }
 
 export function repairRed(issue: Issue, job: RepairJob): Promise<Step> {
@@ -72,7 +74,7 @@ async function repairWithBuilder(issue: Issue, job: RepairJob): Promise<Step> {
       host.ensureRepairComment({ site, job, ...result }),
     );
     if (!onBase) issue.note({ validated: { sha: commit, at: Date.now() } });
-    return push(issue, job.head, commit);
+    return push(issue, job.head, { sha: commit, owesValidation: Boolean(onBase) });
   }
   throw new NeedsPerson({ reason: 'repair_failed', flaws });
 }
@@ -140,12 +142,17 @@ async function askForRepair(
 }
 
 /** The record names the commit before the branch does, so that no crash can make it pass for a stranger's push. */
-async function push(issue: Issue, head: string, commit: string): Promise<null> {
+async function push(
+  issue: Issue,
+  head: string,
+  { sha: commit, owesValidation }: Omit<RepairCommit, 'at'>,
+): Promise<null> {
+  const made = { sha: commit, at: Date.now(), ...(owesValidation && { owesValidation }) };
   const handoffs = issue.record.handoffs.map((handoff, index, all) => {
     if (index < all.length - 1) return handoff;
     const earlier = handoff.repairs ?? [];
     const kept = earlier.filter(({ sha }, at) => sha === head || at > earlier.length - KEPT_REPAIRS);
-    return { ...handoff, repairs: [...kept, { sha: commit, at: Date.now() }] };
+    return { ...handoff, repairs: [...kept, made] };
   });
   issue.note({ handoffs });
   await issue.save();
