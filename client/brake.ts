@@ -22,7 +22,7 @@ import { type Temporal, withTemporal } from './temporal.ts';
 
 const PATIENCE_MS = 10_000;
 
-const stateSchema: z.ZodType<BrakeState> = memorySchema.extend({ ceiling: tallySchema.nullable() });
+export const stateSchema: z.ZodType<BrakeState> = memorySchema.extend({ ceiling: tallySchema.nullable() });
 
 /** `pawl pause` and `pawl resume`. */
 export async function setPaused(

@@ -3,7 +3,7 @@ import { MERGE_QUEUE_WORKFLOW, QUEUE_MEMO, type QueueReport } from '../../workfl
 import { plain } from '../output.ts';
 import type { Temporal } from '../temporal.ts';
 
-const reportSchema: z.ZodType<QueueReport> = z.object({
+export const queueSchema: z.ZodType<QueueReport> = z.object({
   repo: z.string(),
   base: z.string(),
   holder: z.string().nullable(),
@@ -15,7 +15,7 @@ export async function listQueues({ client }: Temporal): Promise<QueueReport[]> {
   const query = `WorkflowType = '${MERGE_QUEUE_WORKFLOW}' AND ExecutionStatus = 'Running'`;
   const queues: QueueReport[] = [];
   for await (const { memo } of client.workflow.list({ query })) {
-    const report = reportSchema.safeParse(memo?.[QUEUE_MEMO]).data;
+    const report = queueSchema.safeParse(memo?.[QUEUE_MEMO]).data;
     if (report && keysIn(report).length > 0) queues.push(report);
   }
   return queues.toSorted((a, b) => a.repo.localeCompare(b.repo));

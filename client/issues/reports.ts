@@ -16,7 +16,7 @@ export interface IssueStatus extends IssueReport {
 
 const text = z.string();
 const figure = z.number().nullable();
-const reportSchema: z.ZodType<IssueReport> = z.object({
+export const reportSchema: z.ZodType<IssueReport> = z.object({
   id: text,
   key: text,
   title: text,

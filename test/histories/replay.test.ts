@@ -1,4 +1,8 @@
+import { defaultPayloadConverter } from '@temporalio/common';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
+import { stateSchema } from '../../client/brake.ts';
+import { queueSchema } from '../../client/issues/queues.ts';
+import { reportSchema } from '../../client/issues/reports.ts';
 import { workflowBundlePath } from '../../workers/temporal/workflow-bundle.ts';
 import * as workflows from '../../workflows/index.ts';
 import { readHistories } from './store.ts';
@@ -27,6 +31,19 @@ test('every workflow is recorded in mid-flight and, if it ends, finished', () =>
   );
   expect(wanted.filter((each) => !recorded.includes(each))).toEqual([]);
 });
+
+// A waiting workflow keeps its old memo, and `pawl status` leaves out one that it cannot read.
+test.each(Object.entries({ report: reportSchema, queue: queueSchema, brake: stateSchema }))(
+  'every recorded memo `%s` can still be read',
+  (key, schema) => {
+    const memos = histories
+      .flatMap(({ history }) => history.events!)
+      .flatMap((event) => event.workflowPropertiesModifiedEventAttributes?.upsertedMemo?.fields?.[key] ?? []);
+    expect(memos.length).toBeGreaterThan(0);
+    const errors = memos.map((memo) => schema.safeParse(defaultPayloadConverter.fromPayload(memo)).error);
+    expect(errors.filter(Boolean)).toEqual([]);
+  },
+);
 
 test('a history whose steps differ from the code is caught', async () => {
   const { history, workflowId } = readHistories().find(

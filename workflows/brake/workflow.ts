@@ -3,9 +3,9 @@ import {
   getExternalWorkflowHandle,
   setCurrentDetails,
   setHandler,
-  upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
+import { showInMemo } from '../shared/memo.ts';
 import { renew } from '../shared/renew.ts';
 import {
   BRAKE_MEMO,
@@ -57,7 +57,7 @@ export async function brakeWorkflow(state = releasedBrake(), waiters: Waiter[] =
   while (workflowInfo().historyLength < MAX_EVENTS) {
     changed = false;
     state = asOf(state, Date.now());
-    upsertMemo({ [BRAKE_MEMO]: state });
+    showInMemo(BRAKE_MEMO, state);
     const restraint = restraintOn('turn', state);
     setCurrentDetails(restraint ? describeRestraint(restraint) : 'Nothing is held back.');
 

@@ -1,18 +1,13 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
-import {
-  log,
-  setCurrentDetails,
-  upsertMemo,
-  upsertSearchAttributes,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { log, setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
 import { totalUsage } from '../shared/agent-turn.ts';
 import { escapeMarkdown } from '../shared/markdown.ts';
+import { showInMemo } from '../shared/memo.ts';
 import { spendOf } from './record.ts';
 import { type IssueReport, REPORT_MEMO, SEARCH } from './report.ts';
 import type { Situation } from './situation.ts';
 
-/** Shows an issue in the Web UI and in `pawl status`. Only changes are written, as each is an event in history. */
+/** Shows an issue in the Web UI and in `pawl status`. */
 export function display({ issue, record }: Situation, reason: string, detail: string): void {
   const report: IssueReport = {
     id: issue.id,
@@ -30,10 +25,9 @@ export function display({ issue, record }: Situation, reason: string, detail: st
     spend: record ? spendOf(record) : totalUsage([]),
   };
   const { memo, typedSearchAttributes } = workflowInfo();
-  if (JSON.stringify(memo?.[REPORT_MEMO]) !== JSON.stringify(report)) {
-    upsertMemo({ [REPORT_MEMO]: report });
+  if (JSON.stringify(memo?.[REPORT_MEMO]) !== JSON.stringify(report))
     log.info(detail, { issue: report.key, status: report.status, reason });
-  }
+  showInMemo(REPORT_MEMO, report);
 
   const changed = (['key', 'status', 'repo', 'branch', 'reason'] as const)
     .map((field) => ({ key: defineSearchAttributeKey(SEARCH[field], 'KEYWORD'), value: report[field] }))

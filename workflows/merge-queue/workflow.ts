@@ -4,11 +4,11 @@ import {
   isCancellation,
   setCurrentDetails,
   setHandler,
-  upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
 import { issueWorkflowId } from '../issue/messages.ts';
 import { escapeMarkdown } from '../shared/markdown.ts';
+import { showInMemo } from '../shared/memo.ts';
 import { renew } from '../shared/renew.ts';
 import { land, LOOK_AGAIN } from './land.ts';
 import { advance, join, leave, type Line, type Turn } from './line.ts';
@@ -98,8 +98,7 @@ function show(name: QueueName, { holder, waiting }: Line): void {
     holder: holder?.key ?? null,
     waiting: waiting.map(({ key }) => key),
   };
-  if (JSON.stringify(workflowInfo().memo?.[QUEUE_MEMO]) !== JSON.stringify(report))
-    upsertMemo({ [QUEUE_MEMO]: report });
+  showInMemo(QUEUE_MEMO, report);
   setCurrentDetails(
     [
       `Merges into **${escapeMarkdown(name.base)}** of ${escapeMarkdown(name.repo)}.`,

@@ -65,11 +65,12 @@ export function isHostGone(error: unknown): boolean {
 
 /** Quick jobs are many, so their own time in the queue stands in for a timer. It runs out on a busy host too. */
 async function whileHostAnswers<T>(host: string, waits: Waits, call: () => Promise<T>): Promise<T> {
+  const since = Date.now();
   for (;;) {
     try {
       return await call();
     } catch (error) {
-      if (!wasNeverPickedUp(error)) throw error;
+      if (!wasNeverPickedUp(error) || Date.now() - since > waits.outage + waits.host) throw error;
     }
     await askHost(host, { ...waits, host: Math.min(waits.host, waits.heartbeat) });
   }

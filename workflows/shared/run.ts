@@ -3,7 +3,6 @@ import {
   proxySinks,
   setCurrentDetails,
   type Sinks,
-  upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
 import { describeRestraint } from '../brake/state.ts';
@@ -11,6 +10,7 @@ import { whenReleased } from '../brake/wait.ts';
 import { baseOptions, startToClose } from './activity-options.ts';
 import { escapeMarkdown } from './markdown.ts';
 import { hostQueue, type Lane } from './queues.ts';
+import { showInMemo } from './memo.ts';
 import { RUN_MEMO, type RunEvent, type RunReport } from './run-report.ts';
 import type { Waits } from './waits.ts';
 
@@ -78,14 +78,13 @@ export function emit<E extends RunEvent>({ id }: RunInput, event: E): void {
   proxySinks<RunSinks>().run.event(id, event);
 }
 
-/** Shows a run in the Web UI and in `pawl status`. Only changes are written, as each is an event in history. */
+/** Shows a run in the Web UI and in `pawl status`. */
 export function showRun(
   { id, kind, folder }: RunInput,
   { status, detail }: Pick<RunReport, 'status' | 'detail'>,
 ): void {
   const report: RunReport = { id, kind, folder, status, detail };
-  if (JSON.stringify(workflowInfo().memo?.[RUN_MEMO]) !== JSON.stringify(report))
-    upsertMemo({ [RUN_MEMO]: report });
+  showInMemo(RUN_MEMO, report);
   setCurrentDetails(`**${kind}** in ${escapeMarkdown(folder)}\n\n**${status}**: ${escapeMarkdown(detail)}`);
   proxySinks<RunSinks>().run.report(report);
 }
