@@ -104,7 +104,7 @@ export async function moveIssue(
   return (await api.send('MoveIssue', move, moveReply)).issueUpdate.issue;
 }
 
-export async function setStatus(api: LinearApi, id: string, stateId: string): Promise<LinearIssue> {
+export async function moveAsAsked(api: LinearApi, id: string, stateId: string): Promise<LinearIssue> {
   return (await api.send('MoveAsAsked', { id, stateId, planIds: [] }, moveReply)).issueUpdate.issue;
 }
 

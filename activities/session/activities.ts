@@ -4,7 +4,7 @@ import type { IssueContext } from '../issue/context.ts';
 import { factsOf, spanOf } from '../issue/facts.ts';
 import { stateIdFor } from '../issue/moves.ts';
 import { audienceFor, MAX_BODY_LENGTH } from '../issue/post.ts';
-import { fetchIssue, setStatus } from '../linear/issues.ts';
+import { fetchIssue, moveAsAsked } from '../linear/issues.ts';
 import { ensureActivity, fetchSession, linkSession } from '../linear/sessions.ts';
 import { openAsks } from './asks.ts';
 import { isQuotaShort } from './progress.ts';
@@ -33,7 +33,7 @@ export function createSessionActivities(context: IssueContext): SessionActivitie
       // An earlier try may have landed, and only its reply was lost.
       if (directory.statusOf(issue.state.id) === to) return factsOf(context, issue, null);
       if (spanOf(issue) !== span) return null;
-      return factsOf(context, await setStatus(linear, issueId, stateIdFor(context, issue, to)), null);
+      return factsOf(context, await moveAsAsked(linear, issueId, stateIdFor(context, issue, to)), null);
     },
   };
 }

@@ -67,6 +67,7 @@ export async function demo(options: DemoOptions): Promise<void> {
     return {
       result: { issues: [coupons.key, shipping.key], ...merged },
       kept: `Web UI: ${(await findRunningTemporal(dataDir))?.uiUrl}\nTry:    pawl logs ${coupons.key} --config ${sandbox.configPath}`,
+      gone: ended.signal,
     };
   });
 }

@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { AGENT_KEYS, agentKeyName } from '../../activities/models/key-check.ts';
+import { AGENT_KEYS, agentKeyName } from '../../activities/agents/key-check.ts';
 import { InputError } from '../../config/input-error.ts';
 import { type Environment, loadEnvironment } from '../../config/load.ts';
 import { type Script, startScriptedModel } from '../../sandbox/model/index.ts';
 import { findTemporalCli } from '../../workers/temporal/find-cli.ts';
+import { undoAll } from '../../workers/undo.ts';
 import { interruption, whenAborted } from '../interruption.ts';
 import { print, printJson, progress } from '../output.ts';
 
@@ -33,6 +34,8 @@ export interface Ending {
   result: object;
   /** What there is to look at, for `--keep`. */
   kept: string;
+  /** Aborts when that is no longer there. */
+  gone?: AbortSignal;
 }
 
 const ROUTE_TO_MODEL = [
@@ -72,7 +75,7 @@ export async function onStage(
         ? { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: 'dummy-key-for-the-scripted-model' }
         : live),
     };
-    const { result, kept } = await play({
+    const { result, kept, gone } = await play({
       dir,
       env,
       interrupted,
@@ -84,10 +87,11 @@ export async function onStage(
     write(`\n${kept}\nCtrl-C ends the demo, and removes its files.`);
     // A signal's handler does not keep Node running.
     const awake = setInterval(() => {}, 60_000);
-    await whenAborted(interrupted);
+    await whenAborted(gone ? AbortSignal.any([interrupted, gone]) : interrupted);
     clearInterval(awake);
+    if (!interrupted.aborted) gone?.throwIfAborted();
   } finally {
-    for (const undo of deferred.toReversed()) await undo();
+    await undoAll(deferred);
   }
 }
 

@@ -5,7 +5,7 @@ import which from 'which';
 import { CODEX_PACKAGE, findCodex } from '../../activities/agents/codex/program.ts';
 import { loadSdk } from '../../activities/agents/cursor/cloud.ts';
 import { missingPeer } from '../../activities/agents/peer.ts';
-import { AGENT_KEYS, agentKeyName, tryAgentKey } from '../../activities/models/key-check.ts';
+import { AGENT_KEYS, agentKeyName, tryAgentKey } from '../../activities/agents/key-check.ts';
 import { commandOf, type ProviderName } from '../../config/agent.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';

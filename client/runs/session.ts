@@ -10,6 +10,7 @@ import { type Config, temporalTarget } from '../../config/load.ts';
 import { type RunCode, startRunWorkers } from '../../workers/run-worker.ts';
 import { connectClient } from '../../workers/temporal/connection.ts';
 import { shareEmbeddedTemporal } from '../../workers/temporal/shared-server.ts';
+import { undoAll } from '../../workers/undo.ts';
 
 interface SessionSetup {
   config: Config;
@@ -69,6 +70,6 @@ export async function withSession<T>(setup: SessionSetup, use: (session: Session
     died.catch(() => {});
     return await use({ client, died });
   } finally {
-    for (const step of undo.toReversed()) await step();
+    await undoAll(undo);
   }
 }

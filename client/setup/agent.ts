@@ -1,4 +1,4 @@
-import { AGENT_KEYS, agentKeyName } from '../../activities/models/key-check.ts';
+import { AGENT_KEYS, agentKeyName } from '../../activities/agents/key-check.ts';
 import { messageOf } from '../../activities/failures.ts';
 import { PROVIDERS } from '../../config/agent.ts';
 import { type AgentFlags, withAgentFlags } from '../runs/agent-flags.ts';

@@ -47,7 +47,6 @@ beforeAll(async () => {
       Object.assign(config.waits, { host: '15s', heartbeat: '4s' });
     },
   });
-  team.temporal = async () => temporal.client;
   await Promise.all([launch('worker', 'north'), launch('worker', 'south'), launch('serve', 'front')]);
 });
 

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { ProviderName } from '../../config/agent.ts';
 import type { Environment } from '../../config/load.ts';
-import { KEY_VARIABLES } from '../agents/claude/options.ts';
-import { KEY_VARIABLE } from '../agents/codex/options.ts';
-import { loadSdk } from '../agents/cursor/cloud.ts';
-import { faultOf, lossOf } from '../agents/cursor/faults.ts';
+import { KEY_VARIABLES } from './claude/options.ts';
+import { KEY_VARIABLE } from './codex/options.ts';
+import { loadSdk } from './cursor/cloud.ts';
+import { faultOf, lossOf } from './cursor/faults.ts';
 import { messageOf } from '../failures.ts';
 
 /** The variables that may hold each provider's key. The first is the usual one. */
