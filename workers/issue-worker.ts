@@ -6,6 +6,7 @@ import { meterHost } from '../activities/budget/meter.ts';
 import { messageOf } from '../activities/failures.ts';
 import { type Host, openHost } from '../activities/host.ts';
 import type { IssueContext, Services } from '../activities/issue/context.ts';
+import { createReviewReads } from '../activities/issue/review-reads.ts';
 import { createServiceActivities } from '../activities/issue/service-activities.ts';
 import { wakeHeld } from '../activities/issue/wake.ts';
 import { createWorkspaceActivities } from '../activities/issue/workspace-activities.ts';
@@ -101,12 +102,13 @@ async function activitiesFor(
   const { config, redactor } = context;
   const terms = { ceiling: config.budget.daily, guest: false };
   const brake = await joinBrake(client, terms, openBrakeCopy(config));
+  const reviewReads = createReviewReads(() => context.github.now());
   return {
     brake,
     main: {
-      ...createServiceActivities(context),
+      ...createServiceActivities(context, reviewReads),
       ...createMergeActivities(context, client, brake),
-      ...createReconcileActivities(context, client),
+      ...createReconcileActivities(context, client, reviewReads),
       ...createSessionActivities(context),
     },
     host: joinActivities([

@@ -10,10 +10,11 @@ import { findForeignPullRequest } from './foreign-pull-request.ts';
 import { readGitHubEvidence } from './github-evidence.ts';
 import { ensureMove, ensureRecord } from './moves.ts';
 import { post } from './post.ts';
+import type { ReviewReads } from './review-reads.ts';
 import { pullRequestTitle } from './templates.ts';
 import { commentFor, pullRequestBody } from './wording/comments.ts';
 
-export function createServiceActivities(context: IssueContext): ServiceActivities {
+export function createServiceActivities(context: IssueContext, reviewReads: ReviewReads): ServiceActivities {
   const { config, github, redactor } = context;
   const openPulls = createOpenPulls(github, config.waits.overlap);
   return {
@@ -34,10 +35,11 @@ export function createServiceActivities(context: IssueContext): ServiceActivitie
     readChecks: ({ repo, sha }) => countedChecks(context, repo, sha),
     readBaseChecks: async ({ repo }) => countedChecks(context, repo, repoSettings(config, repo).baseBranch),
     ensureRerun: async ({ repo, sha, ids }) => ensureRerun(github, repoSettings(config, repo).repo, sha, ids),
-    readReviewState: async ({ repo, number, sha, handled }) => ({
-      checks: await countedChecks(context, repo, sha),
-      requestsChanges: await requestsChanges(context, { repo, number }, handled),
-    }),
+    readReviewState: ({ repo, number, sha, handled }) =>
+      reviewReads.note({ repo, number, sha }, async () => ({
+        checks: await countedChecks(context, repo, sha),
+        requestsChanges: await requestsChanges(context, { repo, number }, handled),
+      })),
     readFeedback: async ({ issueId, repo, number, handled }) =>
       readFeedback(context, issueId, { repo: repoSettings(config, repo).repo, number }, handled),
     readGitHubEvidence: (request) => readGitHubEvidence(context, request),

@@ -48,16 +48,17 @@ export async function tell(client: Client, workflowId: string, hint: Hint): Prom
   }
 }
 
-/** Gives the hint to the workflow that works on this branch, if one does. */
+/** Gives the hints to the workflow that works on this branch, if one does. */
 export async function tellBranch(
   client: Client,
   { repo, branch }: { repo: string; branch: string },
-  hint: Hint,
+  ...hints: Hint[]
 ): Promise<void> {
   // Anyone can name a branch, and the name goes into a query. The names that Pawl works on hold only these.
   if (!/^[\w./-]+$/.test(branch)) return;
   const query = `ExecutionStatus = 'Running' AND ${SEARCH.repo} = '${repo}' AND ${SEARCH.branch} = '${branch}'`;
-  for await (const { workflowId } of client.workflow.list({ query })) await tell(client, workflowId, hint);
+  for await (const { workflowId } of client.workflow.list({ query }))
+    for (const hint of hints) await tell(client, workflowId, hint);
 }
 
 /** A start or a reload may change the rules, and nothing in Linear or GitHub tells a held issue of that. */

@@ -5,6 +5,7 @@ import type { Hint } from '../../workflows/issue/messages.ts';
 import type { ReconcileActivities } from '../../workflows/reconcile/activities.ts';
 import { pullRequestsChangedSince, stateOf } from '../github/pull-requests.ts';
 import { type IssueContext, repoSettings } from '../issue/context.ts';
+import { isSecondOver, type ReviewReads } from '../issue/review-reads.ts';
 import { tellBranch } from '../issue/wake.ts';
 import { sweepBranches } from '../merge-queue/watchers.ts';
 import { sweepLinear } from './sweep-linear.ts';
@@ -23,7 +24,11 @@ export function reconcileInterval(config: Config): number {
   );
 }
 
-export function createReconcileActivities(context: IssueContext, client: Client): ReconcileActivities {
+export function createReconcileActivities(
+  context: IssueContext,
+  client: Client,
+  reviewReads: ReviewReads,
+): ReconcileActivities {
   const { config, github } = context;
   const told = createTold();
   return {
@@ -43,11 +48,15 @@ export function createReconcileActivities(context: IssueContext, client: Client)
       const startedAt = github.now();
       const since = (cursor === null ? startedAt : Date.parse(cursor)) - config.waits.overlap;
       for await (const pull of pullRequestsChangedSince(github, repo, since)) {
+        // Most changes are Pawl's own. Word of one would replay the workflow, and have it read the same again.
+        const isKnown = reviewReads.cover({ repo, number: pull.number, sha: pull.head.sha }, pull.updated_at);
+        if (isKnown && stateOf(pull) === 'open') continue;
         const hint: Hint = { about: 'pullRequest', state: stateOf(pull), head: pull.head.sha };
-        await told.once(pull.html_url, hint, () => tellBranch(client, { repo, branch: pull.head.ref }, hint));
-        // A review shows only in this time, which is in whole seconds: so it is told again once its second is over.
-        const change = `${pull.html_url} ${pull.updated_at} ${startedAt > Date.parse(pull.updated_at) + 1000}`;
-        await told.once(change, CHECKS, () => tellBranch(client, { repo, branch: pull.head.ref }, CHECKS));
+        // A review shows only in this time, so it is told again once its second is over.
+        const change = `${pull.html_url} ${pull.updated_at} ${isSecondOver(pull.updated_at, startedAt)}`;
+        await told.once(change, hint, () =>
+          tellBranch(client, { repo, branch: pull.head.ref }, hint, CHECKS),
+        );
       }
       await sweepBranches(github, client, told, repoSettings(config, repo));
       return new Date(startedAt).toISOString();
