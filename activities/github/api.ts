@@ -60,7 +60,8 @@ export function connectGitHub(
   let quota: Quota | null = null;
 
   function note(headers: Record<string, unknown>): void {
-    clockOffset = Date.parse(String(headers.date)) - Date.now() || 0;
+    const date = Date.parse(String(headers.date));
+    if (!Number.isNaN(date)) clockOffset = date - Date.now();
     quota = quotaOf((name) => headers[`x-ratelimit-${name}`], 1000) ?? quota;
   }
 

@@ -20,9 +20,10 @@ export function createReviewReads(now: () => number): ReviewReads {
   const keyOf = ({ repo, number, sha }: PullAtCommit): string => `${repo.toLowerCase()}#${number} ${sha}`;
   return {
     async note(pull, read) {
-      const at = now();
+      const began = performance.now();
       const result = await read();
-      beganAt.set(keyOf(pull), at);
+      // Counted back from the end, since the clock may be this host's own until a reply has set it.
+      beganAt.set(keyOf(pull), now() - (performance.now() - began));
       return result;
     },
     cover: (pull, changedAt) => isSecondOver(changedAt, beganAt.get(keyOf(pull)) ?? 0),

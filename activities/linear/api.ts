@@ -52,7 +52,8 @@ export function connectLinear(
 
   function note(headers: Headers | undefined): void {
     if (!headers) return;
-    clockOffset = Date.parse(headers.get('date') ?? '') - Date.now() || 0;
+    const date = Date.parse(headers.get('date') ?? '');
+    if (!Number.isNaN(date)) clockOffset = date - Date.now();
     quota = quotaOf((name) => headers.get(`x-ratelimit-requests-${name}`), 1) ?? quota;
   }
 

@@ -25,8 +25,8 @@ async function watchPull() {
     list: ({ query }) => (query.includes("'work'") ? [{ workflowId: 'issue' }] : []),
     getHandle: () => ({ signal: async (_name, hint) => heard.push(hint.state ?? hint.about) }),
   };
-  let clock = 0;
-  const reads = createReviewReads(() => clock);
+  let offset = 0;
+  const reads = createReviewReads(() => performance.now() + offset);
   const forIssues = createServiceActivities(context, reads);
   const forPasses = createReconcileActivities(context, { workflow } as never, reads);
   const changedAt = async () => Date.parse((await stage.person.github.pull(number)).updated_at);
@@ -34,7 +34,7 @@ async function watchPull() {
     number,
     /** The workflow reads the reviews, this long after the last change by GitHub's clock. */
     async read(afterMs, change = {}) {
-      clock = (await changedAt()) + afterMs;
+      offset = (await changedAt()) + afterMs - performance.now();
       const handled = { before: null, builtAt: null, ids: [] };
       await forIssues.readReviewState({ repo, number, sha: head.sha, handled, ...change });
     },
@@ -51,7 +51,7 @@ async function watchPull() {
 
 test('a pass tells of no change that the workflow has read, and of the next one', async () => {
   const pull = await watchPull();
-  await pull.read(1001);
+  await pull.read(1500);
   expect(await pull.pass()).toEqual([]);
   await pull.change({ body: 'More.' });
   expect(await pull.pass()).toEqual(['open', 'checks']);
@@ -59,7 +59,7 @@ test('a pass tells of no change that the workflow has read, and of the next one'
 
 test('a read in the very second of a change may have missed it', async () => {
   const pull = await watchPull();
-  await pull.read(999);
+  await pull.read(100);
   expect(await pull.pass()).toEqual(['open', 'checks']);
 });
 
@@ -76,10 +76,18 @@ test('a read that failed does not count', async () => {
   expect(reads.cover(pull, new Date(0).toISOString())).toBe(false);
 });
 
+test("a host's fast clock does not make a read seem later than it was", async () => {
+  let clock = 60_000;
+  const reads = createReviewReads(() => clock);
+  const pull = { repo, number: 1, sha: 'a' };
+  await reads.note(pull, async () => (clock = 5000));
+  expect(reads.cover(pull, new Date(10_000).toISOString())).toBe(false);
+});
+
 test('a pull request is told of each time it is closed, though no pass told of its reopening', async () => {
   const pull = await watchPull();
   await pull.change({ state: 'closed' });
-  await pull.read(1001);
+  await pull.read(1500);
   expect(await pull.pass()).toEqual(['closed', 'checks']);
   await pull.change({ state: 'open' });
   await pull.change({ state: 'closed' });
