@@ -162,7 +162,18 @@ test("a code owner's review, which only GitHub can judge, is asked for and await
   await issue.until('to look twice', async () => (await ran(issue, 'readStanding')) >= looks + 2);
   expect(await ran(issue, 'readBranchNames')).toBe(stays);
 
+  // GitHub goes on refusing, but now for a check.
+  await setStatus(issue, 'pending');
+  await demand(issue.person, {
+    type: 'required_status_checks',
+    parameters: {
+      strict_required_status_checks_policy: false,
+      required_status_checks: [{ context: 'deploy' }],
+    },
+  });
   await approveOnGitHub(issue);
+  await shows(issue, 'checks: deploy');
+  await setStatus(issue, 'success');
   await isMerged(issue);
   expect(await issue.headlines()).toEqual(['Ready for review', 'Waiting for a review on GitHub', 'Merged']);
 });

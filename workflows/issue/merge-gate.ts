@@ -72,6 +72,15 @@ export function gateMerge(standing: Standing, head: HeadHistory): MergeGate {
   return awaitChecks(standing, head) ?? (isTested ? awaitGitHub(standing) : { do: 'validate' });
 }
 
+/** GitHub does not say why it refuses, so a review counts as missing only while nothing else explains that. */
+export function awaitsReview(standing: Standing): boolean {
+  const { pullRequest, checks, base, unmetRules } = standing;
+  if (standing.lacksReview) return true;
+  const hasOtherCause =
+    base.held !== base.tip || checks.pending.length + checks.failed.length + unmetRules.length > 0;
+  return standing.mayLackReview && pullRequest.mergeability === 'protected' && !hasOtherCause;
+}
+
 function awaitChecks({ checks }: Standing, { expectedChecks, justPushed }: HeadHistory): GateWait | null {
   const timedOut: Blocker = { reason: 'checks_timed_out', checks: checks.pending };
   if (checks.pending.length > 0)

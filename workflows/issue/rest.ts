@@ -15,12 +15,14 @@ export async function rest(
   reason: string,
   detail: string,
   isDue: () => boolean,
+  atMostMs: number | null = null,
 ): Promise<void> {
   const { observer } = issue;
   display(issue.situation, reason, detail);
   observer.memory.turnsInPlace = 0;
   const isCalled = (): boolean => observer.hasNews || isWantedElsewhere(issue);
-  await condition(() => isDue() || isCalled());
+  const isOver = (): boolean => isDue() || isCalled();
+  await (atMostMs === null ? condition(isOver) : condition(isOver, atMostMs));
   if (isCalled()) throw new Overtaken();
 }
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { gateMerge, type HeadHistory } from '../../../workflows/issue/merge-gate.ts';
+import { awaitsReview, gateMerge, type HeadHistory } from '../../../workflows/issue/merge-gate.ts';
 import type { Standing } from '../../../workflows/merge-queue/activities.ts';
 import { advance, join, leave, type Line } from '../../../workflows/merge-queue/line.ts';
 import type { Place } from '../../../workflows/merge-queue/messages.ts';
@@ -61,6 +61,19 @@ const GOOD: Standing & HeadHistory = {
   justPushed: false,
 };
 const gate = (change: Partial<typeof GOOD>) => gateMerge({ ...GOOD, ...change }, { ...GOOD, ...change });
+
+test.each<[string, Partial<Standing>, boolean]>([
+  ['nothing else is amiss', {}, true],
+  ['GitHub is content', { pullRequest: pullRequest() }, false],
+  ['a check still runs', { checks: checks(1, ['test']) }, false],
+  ['a check is red', { checks: checks(1, [], ['test']) }, false],
+  ['the base has moved', BEHIND, false],
+  ['another rule is unmet', { unmetRules: [{ name: 'lock_branch', state: 'unknown' }] }, false],
+  ['the base has moved, and a review is known to be missing', { ...BEHIND, lacksReview: true }, true],
+])('the wait for a code owner, when %s', (_name, change, goesOn) => {
+  const refused = { mayLackReview: true, pullRequest: pullRequest({ mergeability: 'protected' }) };
+  expect(awaitsReview({ ...GOOD, ...refused, ...change })).toBe(goesOn);
+});
 
 test.each<[string, Partial<typeof GOOD>, string]>([
   ['is green and holds the base', {}, 'land'],

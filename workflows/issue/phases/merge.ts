@@ -1,12 +1,11 @@
 import { CancellationScope, condition } from '@temporalio/workflow';
 import { awaitRelease } from '../../brake/wait.ts';
-import type { Standing } from '../../merge-queue/activities.ts';
 import { Seat } from '../../merge-queue/seat.ts';
 import { askHost } from '../../shared/host.ts';
 import { supervise } from '../../shared/supervise.ts';
 import { NeedsPerson, Overtaken, Restrained } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
-import type { RedBase, TurnEnd } from '../merge-gate.ts';
+import { awaitsReview, type RedBase, type TurnEnd } from '../merge-gate.ts';
 import type { Approval } from '../record.ts';
 import { isWantedElsewhere, rest, restUntilMoved } from '../rest.ts';
 import { approvedHead, vetApprover } from './approved.ts';
@@ -109,21 +108,16 @@ async function awaitReview(issue: Issue): Promise<void> {
   const notice = { kind: 'review_needed', record: issue.record, sha } as const;
   await issue.mergeComment(`${issue.facts.id}:review_needed:${sha}`, notice);
   const hasNews = (): boolean => issue.observer.hasChecksNews;
+  // GitHub's verdict can lag behind a review that was just given, so a look is followed by one more.
+  let mayLag = true;
   for (;;) {
-    await rest(issue, 'github_review', 'Waiting for an approval on GitHub.', hasNews);
-    let standing = await readStanding(issue);
-    if (seemsToLackReview(standing)) {
-      // GitHub's verdict on a pull request can lag behind the review that was just given.
-      await issue.observer.awaitChecks(issue.facts.policy.waits.checksPoll);
-      standing = await readStanding(issue);
-    }
+    const atMostMs = mayLag ? issue.facts.policy.waits.checksPoll : null;
+    await rest(issue, 'github_review', 'Waiting for an approval on GitHub.', hasNews, atMostMs);
+    mayLag = hasNews();
+    const standing = await readStanding(issue);
     if (standing.requestsChanges) return callRevision(issue, 'changes_requested');
-    if (!standing.lacksReview && !seemsToLackReview(standing)) return;
+    if (!awaitsReview(standing)) return;
   }
-}
-
-function seemsToLackReview({ lacksReview, mayLackReview, pullRequest }: Standing): boolean {
-  return !lacksReview && mayLackReview && pullRequest.mergeability === 'protected';
 }
 
 async function awaitBase(issue: Issue, base: string, { commit, failing, inCi }: RedBase): Promise<void> {
