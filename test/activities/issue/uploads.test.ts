@@ -64,7 +64,7 @@ test('images, links, references, HTML and bare URLs are each fetched once, under
     '.._.._my_notes.txt',
     'bare',
     'html',
-    'reference',
+    'log',
   ]);
   expect(files.every(({ path }) => dirname(path) === folder)).toBe(true);
   expect(await readFile(files[0].path, 'utf8')).toBe('pixels');
