@@ -28,6 +28,11 @@ export class PersonWithGit {
     });
   }
 
+  /** Force-pushes a branch back to a commit. */
+  async rewind(branch: string, sha: string): Promise<void> {
+    await this.#inClone([], (dir) => git(dir, ['push', '--force', 'origin', `${sha}:refs/heads/${branch}`]));
+  }
+
   /** Null when the ref or the file does not exist. */
   readFile(ref: string, path: string): Promise<string | null> {
     return this.#inClone(['--mirror'], (dir) =>

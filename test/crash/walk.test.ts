@@ -49,8 +49,12 @@ test(
         ...(await doubleWrites(issue)),
         ...(await issue.headlines()).filter((line) => /^Blocked (?!.*nothing_to_merge)/.test(line)),
       ];
-      const story = { route, statuses: await issue.statuses(), comments: await issue.comments() };
-      expect(faults.length === 0 ? [] : [issue.key, ...faults, story]).toEqual([]);
+      const story = [
+        (await issue.statuses()).join(' > '),
+        JSON.stringify(await issue.comments()),
+        JSON.stringify(route),
+      ];
+      expect(faults.length === 0 ? [] : [issue.key, ...faults, ...story]).toEqual([]);
     }
     const statuses = (await Promise.all(walks.map(({ walker }) => walker.issue.statuses()))).flat();
     const pulls = (await Promise.all(walks.map(({ walker }) => walker.issue.pulls()))).flat();

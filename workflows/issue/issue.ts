@@ -130,7 +130,7 @@ export class Issue {
       { from: status, to, role: 'pawl' },
       evidenceOf(this.situation, comment),
     );
-    if (!verdict.allowed) throw new NeedsPerson({ reason: 'evidence_unmet', unmet: verdict.unmet });
+    if (!verdict.allowed) this.#refuseMove(to, verdict.unmet);
 
     const moves = [...this.record.moves, { to, attempt: this.record.attempt }].slice(-KEPT_MOVES);
     const record = { ...this.record, status: to, moves };
@@ -225,6 +225,15 @@ export class Issue {
       if (urgent) throw new Restrained(restraint);
       this.showRestraint(restraint);
     });
+  }
+
+  /** A push or a move may have changed the evidence under the phase, so only a second refusal needs a person. */
+  #refuseMove(to: KnownStatus, unmet: string[]): never {
+    const { observer } = this;
+    const move = [this.facts.span, observer.pullRequest?.head, to].join(' ');
+    if (observer.refusedMove === move) throw new NeedsPerson({ reason: 'evidence_unmet', unmet });
+    observer.refusedMove = move;
+    throw new Overtaken();
   }
 
   /** Where a person's move stands in for Pawl's, the record has no move to travel with. */

@@ -29,6 +29,8 @@ export class Observer {
   hasChecksNews = false;
   /** The last word of a branch since the workflow last decided. */
   branchNews: BranchHint | null = null;
+  /** The last move that the lifecycle refused, with the stay and the head that it was refused for. */
+  refusedMove: string | null = null;
   readonly #firstWaits: Waits;
   #hints: Hint[] = [];
   /** Counts hints about the issue itself, so that a watcher can tell a new one. */

@@ -1,8 +1,11 @@
+import { goesForward } from '../../lifecycle/lifecycle.ts';
 import type { Comment, Delivery } from '../activities.ts';
 import type { Refusal } from '../approval.ts';
 import { NeedsPerson, Overtaken } from '../interruptions.ts';
 import type { Issue } from '../issue.ts';
+import { ISSUE_LIFECYCLE } from '../lifecycle.ts';
 import { KEPT_HANDOFFS } from '../record.ts';
+import type { Claimed } from '../situation.ts';
 import { withPreview } from './deployment.ts';
 
 /** Gives the pull request's head to the reviewers: after a build, and again after anyone else's push. */
@@ -13,7 +16,7 @@ export async function handOff(issue: Issue): Promise<void> {
   const built = memory.delivery?.changes.head === head ? memory.delivery : null;
   const last = issue.record.handoffs.at(-1);
 
-  if (built || last?.sha !== head) {
+  if (built || last?.sha !== head || issue.record.validated?.sha !== head) {
     const delivery = built ?? (await validatePush(issue, head));
     // A hold must not cost a second validation.
     memory.delivery = delivery;
@@ -28,8 +31,17 @@ export async function handOff(issue: Issue): Promise<void> {
     });
     noteHandoff(issue, head, comment);
   }
-  if (issue.facts.status === 'pmReview') await issue.save();
+  if (issue.facts.status === 'pmReview' || wasAnswered(issue.situation)) await issue.save();
   else await issue.moveTo('pmReview');
+}
+
+/** The comment may be an earlier run's, and a person may have moved the issue on after reading it. */
+function wasAnswered({ issue, record, trail }: Claimed): boolean {
+  const handedOverAt = record.handoffs.at(-1)?.at ?? '';
+  return (
+    goesForward(ISSUE_LIFECYCLE, 'pmReview', issue.status) &&
+    trail.some(({ status, at }) => status === issue.status && at > handedOverAt)
+  );
 }
 
 /** From here on, only a new approval counts. */
