@@ -84,7 +84,7 @@ test.concurrent.each(Object.keys(RUNS))(
 
     expect(killed.hit.map(nameOf)).toEqual(points.map(nameOf));
     expect(killed.end).toEqual(calm.end);
-    expect(killed.end).toMatchObject({ exitCode: 0, processes: [] });
+    expect(killed.end).toMatchObject({ processes: [] });
   },
   PATIENCE,
 );
@@ -120,8 +120,8 @@ async function carryOut({ args, plays }: Run, points: Point[]) {
   await endure(command.killed, { work, points });
 
   const { exitCode, stdout } = await command.current.ended;
+  if (exitCode !== 0) throw new Error(`It ended with ${exitCode}:\n${await work.explain()}\n${stdout}`);
   const end = {
-    exitCode,
     ...(await leftBy(rig)),
     result: stdout.split('\n'),
     replies: wire.replies,

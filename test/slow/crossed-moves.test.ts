@@ -2,7 +2,14 @@ import { isMerged, shows, teamWithRepos } from '../e2e/queue-team.ts';
 import type { TeamIssue } from '../e2e/team-issue.ts';
 
 const { team, repo } = teamWithRepos(
-  { ended: {}, reviewed: {}, pushed: {}, skipped: {}, hosted: { previewProvider: 'deployments' } },
+  {
+    ended: {},
+    reviewed: {},
+    pushed: {},
+    skipped: {},
+    returned: {},
+    hosted: { previewProvider: 'deployments' },
+  },
   {
     settings: { ci: { mode: 'pass' } },
     config(config) {
@@ -65,6 +72,23 @@ test.concurrent('a review of a handoff that the record missed is not undone', as
   await isMerged(issue);
 });
 
+test.concurrent('a handoff that the record missed is not written again in the next attempt', async () => {
+  const { git, inReview } = repo('returned');
+  const issue = await inReview();
+  const { head } = await issue.pull();
+  await issue.move('Engineering Review');
+  await behindTheComment(
+    issue,
+    () => git.push(head.ref, { 'src/late.txt': '' }),
+    () => issue.move('Canceled'),
+  );
+  await issue.until('to end', async () => (await issue.described())?.status.name === 'COMPLETED');
+  await issue.move('PR Open');
+  await issue.reaches('PM Review');
+  expect((await issue.record())?.attempt).toBe(2);
+  expect(await issue.comments()).toHaveLength(2);
+});
+
 test.concurrent('an approval right behind the handoff of a late push is merged', async () => {
   const { git, inReview } = repo('pushed');
   const issue = await inReview();
@@ -101,8 +125,11 @@ test.concurrent('a push during the wait for a preview is handed over in its turn
   await github.deploy(pushed, 'https://preview.example/2');
   await team.reconciled();
   await github.deploy(head.sha, 'https://preview.example/1');
-  expect(await blockedOr(issue, 'PM Review')).toBe('PM Review');
-  expect((await issue.record())?.handoffs.at(-1)?.sha).toBe(pushed);
+  await issue.until('to hand the push over', async () => {
+    const record = await issue.record();
+    return record?.handoffs.at(-1)?.sha === pushed || record?.blockedBy;
+  });
+  expect(await issue.status()).toBe('PM Review');
 });
 
 test.concurrent('a branch that is put back to the handed-over commit is validated again', async () => {

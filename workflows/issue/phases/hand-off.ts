@@ -10,8 +10,9 @@ import { withPreview } from './deployment.ts';
 
 /** Gives the pull request's head to the reviewers: after a build, and again after anyone else's push. */
 export async function handOff(issue: Issue): Promise<void> {
-  const head = issue.situation.pullRequest?.head;
-  if (head === undefined) throw new Overtaken();
+  const { pullRequest } = issue.situation;
+  if (pullRequest === null) throw new Overtaken();
+  const { head } = pullRequest;
   const { memory } = issue.observer;
   const built = memory.delivery?.changes.head === head ? memory.delivery : null;
   const last = issue.record.handoffs.at(-1);
@@ -22,7 +23,8 @@ export async function handOff(issue: Issue): Promise<void> {
     memory.delivery = delivery;
     await issue.requireRules('pmReview');
     // The last handoff is in the key, so that a head which returns to an earlier commit is handed over again.
-    const key = issue.key('handoff', last?.commentId ?? 'first', head);
+    // The attempt is not, so that the next one finds a comment which this one had no time to record.
+    const key = `${issue.facts.id}:handoff:${pullRequest.url}:${last?.commentId ?? 'first'}:${head}`;
     const comment = await issue.comment(key, {
       kind: 'handoff',
       delivery: await withPreview(issue, delivery),
