@@ -11,7 +11,7 @@ import { proposalSchema } from './edits/proposal.ts';
 import { withFolderLock } from './folder-lock.ts';
 import { proposalsIn, replyOf } from './replies.ts';
 import { scratchReportSchema } from './report/schema.ts';
-import { publish } from './report/store.ts';
+import { publish, refuseNewerStore } from './report/store.ts';
 import { headline } from './report/wording.ts';
 import { readCorpus } from './scan/corpus.ts';
 import { linesOf, readText } from './scan/doc.ts';
@@ -36,6 +36,7 @@ export function createCheckActivities(context: RunContext): CheckActivities {
 
   return {
     async scanDocs({ runId, root }, order) {
+      await refuseNewerStore(root);
       const scan = await scanDocs(
         { root, ...order, ignore: hygiene.ignore },
         { env, redactor },

@@ -45,7 +45,7 @@ function versionOf(json: unknown): number {
   return versioned.safeParse(json).data?.version ?? 0;
 }
 
-function tooNew(path: string, version: number): InputError {
+export function tooNew(path: string, version: number): InputError {
   return new InputError(
     `${path} is in version ${version} of its format, so a newer Pawl wrote it. Upgrade Pawl.`,
   );

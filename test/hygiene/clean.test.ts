@@ -150,6 +150,22 @@ test('a write that fails after the first file of the pair leaves the earlier pai
   expect((await readReport(repo.root))!.entries).toEqual([]);
 });
 
+test.each([
+  ['report.json', '{"schema_version":2}'],
+  ['state.json', '\uFEFF{"version":2}\r\n'],
+])("a newer Pawl's %s stops a check and a clean, and nothing changes", async (name, text) => {
+  const repo = repoWith(FILES);
+  await repo.check(AUTO);
+  repo.write({ [`.dochygiene/${name}`]: text });
+  const files = () =>
+    ['a.md', '.dochygiene/report.json', '.dochygiene/state.json'].map((path) => repo.read(path));
+  const before = files();
+  const refusal = `${name} is in version 2 of its format, so a newer Pawl wrote it. Upgrade Pawl.`;
+  await expect(repo.clean()).rejects.toThrow(refusal);
+  await expect(repo.check([])).rejects.toThrow(refusal);
+  expect(files()).toEqual(before);
+});
+
 test('an approval does not pass to an edit that was put under its id', async () => {
   const repo = repoWith(FILES);
   const report = await repo.check([propose('a.md', 'delete-range', [7, 7])]);

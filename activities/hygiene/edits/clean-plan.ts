@@ -5,7 +5,7 @@ import type { HygieneSettings } from '../../../config/schema.ts';
 import { isWithin, trace } from '../../process/real-path.ts';
 import { sha256 } from '../../storage/stable-id.ts';
 import { type Entry, hashOf } from '../report/schema.ts';
-import { readReport } from '../report/store.ts';
+import { readReport, refuseNewerStore } from '../report/store.ts';
 import { readCorpus } from '../scan/corpus.ts';
 import { readText } from '../scan/doc.ts';
 import { archivePathOf } from './conditions.ts';
@@ -29,6 +29,7 @@ export interface CleanPlan {
 }
 
 export async function planClean(root: string, settings: HygieneSettings): Promise<CleanPlan> {
+  await refuseNewerStore(root);
   const report = await readReport(root);
   if (report === null) throw new InputError(`${root} has no report. Run \`pawl hygiene check\` on it first.`);
   const { entries } = report;

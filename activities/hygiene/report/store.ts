@@ -7,12 +7,15 @@ import { z } from 'zod';
 import { InputError } from '../../../config/input-error.ts';
 import { readTextFile } from '../../../config/text-file.ts';
 import { isWithin, targetOf, trace } from '../../process/real-path.ts';
+import { jsonIn } from '../../storage/json.ts';
+import { tooNew } from '../../storage/stored-file.ts';
 import { type Report, reportSchema } from './schema.ts';
 import { reportText } from './wording.ts';
 
 export const STORE_FOLDER = '.dochygiene';
 export const RECEIPTS = 'receipts';
 const PAIR = ['report.json', 'report.md'];
+const VERSION_KEYS = { 'report.json': 'schema_version', 'state.json': 'version' };
 const SCAFFOLDING = /^(current|next|edition-.*)$/;
 const MAX_BYTES = 256 * 1024 * 1024;
 
@@ -29,6 +32,16 @@ export function storePath(root: string, ...names: string[]): string {
   const path = join(root, STORE_FOLDER, ...names);
   if (isWithin(trace(path).real, join(root, STORE_FOLDER))) return path;
   throw new InputError(`${path} leads out of ${STORE_FOLDER} through a symlink. Remove the link.`);
+}
+
+/** A damaged file may be written anew, but a newer Pawl's may not. Call it before any work that ends in a write. */
+export async function refuseNewerStore(root: string): Promise<void> {
+  for (const [name, key] of Object.entries(VERSION_KEYS)) {
+    const path = storePath(root, name);
+    const text = await readTextFile(path, MAX_BYTES).catch(() => null);
+    const version = z.object({ [key]: z.int() }).safeParse(jsonIn(text ?? '')).data?.[key] ?? 0;
+    if (version > 1) throw tooNew(path, version);
+  }
 }
 
 export function readReport(root: string): Promise<Report | null> {
@@ -52,6 +65,7 @@ export async function stamp(root: string, change: Partial<Stamps>): Promise<void
  * end as plain files, which can be copied and committed. The caller holds the folder's lock.
  */
 export async function publish(root: string, report: Report): Promise<void> {
+  await refuseNewerStore(root);
   const pair = { 'report.json': json(report), 'report.md': reportText(report) };
   const standing = PAIR.filter((name) => existsSync(storePath(root, name)));
   const earlier = await Promise.all(
