@@ -8,6 +8,7 @@ import { openings } from './openings.ts';
 import { PATIENCE, patiently } from './patience.ts';
 import { openRig, type Rig, startWorker } from './rig.ts';
 import { reposFor } from './story.ts';
+import { approvedCommit, gistOf } from './walk-judge.ts';
 import { AGENT, routesFor, Walker } from './walker.ts';
 
 const SEED = Number(process.env.PAWL_CRASH_SEED || 1);
@@ -70,25 +71,12 @@ test(
   PATIENCE,
 );
 
-/**
- * Judged from Linear's history and from git, with no look at Pawl's record: what landed of the issue's files must be
- * a commit that was handed over, and that a person then took through Engineering Review to Ready to Merge.
- */
+/** Judged from Linear's history and from git, with no look at Pawl's record. */
 async function unapprovedMerges(rig: Rig, issue: TeamIssue) {
   const { linear, github } = issue.person;
   const spans = (await linear.graphql<any>(SPANS, { id: issue.id })).issue.stateHistory.nodes as any[];
-  const entered = (status: string): string[] =>
-    spans.filter(({ state }) => state.name === status).map(({ startedAt }) => startedAt);
-  const handoffs = (await linear.comments(issue.id)).flatMap(({ body, createdAt }) => {
-    const commit = /at commit `(\w+)`/.exec(body)?.[1];
-    return commit ? [{ commit, createdAt }] : [];
-  });
-  const approvals = entered('Ready to Merge').flatMap((at) => {
-    const handoff = handoffs.findLast(({ createdAt }) => createdAt <= at);
-    const isReviewed =
-      handoff && entered('Engineering Review').some((each) => handoff.createdAt <= each && each <= at);
-    return isReviewed ? [{ commit: handoff.commit, at }] : [];
-  });
+  const moves = spans.map(({ state, startedAt }) => ({ to: state.name, at: startedAt }));
+  const comments = await linear.comments(issue.id);
   const merges = (await issue.requests()).filter(({ operation }) => operation === MERGE);
 
   return inMirror(rig, github.repo.repo, async (dir) => {
@@ -97,8 +85,8 @@ async function unapprovedMerges(rig: Rig, issue: TeamIssue) {
     const merged = (await issue.pulls()).filter(({ merged_at }) => merged_at !== null);
     for (const { number, merge_commit_sha } of merged) {
       const mergedAt = merges.findLast(({ subject }) => subject === String(number))!.at;
-      const approved = approvals.filter(({ at }) => at <= mergedAt).map(({ commit }) => filesAt(commit));
-      if (!(await Promise.all(approved)).includes(await filesAt(merge_commit_sha!)))
+      const approved = approvedCommit(comments, moves, mergedAt);
+      if (approved === null || (await filesAt(approved)) !== (await filesAt(merge_commit_sha!)))
         faults.push(`#${number} merged what nobody approved`);
     }
     const landed = await git(dir, ['rev-list', '--count', `--grep=^${issue.key}: `, 'main']);
@@ -117,7 +105,7 @@ async function doubleWrites(issue: TeamIssue) {
   );
   const attachments = await issue.person.linear.attachments(issue.id);
   return [
-    ...repeatsIn(comments.filter((body) => !isAnswer(body))),
+    ...repeatsIn(comments.filter((body) => !isAnswer(body)).map(gistOf)),
     ...repeatsIn(pulls.map(({ head }) => head.ref)),
     ...repeatsIn(pulls.filter(({ state }) => state === 'open').map(() => 'an open pull request')),
     ...repeatsIn(attachments.map(({ title }) => title)),
