@@ -47,7 +47,7 @@ export interface Workers {
 }
 
 /** A parked workflow is rebuilt from its history when it wakes, so only the busy ones need memory. */
-const CACHED_WORKFLOWS = 100;
+const CACHED_WORKFLOWS = 200;
 const QUICK_SLOTS = 64;
 const PRESENCE_SLOTS = 2;
 /** Most quick jobs in flight only wait for a clone, and 64 that beat as fast as an agent slow it down. */
