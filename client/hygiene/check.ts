@@ -1,5 +1,5 @@
 import { scratchReportSchema } from '../../activities/hygiene/report/schema.ts';
-import { storePath } from '../../activities/hygiene/report/store.ts';
+import { refuseNewerStore } from '../../activities/hygiene/report/store.ts';
 import { requireScopeMatch, scanDocs } from '../../activities/hygiene/scan/scan.ts';
 import { readScratch } from '../../activities/hygiene/scratch.ts';
 import { createRedactor } from '../../activities/secrets/redactor.ts';
@@ -21,7 +21,7 @@ export async function check(config: Config, path: string, options: CheckOptions)
   const order = checkOrderOf(root, options);
   if (options.scanOnly) return scanOnly(config, root, order, options.json === true);
 
-  requireCheckable(root, order);
+  await requireCheckable(root, order);
   const { runId } = await runHygiene(config, root, 'Check', order);
   const { report } = await readScratch(config.dataDir, runId, 'report', scratchReportSchema);
   for (const line of skippedView(report.scan)) progress(line);
@@ -30,8 +30,8 @@ export async function check(config: Config, path: string, options: CheckOptions)
 }
 
 /** Bad input shows at once, before a server starts or a model is paid. */
-export function requireCheckable(root: string, { scope }: CheckOrder): void {
-  storePath(root);
+export async function requireCheckable(root: string, { scope }: CheckOrder): Promise<void> {
+  await refuseNewerStore(root);
   requireScopeMatch(root, scope);
 }
 

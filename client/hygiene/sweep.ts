@@ -32,7 +32,7 @@ export async function sweep(config: Config, path: string, options: SweepOptions)
   if (every === 'off') return (await import('./schedule.ts')).unschedule(config, path, json);
   const root = rootOf(path);
   const narrowed = checkOrderOf(root, options);
-  if (!options.pr) requireCheckable(root, narrowed);
+  if (!options.pr) await requireCheckable(root, narrowed);
   const pullRequest = options.pr ? await pullRequestOrder(config, root) : null;
   const filing =
     pullRequest && options.issue !== undefined

@@ -34,6 +34,18 @@ test('--scan-only needs no agent and no server, writes nothing, and fails on err
   expect([cli.dataDir, join(cli.dir, 'repo/.dochygiene')].filter(existsSync)).toEqual([]);
 });
 
+test.each(['check', 'status', 'sweep'])(
+  "%s refuses a newer Pawl's store before a server starts",
+  async (command) => {
+    await cli.write('repo/.dochygiene/report.json', '{"schema_version":2}');
+    expect(await cli.hygiene(command, 'repo')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('a newer Pawl wrote it. Upgrade Pawl.'),
+    });
+    expect(existsSync(cli.dataDir)).toBe(false);
+  },
+);
+
 test('a check leads to a report and a dry run', async () => {
   await cli.useAgent(agentProposing(FIX_LINK));
   expect((await cli.hygiene('check', 'repo')).code).toBe(0);
