@@ -22,6 +22,14 @@ test.each([
   ['a withdrawn approval', ['a', ...APPROVAL, 'PM Review', 'Merging'], null],
   ['an approval of an earlier handoff', ['a', ...APPROVAL, 'Merging', 'b', 'Merging'], null],
   ['a skipped review', ['a', 'PM Review', 'Ready to Merge', 'Merging'], null],
+  ['an approval withdrawn in the queue', ['a', ...APPROVAL, 'Merging', 'PM Review', 'Merging'], null],
+  [
+    'a step back from the review',
+    ['a', 'Engineering Review', 'PM Review', 'Ready to Merge', 'Merging'],
+    null,
+  ],
+  ['a review before the handoff', ['Engineering Review', 'a', 'Ready to Merge', 'Merging'], null],
+  ['no move to Merging', ['a', ...APPROVAL, 'Blocked'], null],
   ['no handoff', [...APPROVAL, 'Merging'], null],
 ])("the walk's judge of merges, on %s", (_, story, commit) => {
   expect(judge(story)).toBe(commit);
