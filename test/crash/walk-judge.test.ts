@@ -10,7 +10,11 @@ function judge(story: string[]) {
   const isCommit = ({ what }) => /^[a-z]+$/.test(what);
   return approvedCommit(
     events.filter(isCommit).map(({ what, at }) => ({ body: handoff(what), createdAt: at })),
-    events.filter((event) => !isCommit(event)).map(({ what, at }) => ({ to: what, at })),
+    // Linear lists the newest first.
+    events
+      .filter((event) => !isCommit(event))
+      .map(({ what, at }) => ({ to: what, at }))
+      .toReversed(),
     events.at(-1)!.at,
   );
 }

@@ -13,7 +13,10 @@ export const gistOf = (body: string) => HANDOFF.exec(body)?.[0] ?? body;
 export function approvedCommit(comments: Comment[], moves: Move[], mergedAt: string) {
   const handoff = comments.findLast(({ body, createdAt }) => HANDOFF.test(body) && createdAt <= mergedAt);
   if (!handoff) return null;
-  const since = moves.filter(({ at }) => handoff.createdAt <= at && at <= mergedAt).map(({ to }) => to);
+  const since = moves
+    .filter(({ at }) => handoff.createdAt <= at && at <= mergedAt)
+    .toSorted((a, b) => a.at.localeCompare(b.at))
+    .map(({ to }) => to);
   const before = since.slice(0, Math.max(0, since.lastIndexOf('Merging')));
   const review = before.findLastIndex((status) => status.endsWith(' Review'));
   const stood = before[review] === 'Engineering Review' && before.includes('Ready to Merge', review);
