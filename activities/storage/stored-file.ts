@@ -6,7 +6,8 @@ import { InputError } from '../../config/input-error.ts';
 import { errorCode } from '../../config/text-file.ts';
 import { jsonIn } from './json.ts';
 
-const versioned = z.object({ version: z.int().min(1) });
+const fields = z.record(z.string(), z.unknown());
+const versionNumber = z.int().min(1);
 const USUAL_FIX = 'Restore it from a backup, or delete it and lose what it held.';
 
 /** Reads a JSON file that Pawl wrote, or null if there is none. `fix` is what to do about a damaged one. */
@@ -28,10 +29,14 @@ export function parseStored<T>(path: string, json: unknown, schema: z.ZodType<T>
 
 /** A crash leaves the old file or the new one, never a part of either. A later version's file is never replaced. */
 export async function writeStored<T extends { version: number }>(path: string, value: T): Promise<void> {
-  const version = versionOf(jsonIn((await textIn(path)) ?? ''));
-  if (version > value.version) throw tooNew(path, version);
+  refuseNewer(path, jsonIn((await textIn(path)) ?? ''), value.version);
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   await writeFileAtomic(path, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600 });
+}
+
+export function refuseNewer(path: string, json: unknown, known: number, key?: string): void {
+  const version = versionOf(json, key);
+  if (version > known) throw tooNew(path, version);
 }
 
 function textIn(path: string): Promise<string | null> {
@@ -41,11 +46,11 @@ function textIn(path: string): Promise<string | null> {
   });
 }
 
-function versionOf(json: unknown): number {
-  return versioned.safeParse(json).data?.version ?? 0;
+function versionOf(json: unknown, key = 'version'): number {
+  return versionNumber.safeParse(fields.safeParse(json).data?.[key]).data ?? 0;
 }
 
-export function tooNew(path: string, version: number): InputError {
+function tooNew(path: string, version: number): InputError {
   return new InputError(
     `${path} is in version ${version} of its format, so a newer Pawl wrote it. Upgrade Pawl.`,
   );

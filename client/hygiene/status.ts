@@ -1,6 +1,6 @@
 import ms from 'ms';
 import pc from 'picocolors';
-import { readReport, readStamps, refuseNewerStore } from '../../activities/hygiene/report/store.ts';
+import { readReport, readStamps } from '../../activities/hygiene/report/store.ts';
 import type { Config } from '../../config/load.ts';
 import { print, printJson } from '../output.ts';
 import { rootOf } from './target.ts';
@@ -9,7 +9,6 @@ import { reportView } from './views.ts';
 /** Reads two files, and no doc: a start-up hook runs this. */
 export async function status(config: Config, path: string, { json }: { json?: boolean }): Promise<void> {
   const root = rootOf(path);
-  await refuseNewerStore(root);
   const [{ last_check, last_clean }, report] = await Promise.all([readStamps(root), readReport(root)]);
   const overdue = last_check === null || ageOf(last_check) > config.hygiene.remindAfter;
   if (json) return printJson({ last_check, last_clean, overdue, report });

@@ -8,13 +8,14 @@ import { InputError } from '../../../config/input-error.ts';
 import { readTextFile } from '../../../config/text-file.ts';
 import { isWithin, targetOf, trace } from '../../process/real-path.ts';
 import { jsonIn } from '../../storage/json.ts';
-import { tooNew } from '../../storage/stored-file.ts';
+import { refuseNewer } from '../../storage/stored-file.ts';
 import { type Report, reportSchema } from './schema.ts';
 import { reportText } from './wording.ts';
 
 export const STORE_FOLDER = '.dochygiene';
 export const RECEIPTS = 'receipts';
 const PAIR = ['report.json', 'report.md'];
+const VERSION = 1;
 const VERSION_KEYS = { 'report.json': 'schema_version', 'state.json': 'version' };
 const SCAFFOLDING = /^(current|next|edition-.*)$/;
 const MAX_BYTES = 256 * 1024 * 1024;
@@ -39,13 +40,12 @@ export async function refuseNewerStore(root: string): Promise<void> {
   for (const [name, key] of Object.entries(VERSION_KEYS)) {
     const path = storePath(root, name);
     const text = await readTextFile(path, MAX_BYTES).catch(() => null);
-    const version = z.object({ [key]: z.int() }).safeParse(jsonIn(text ?? '')).data?.[key] ?? 0;
-    if (version > 1) throw tooNew(path, version);
+    refuseNewer(path, jsonIn(text ?? ''), VERSION, key);
   }
 }
 
 export function readReport(root: string): Promise<Report | null> {
-  return readFromStore(storePath(root, 'report.json'), reportSchema);
+  return readFromStore(storePath(root, 'report.json'), reportSchema, VERSION_KEYS['report.json']);
 }
 
 export async function readStamps(root: string): Promise<Stamps> {
@@ -111,17 +111,22 @@ async function replace(root: string, name: string, make: (path: string) => Promi
 }
 
 /** People can reach these files, so damage is bad input and not a fault of Pawl's. */
-export async function readFromStore<T>(path: string, schema: z.ZodType<T>): Promise<T | null> {
+export async function readFromStore<T>(
+  path: string,
+  schema: z.ZodType<T>,
+  versionKey?: string,
+): Promise<T | null> {
   const text = await readTextFile(path, MAX_BYTES);
-  try {
-    return text === null ? null : schema.parse(JSON.parse(text));
-  } catch (error) {
-    const [issue] = error instanceof z.ZodError ? error.issues : [];
-    const cause = issue ? `${issue.path.join('.')}: ${issue.message}` : 'it is not JSON';
-    throw new InputError(
-      `${path} is damaged, or a newer Pawl wrote it (${cause}). Run \`pawl hygiene check\` again.`,
-    );
-  }
+  if (text === null) return null;
+  const value = jsonIn(text);
+  refuseNewer(path, value, VERSION, versionKey);
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [issue] = value === undefined ? [] : parsed.error.issues;
+  const cause = issue ? `${issue.path.join('.')}: ${issue.message}` : 'it is not JSON';
+  throw new InputError(
+    `${path} is damaged, or a newer Pawl wrote it (${cause}). Run \`pawl hygiene check\` again.`,
+  );
 }
 
 function json(value: object): string {
