@@ -10,6 +10,7 @@ import {
   symlinkSync,
 } from 'node:fs';
 import fc from 'fast-check';
+import { createCheckActivities } from '../../activities/hygiene/check-activities.ts';
 import { spliced } from '../../activities/hygiene/edits/splice.ts';
 import { publish, readReport } from '../../activities/hygiene/report/store.ts';
 import { PARAGRAPH, propose, repoWith } from './repo.ts';
@@ -163,6 +164,9 @@ test.each([
   const refusal = `${name} is in version 2 of its format, so a newer Pawl wrote it. Upgrade Pawl.`;
   await expect(repo.clean()).rejects.toThrow(refusal);
   await expect(repo.check([])).rejects.toThrow(refusal);
+  // A scheduled sweep begins here, before any model is paid.
+  const activities = createCheckActivities({ config: {} });
+  await expect(activities.scanDocs({ root: repo.root }, {})).rejects.toThrow(refusal);
   expect(files()).toEqual(before);
 });
 
