@@ -1,4 +1,4 @@
-import { isMerged, shows, teamWithRepos } from '../e2e/queue-team.ts';
+import { blockedBy, isMerged, shows, teamWithRepos } from '../e2e/queue-team.ts';
 import type { TeamIssue } from '../e2e/team-issue.ts';
 
 const { team, repo } = teamWithRepos(
@@ -8,6 +8,7 @@ const { team, repo } = teamWithRepos(
     pushed: {},
     skipped: {},
     returned: {},
+    revised: {},
     hosted: { previewProvider: 'deployments' },
   },
   {
@@ -116,20 +117,102 @@ test.concurrent('an approval right behind the word that one is missing is merged
   expect(await blockedOr(issue, 'Merged / Deployed')).toBe('Merged / Deployed');
 });
 
-test.concurrent('a push during the wait for a preview is handed over in its turn', async () => {
+test.concurrent("an approval right behind a revision's summary is merged", async () => {
+  const { github, inReview } = repo('revised');
+  const issue = await inReview();
+  await issue.review('COMMENT', 'Rename it');
+  const outage = await team.control.inject({
+    kind: 'server_error',
+    times: 1000,
+    service: 'github',
+    operation: 'POST /repos/{owner}/{repo}/issues/{issue_number}/comments',
+    subject: issue.key,
+  });
+  await issue.move('Needs Revision');
+  await outage.hit(1, 100_000);
+  await issue.approve();
+  await issue.until('to give way', async () => (await issue.report())?.status !== 'Revising');
+  await outage.release();
+  await issue.until('to settle', async () => (await issue.headlines()).length > 2);
+  expect(await issue.headlines()).toEqual(['Ready for review', 'Revised', 'Merged']);
+  await isMerged(issue);
+  expect((await issue.record())?.revision).toBeNull();
+  const onPull = { ...github.repo, issue_number: (await issue.pull()).number };
+  expect((await github.octokit.issues.listComments(onPull)).data).toMatchObject([
+    { body: expect.stringContaining('1. Done.') },
+  ]);
+});
+
+test.concurrent('a summary that the record missed does not stand for a later commit', async () => {
+  const { git, inReview } = repo('revised');
+  const issue = await inReview();
+  await issue.comment('Rename it');
+  await behindTheComment(
+    issue,
+    () => issue.move('Needs Revision'),
+    () => issue.move('Canceled'),
+  );
+  await issue.until('to end', async () => (await issue.described())?.status.name === 'COMPLETED');
+  const pushed = await git.push((await issue.pull()).head.ref, { 'src/late.txt': '' });
+  await issue.move('Revising');
+  await issue.reaches('PM Review');
+  expect(await issue.lastComment()).toContain(`at commit \`${pushed.slice(0, 7)}\``);
+  expect(issue.turns('revise')).toHaveLength(1);
+});
+
+test.concurrent('a push during the wait for a preview is handed over instead', async () => {
   const { git, github, issue: file } = repo('hosted');
   const issue = await file({ status: 'Ready for Build' });
   await shows(issue, 'Waiting for a deployment');
   const { head } = await issue.pull();
   const pushed = await git.push(head.ref, { 'src/late.txt': '' });
-  await github.deploy(pushed, 'https://preview.example/2');
-  await team.reconciled();
+  await shows(issue, `Waiting for a deployment of ${pushed.slice(0, 7)}`);
   await github.deploy(head.sha, 'https://preview.example/1');
-  await issue.until('to hand the push over', async () => {
-    const record = await issue.record();
-    return record?.handoffs.at(-1)?.sha === pushed || record?.blockedBy;
-  });
-  expect(await issue.status()).toBe('PM Review');
+  await github.deploy(pushed, 'https://preview.example/2');
+  expect(await blockedOr(issue, 'PM Review')).toBe('PM Review');
+  expect(await issue.comments()).toEqual([expect.stringContaining('https://preview.example/2')]);
+});
+
+test.concurrent("a push during the wait for a revision's preview is in its summary", async () => {
+  const { git, github, issue: file } = repo('hosted');
+  const issue = await file({ status: 'Ready for Build' });
+  await shows(issue, 'Waiting for a deployment');
+  const { head } = await issue.pull();
+  await github.deploy(head.sha, 'https://preview.example/4');
+  await issue.waitsFor('review');
+  await issue.comment('Rename it');
+  await issue.move('Needs Revision');
+  await shows(issue, 'Waiting for a deployment');
+  const pushed = await git.push(head.ref, { 'src/late.txt': '' });
+  await shows(issue, `Waiting for a deployment of ${pushed.slice(0, 7)}`);
+  await github.deploy(pushed, 'https://preview.example/5');
+  expect(await blockedOr(issue, 'PM Review')).toBe('PM Review');
+  expect(await issue.headlines()).toEqual(['Ready for review', 'Rename it', 'Revised']);
+  expect(await issue.lastComment()).toContain('https://preview.example/5');
+  expect(issue.turns('revise')).toHaveLength(1);
+});
+
+test.concurrent('a branch that never stands still for its handoff ends in Blocked', async () => {
+  const { git, issue: file } = repo('hosted');
+  const issue = await file({ status: 'Ready for Build' });
+  await shows(issue, 'Waiting for a deployment');
+  const { head } = await issue.pull();
+  const push = (count: number) => git.push(head.ref, { 'src/late.txt': String(count) });
+  for (let count = 1; count < 8; count += 1)
+    await shows(issue, `Waiting for a deployment of ${(await push(count)).slice(0, 7)}`);
+  await push(8);
+  expect(await blockedBy(issue)).toBe('no_progress');
+  expect(await issue.comments()).toHaveLength(1);
+});
+
+test.concurrent('a pull request that is closed during the wait for a preview gets no handoff', async () => {
+  const { github, issue: file } = repo('hosted');
+  const issue = await file({ status: 'Ready for Build' });
+  await shows(issue, 'Waiting for a deployment');
+  const { number } = await issue.pull();
+  await github.octokit.pulls.update({ ...github.repo, pull_number: number, state: 'closed' });
+  expect(await blockedBy(issue)).toBe('pr_closed');
+  expect(await issue.comments()).toHaveLength(1);
 });
 
 test.concurrent('a branch that is put back to the handed-over commit is validated again', async () => {
@@ -145,4 +228,5 @@ test.concurrent('a branch that is put back to the handed-over commit is validate
   await issue.move('PR Open');
   expect(await blockedOr(issue, 'PM Review')).toBe('PM Review');
   expect((await issue.record())?.validated?.sha).toBe(head.sha);
+  expect(await issue.lastComment()).not.toContain('has changed');
 });

@@ -14,7 +14,7 @@ import { merge } from './phases/merge.ts';
 import { plan, reroute } from './phases/plan.ts';
 import { followToProduction } from './phases/promote.ts';
 import { answerChecks } from './phases/red-checks.ts';
-import { callRevision, revise } from './phases/revise.ts';
+import { callRevision, finishPushedRevision, revise } from './phases/revise.ts';
 import type { Work } from './route.ts';
 
 /** Carries out one decision. However it ends, the workflow is fit to decide again. */
@@ -67,7 +67,7 @@ function blockerFor(error: unknown): Blocker {
   throw error;
 }
 
-function runPhase(issue: Issue, work: Work): Promise<void> {
+async function runPhase(issue: Issue, work: Work): Promise<void> {
   switch (work.do) {
     case 'plan':
       return plan(issue);
@@ -76,6 +76,7 @@ function runPhase(issue: Issue, work: Work): Promise<void> {
     case 'build':
       return build(issue);
     case 'handOff':
+      await finishPushedRevision(issue);
       return handOff(issue);
     case 'revise':
       if (!work.revision) throw new Overtaken();

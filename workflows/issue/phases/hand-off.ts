@@ -29,7 +29,7 @@ export async function handOff(issue: Issue): Promise<void> {
       kind: 'handoff',
       delivery: await withPreview(issue, delivery),
       record: issue.record,
-      again: !!last,
+      again: last !== undefined && last.sha !== head,
     });
     noteHandoff(issue, head, comment);
   }

@@ -10,23 +10,34 @@ import { noteHandoff } from './hand-off.ts';
 /** One round of feedback. The router then finds what came in meanwhile, or moves the issue on to review. */
 export async function revise(issue: Issue, revision: Revision): Promise<void> {
   await begin(issue, revision);
-  const { attempt, moves, revisions } = issue.record;
-  const key = issue.key('revise', revisions);
+  const { attempt, moves } = issue.record;
   const delivery =
-    heldDelivery(issue, key) ??
+    heldDelivery(issue) ??
     (await deliver(issue, {
-      key,
+      key: keyOfRound(issue),
       task: { kind: 'revise', feedback: revision.ids, checks: revision.checks },
       summary: 'The Builder revises',
       // After Blocked, a mended base may be what the work was waiting for.
       takeBase: !moves.some((move) => move.to === 'pmReview' && move.attempt === attempt) && attempt > 1,
     }));
+  await sumUp(issue, revision, delivery);
+}
+
+/** A person moved the issue on once the round was pushed. Its summary, which they may have read, is still the handoff. */
+export async function finishPushedRevision(issue: Issue): Promise<void> {
+  const { revision } = issue.record;
+  const delivery = heldDelivery(issue);
+  if (revision && delivery) await sumUp(issue, revision, delivery);
+}
+
+async function sumUp(issue: Issue, revision: Revision, delivery: Delivery): Promise<void> {
   // The summary is a handoff, which an approval can stand on, so it waits for the rules as a first one does.
   issue.observer.memory.delivery = delivery;
   await issue.requireRules('pmReview');
   const request = {
     site: issue.site,
-    key,
+    // A summary that the record missed must not stand for a later commit.
+    key: `${keyOfRound(issue)}:${delivery.changes.head}`,
     delivery: await withPreview(issue, delivery),
     revision,
     record: issue.record,
@@ -80,11 +91,15 @@ async function begin(issue: Issue, revision: Revision): Promise<void> {
   await issue.moveTo('revising');
 }
 
+function keyOfRound(issue: Issue): string {
+  return issue.key('revise', issue.record.revisions);
+}
+
 /** A hold must not cost a second validation or review. */
-function heldDelivery({ observer, situation }: Issue, key: string): Delivery | null {
-  const { delivery } = observer.memory;
-  const isOfThisRound = delivery?.turnKey?.startsWith(`${key}:`) === true;
-  return isOfThisRound && delivery.changes.head === situation.pullRequest?.head ? delivery : null;
+function heldDelivery(issue: Issue): Delivery | null {
+  const { delivery } = issue.observer.memory;
+  const isOfThisRound = delivery?.turnKey?.startsWith(`${keyOfRound(issue)}:`) === true;
+  return isOfThisRound && delivery.changes.head === issue.situation.pullRequest?.head ? delivery : null;
 }
 
 function wasCalledByApp({ situation: { issue, record, trail } }: Issue): boolean {
