@@ -143,7 +143,7 @@ test.concurrent("an approval right behind a revision's summary is merged", async
   ]);
 });
 
-test.concurrent('a summary that the record missed does not stand for a later commit', async () => {
+async function pushedBehindMissedSummary() {
   const { git, inReview } = repo('revised');
   const issue = await inReview();
   await issue.comment('Rename it');
@@ -153,11 +153,29 @@ test.concurrent('a summary that the record missed does not stand for a later com
     () => issue.move('Canceled'),
   );
   await issue.until('to end', async () => (await issue.described())?.status.name === 'COMPLETED');
+  expect((await issue.record())?.handoffs).toHaveLength(1);
   const pushed = await git.push((await issue.pull()).head.ref, { 'src/late.txt': '' });
+  return { issue, pushed };
+}
+
+test.concurrent('a summary that the record missed does not stand for a later commit', async () => {
+  const { issue, pushed } = await pushedBehindMissedSummary();
   await issue.move('Revising');
   await issue.reaches('PM Review');
+  expect((await issue.headlines()).at(-1)).toBe('Revised');
   expect(await issue.lastComment()).toContain(`at commit \`${pushed.slice(0, 7)}\``);
   expect(issue.turns('revise')).toHaveLength(1);
+});
+
+test.concurrent('a round that was broken off is not taken up again after a later handoff', async () => {
+  const { issue } = await pushedBehindMissedSummary();
+  await issue.move('Engineering Review');
+  await issue.reaches('PM Review');
+  await issue.comment('And test it');
+  await issue.move('Needs Revision');
+  await issue.reaches('PM Review');
+  expect((await issue.headlines()).slice(-2)).toEqual(['And test it', 'Revised']);
+  expect((await issue.turn('revise', 1)).prompt).toMatch(/Rename it[^]*And test it/);
 });
 
 test.concurrent('a push during the wait for a preview is handed over instead', async () => {
@@ -171,6 +189,9 @@ test.concurrent('a push during the wait for a preview is handed over instead', a
   await github.deploy(pushed, 'https://preview.example/2');
   expect(await blockedOr(issue, 'PM Review')).toBe('PM Review');
   expect(await issue.comments()).toEqual([expect.stringContaining('https://preview.example/2')]);
+  expect(await issue.lastComment()).toMatch(
+    new RegExp(`about \`${head.sha.slice(0, 7)}\`[^]*Added the feature`),
+  );
 });
 
 test.concurrent("a push during the wait for a revision's preview is in its summary", async () => {

@@ -39,7 +39,7 @@ export interface AgentReview {
 
 /** A validated commit, ready to be handed over. */
 export interface Delivery {
-  /** The Builder's account. Null for a commit that a person pushed. */
+  /** The Builder's account. Null for a commit that a person pushed after a handoff. */
   summary: string | null;
   /** The turn that gave it. */
   turnKey: string | null;
@@ -47,6 +47,8 @@ export interface Delivery {
   weakenings: Weakening[];
   validation: CommandsResult;
   review: AgentReview | null;
+  /** The commit that the summary and the review are about, if someone pushed before it was handed over. */
+  builtCommit?: string;
   preview?: Deployment;
 }
 

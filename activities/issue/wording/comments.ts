@@ -96,7 +96,7 @@ function handoffComment({ delivery, record, again }: Of<'handoff'>, audience: Au
 
 /** It goes before the agent's words, so that no open fence or heading in them can hide or mimic what Pawl measured. */
 export function handoffEvidence(
-  { changes, preview, weakenings, validation, review }: Delivery,
+  { changes, preview, weakenings, validation, review, builtCommit }: Delivery,
   record: IssueRecord,
   audience: Audience,
 ): string {
@@ -110,6 +110,8 @@ export function handoffEvidence(
     fileList(changes),
     '### Validation',
     validationList(validation),
+    builtCommit !== undefined &&
+      `What agents say below is about ${short(builtCommit)}. Someone has pushed since.`,
     review && paragraphs('### Agent review', reviewList(review)),
     agentLine(record.builder.model, spendOf(record)),
     howToApprove(audience),

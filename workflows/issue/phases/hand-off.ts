@@ -46,10 +46,15 @@ function wasAnswered({ issue, record, trail }: Claimed): boolean {
   );
 }
 
-/** From here on, only a new approval counts. */
+/** From here on, only a new approval counts. A round that was broken off is over, and its feedback joins the next. */
 export function noteHandoff(issue: Issue, sha: string, comment: Comment): void {
   const handoffs = [...issue.record.handoffs, { sha, commentId: comment.id, at: comment.at }];
-  issue.note({ handoffs: handoffs.slice(-KEPT_HANDOFFS), approval: null, mergingSince: null });
+  issue.note({
+    handoffs: handoffs.slice(-KEPT_HANDOFFS),
+    approval: null,
+    mergingSince: null,
+    revision: null,
+  });
   issue.observer.memory.delivery = null;
 }
 
@@ -74,5 +79,9 @@ async function validatePush(issue: Issue, commit: string): Promise<Delivery> {
   if (validation.failure)
     throw new NeedsPerson({ reason: 'push_fails_validation', commit, failure: validation.failure });
   issue.note({ validated: { sha: commit, at: Date.now() } });
-  return { summary: null, turnKey: null, changes, weakenings, validation, review: null };
+  const pushed = { summary: null, turnKey: null, changes, weakenings, validation, review: null };
+  const untold = issue.observer.memory.delivery;
+  if (!untold?.summary && !untold?.review) return pushed;
+  const { summary, review, builtCommit = untold.changes.head } = untold;
+  return { ...pushed, summary, review, ...(builtCommit !== commit && { builtCommit }) };
 }

@@ -48,7 +48,6 @@ async function sumUp(issue: Issue, revision: Revision, delivery: Delivery): Prom
   noteHandoff(issue, delivery.changes.head, comment);
   const { checks } = issue.record;
   issue.note({
-    revision: null,
     handled: revision.handled,
     checks: checks && { ...checks, toMend: checks.toMend.filter((id) => !revision.checks.includes(id)) },
   });
