@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { normalName, shareName } from './names.ts';
+import { hostsSchema } from './network.ts';
 import { listOf, oneOf, text, variableName, wholeNumber } from './values.ts';
 
 export const PROVIDERS = ['claude', 'codex', 'cursor', 'command'] as const;
@@ -24,6 +25,7 @@ const fields = z.strictObject({
     .preprocess((mode) => (mode === false ? 'off' : mode), oneOf(['auto', 'required', 'off']))
     .default('auto'),
   env: listOf(variableName).default([]),
+  network: hostsSchema,
 });
 
 type AgentConfig = z.output<typeof fields>;

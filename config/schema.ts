@@ -6,6 +6,7 @@ import { budgetSchema } from './budget.ts';
 import { conventions } from './conventions.ts';
 import { checkRules, rolesSchema, rulesSchema } from './lifecycle/rules.ts';
 import { normalName } from './names.ts';
+import { hostsSchema } from './network.ts';
 import { DEFAULT_TEMPLATE } from './template.ts';
 import { servicesSchema } from './services.ts';
 import * as value from './values.ts';
@@ -36,7 +37,12 @@ const linear = z.strictObject({
     .superRefine(distinct((entry) => entry.key)),
   statuses,
   labels: z
-    .strictObject({ requiresPlan: text.default('requires-plan'), skipPlan: text.default('skip-plan') })
+    .strictObject({
+      start: text.default('pawl'),
+      blocked: text.default('pawl-needs-you'),
+      requiresPlan: text.default('requires-plan'),
+      skipPlan: text.default('skip-plan'),
+    })
     .prefault({}),
   only: z.strictObject({ labels: names, projects: names }).prefault({}),
   apiUrl: value.httpUrl.default('https://api.linear.app/graphql'),
@@ -45,6 +51,8 @@ const linear = z.strictObject({
 
 const lifecycle = z
   .strictObject({
+    board: oneOf(['simple', 'detailed']).default('detailed'),
+    githubApproval: z.boolean().optional(),
     planning: oneOf(['optional', 'required']).default('optional'),
     planApproval: z.boolean().default(false),
     engineeringReview: z.boolean().default(true),
@@ -53,7 +61,8 @@ const lifecycle = z
     starters: text.optional(),
     rules: rulesSchema,
   })
-  .superRefine(checkRules);
+  .superRefine(checkRules)
+  .transform((given) => ({ ...given, githubApproval: given.githubApproval ?? given.board === 'simple' }));
 
 const limits = z.strictObject({
   fixAttempts: wholeNumber(0, 20).default(3),
@@ -135,6 +144,7 @@ const repo = z.preprocess(
     allowCiChanges: z.boolean().default(false),
     allowSecretsIn: names,
     allowUntested: z.boolean().default(false),
+    network: hostsSchema,
     validateNetwork: z.boolean().default(false),
     env: variables,
     setupEnv: variables,
