@@ -1,6 +1,6 @@
 // Version 1 (Pawl 0.1) kept its runs' state in memory, where only its own code could ask for it. This reads that state
 // out of a run's history. The names of signals and activities here are version 1's, whatever they are called today.
-import { anyRecord } from '../../activities/issue/record-codec.ts';
+import { anyRecord } from '../../activities/issue/record-schema.ts';
 import type { Waiter } from '../../workflows/brake/messages.ts';
 import {
   addTally,

@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { branch } from '../../config/values.ts';
+import { REPLACEMENT_REASONS, THREAD_ACTIONS } from '../../workflows/issue/lineage.ts';
+import type { IssueRecord } from '../../workflows/issue/record.ts';
+import { REPAIR_STEPS } from '../../workflows/issue/repair.ts';
+import { KNOWN_STATUSES } from '../../workflows/issue/status.ts';
+import { ledgerSchema } from '../budget/ledger-schema.ts';
+
+const status = z.enum([...KNOWN_STATUSES, 'other']);
+const sha = z.string().regex(/^[0-9a-f]{40}$/);
+const count = z.int().min(0);
+const figure = z.number().nullable();
+const text = z.string().nullable();
+const ids = z.array(z.string());
+const handled = z.object({ before: text, builtAt: text, ids });
+const revision = z.object({ ids, handled, checks: ids }).nullable();
+
+export const recordSchema: z.ZodType<IssueRecord> = z.object({
+  version: z.literal(2),
+  serial: count,
+  owner: z.string(),
+  attempt: count,
+  phase: status,
+  host: z.string().nullable(),
+  repo: z.string().nullable(),
+  branch: branch.nullable(),
+  keptCommit: sha.nullable(),
+  plan: z.object({ commentId: z.string(), attempt: count }).nullable(),
+  pullRequest: z.object({ number: count, url: z.string() }).nullable(),
+  validated: z.object({ sha, at: z.number(), ran: z.boolean().optional() }).nullable(),
+  redBase: z.object({ commit: sha, signature: z.string() }).nullable(),
+  handoffs: z.array(
+    z.object({
+      sha,
+      commentId: z.string(),
+      at: z.string(),
+      repairs: z.array(z.object({ sha, at: z.number(), owesValidation: z.boolean().optional() })).optional(),
+    }),
+  ),
+  pendingHandoff: z.object({ key: z.string(), sha, revision, wasMissed: z.boolean() }).nullable(),
+  approval: z.object({ sha, at: z.string(), by: z.string().nullable() }).nullable(),
+  mergingSince: figure,
+  queue: z.object({ overruns: count, silences: count }),
+  repair: z.object({
+    turns: count,
+    steps: z.array(z.object({ step: z.enum(REPAIR_STEPS), sha, at: z.number() })),
+  }),
+  foundation: z.boolean(),
+  builder: z.object({
+    generation: count,
+    agentId: text,
+    provider: text,
+    model: text,
+    action: z.enum(THREAD_ACTIONS).nullable(),
+    originRunId: text,
+    lastRunId: text,
+    lastTurnKey: text,
+    replaces: z.object({ agentId: text, reason: z.enum(REPLACEMENT_REASONS) }).nullable(),
+  }),
+  reviewRounds: count,
+  revisions: count,
+  revision,
+  handled,
+  checks: z.object({ sha, rerunAt: figure, seen: ids, toFix: ids }).nullable(),
+  fixes: count,
+  ledger: ledgerSchema,
+  blockedBy: z.string().nullable(),
+  stoppedIn: z.string().nullable(),
+  session: z.object({ id: z.string(), askId: z.string() }).nullable(),
+  moves: z.array(z.object({ to: status, attempt: count })),
+});
+
+const fromVersion1 = z
+  .looseObject({ version: z.literal(1), status, checks: z.looseObject({ toMend: ids }).nullable() })
+  .transform(({ status: phase, checks, ...rest }): unknown => ({
+    ...rest,
+    version: 2,
+    serial: 0,
+    phase,
+    redBase: null,
+    pendingHandoff: null,
+    checks: checks && { ...checks, toFix: checks.toMend },
+  }))
+  .pipe(recordSchema);
+
+/** A record of any released version, as today's. */
+export const anyRecord = recordSchema.or(fromVersion1);
