@@ -1,10 +1,11 @@
-import type { Confinement } from '../process/confinement.ts';
+import type { Confinement, OpenPort } from '../process/confinement.ts';
 import type { Turn } from './provider.ts';
 
 /** What a local agent may touch. `ownFiles` are the provider's program and what it hands to it. */
 export function confinementOf(
   { request, home, services }: Pick<Turn, 'request' | 'home' | 'services'>,
   ownFiles: readonly string[],
+  ports: readonly OpenPort[] = [],
 ): Confinement {
   const { workspace, access, caches, readable = [] } = request;
   const own = {
@@ -16,6 +17,7 @@ export function confinementOf(
       ...(access === 'read' ? [workspace.path] : []),
     ],
     network: true,
+    ports,
   };
   return services?.reach(own) ?? own;
 }

@@ -1,3 +1,10 @@
+/** A server outside a confinement, which the process finds at `127.0.0.1:port`. */
+export interface OpenPort {
+  port: number;
+  /** Where it listens, in a folder that holds only such sockets. Null if the process shares the machine's loopback. */
+  socket: string | null;
+}
+
 /** What one process may touch. Under isolation, all else is read-only or hidden. */
 export interface Confinement {
   writable: readonly string[];
@@ -7,6 +14,7 @@ export interface Confinement {
   standIns?: readonly { folder: string; at: string }[];
   /** Without it the process has only a loopback of its own. */
   network: boolean;
+  ports?: readonly OpenPort[];
   /** It takes itself for the user `nobody`, with the same files as its own. PostgreSQL refuses to run as root. */
   asNobody?: boolean;
   /** A program with its arguments, which runs first inside the confinement and starts the process. */
