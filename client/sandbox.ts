@@ -8,6 +8,7 @@ export interface SandboxFlags {
   sameAccount?: boolean;
   apps?: boolean;
   stock?: boolean;
+  inReview?: boolean;
   json?: boolean;
 }
 

@@ -31,6 +31,8 @@ export interface SandboxOptions {
   sameAccount?: boolean;
   /** The team has only the statuses and labels that Linear gives a new one. */
   stock?: boolean;
+  /** A stock team also has the status In Review. */
+  inReview?: boolean;
   /** Pawl is a Linear OAuth app and a GitHub App, and has no personal keys. */
   apps?: boolean;
   /** Replaces the `agent` section of pawl.yaml. */
@@ -52,6 +54,8 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
   const { sameAccount = false, apps = false } = options;
   if (sameAccount && apps)
     throw new SandboxStartError("An app cannot share the person's account. Choose one.");
+  if (options.inReview && !options.stock)
+    throw new SandboxStartError('In Review is a status of a stock team. Add --stock.');
   await requireGit();
   const keys = newCredentials(apps);
   const serverPort = await freePort();
@@ -76,7 +80,13 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     const linearUrl = `${linear.url}/graphql`;
     const folder = await claimFolder(options.dir, linearUrl, keys);
     const store = new Store(linear.url, settings, webhooks);
-    const { team, accounts } = seedWorkspace(store, keys.linear, sameAccount, options.stock);
+    const { team, accounts } = seedWorkspace(
+      store,
+      keys.linear,
+      sameAccount,
+      options.stock,
+      options.inReview,
+    );
     const hub = new Hub({
       url: github.url,
       dir: folder.stateDir,

@@ -31,6 +31,7 @@ export function addTryOutCommands(program: Command): void {
     .requiredOption('--dir <folder>', 'where to write pawl.yaml, .env and sandbox.json')
     .option('--same-account', "make Pawl's keys belong to the person, as personal keys do")
     .option('--stock', "give the team only Linear's own statuses, for trying `pawl init`")
+    .option('--in-review', 'give that team the status In Review too')
     .option('--apps', 'make Pawl a Linear app and a GitHub App, with no personal keys')
     .addOption(jsonOption())
     .action(async (options: SandboxFlags) => {

@@ -4,7 +4,7 @@ import type { Webhooks } from '../control/webhooks.ts';
 import type { Credentials } from '../credentials.ts';
 import { Ci } from './ci.ts';
 import { BareRepo } from './plumbing.ts';
-import type { Account, Pull, PullRequestEvent, User } from './records.ts';
+import type { Account, Pull, PullRequestEvent, Review, User } from './records.ts';
 import { Repo } from './repo.ts';
 import { checkRunShape, mergeShape, pullShape, pullUrl, repoShape } from './shapes.ts';
 
@@ -113,9 +113,33 @@ export class Hub {
       pull_request: { ...pullShape(repo, pull), ...mergeShape(pull) },
       ...details,
     });
-    if (action !== 'opened' && !(action === 'closed' && pull.merge)) return;
+    if (action === 'opened') this.tellLinear(repo, pull, 'start');
+    if (action === 'closed' && pull.merge) this.tellLinear(repo, pull, 'merge');
+  }
+
+  reviewChanged(
+    repo: Repo,
+    sender: User,
+    pull: Pull,
+    action: 'submitted' | 'dismissed',
+    review: Review,
+  ): void {
+    pull.updatedAt = Date.now();
+    this.announce(repo, sender, 'pull_request_review', String(pull.number), {
+      action,
+      // The webhook spells the state in lower case, unlike the API.
+      review: { ...review, state: review.state.toLowerCase() },
+      pull_request: pullShape(repo, pull),
+    });
+  }
+
+  dismiss(repo: Repo, sender: User, pull: Pull, review: Review): void {
+    this.reviewChanged(repo, sender, pull, 'dismissed', Object.assign(review, { state: 'DISMISSED' }));
+  }
+
+  tellLinear(repo: Repo, pull: Pull, event: PullRequestEvent['event']): void {
     this.#options.onPullRequest({
-      event: pull.merge ? 'merge' : 'start',
+      event,
       url: pullUrl(repo, pull),
       branch: pull.head.ref,
       title: pull.title,
@@ -166,7 +190,7 @@ export class Hub {
     if (head !== pull.head.sha) {
       const before = pull.head.sha;
       pull.head.sha = head;
-      repo.protections.dismissStaleReviews(pull);
+      for (const review of repo.protections.staleReviews(pull)) this.dismiss(repo, pusher, pull, review);
       pull.reads.clear();
       await repo.git.setRef(`refs/pull/${pull.number}/head`, head);
       this.pullChanged(repo, pusher, pull, 'synchronize', { before, after: head });

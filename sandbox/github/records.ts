@@ -27,9 +27,15 @@ export interface Pull {
   merge: { sha: string; by: User } | null;
   /** Reads of `mergeable` since the head or the base last moved, by account. */
   reads: Map<Account, number>;
-  reviews: { user: User; state: string }[];
+  reviews: Review[];
   reviewComments: ReviewComment[];
-  comments: object[];
+  comments: { id: number; body: string; updated_at: string }[];
+}
+
+export interface Review {
+  id: number;
+  user: User;
+  state: string;
 }
 
 export interface ReviewComment {
@@ -84,7 +90,7 @@ export interface Deployment {
 
 /** What Linear's GitHub integration hears of a PR. */
 export interface PullRequestEvent {
-  event: 'start' | 'merge';
+  event: 'start' | 'review' | 'merge';
   url: string;
   branch: string;
   title: string;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Pull } from './records.ts';
+import type { Pull, Review } from './records.ts';
 
 export const Options = z
   .object({ archived: z.boolean(), allow_squash_merge: z.boolean(), allow_merge_commit: z.boolean() })
@@ -94,13 +94,12 @@ export class Protections {
     };
   }
 
-  /** Call it when a PR's head has moved. */
-  dismissStaleReviews(pull: Pull): void {
+  /** The reviews that a move of the PR's head dismisses. */
+  staleReviews(pull: Pull): Review[] {
     const dismisses =
       this.classic.get(pull.base.ref)?.required_pull_request_reviews?.dismiss_stale_reviews ||
       this.rulesOn(pull.base.ref).some(({ parameters }) => parameters.dismiss_stale_reviews_on_push);
-    for (const review of pull.reviews)
-      if (dismisses && review.state === 'APPROVED') review.state = 'DISMISSED';
+    return dismisses ? pull.reviews.filter(({ state }) => state === 'APPROVED') : [];
   }
 
   usesMergeQueue(branch: string): boolean {

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { json, type Reply } from '../http.ts';
 import { ApiError, found, paged, pullOf, type Context, type Routes } from './route.ts';
-import type { User } from './records.ts';
+import type { Pull, User } from './records.ts';
 import { pullShape, pullUrl, timestamp } from './shapes.ts';
 
 const text = z.string().max(65_536);
 const VERDICTS = { APPROVE: 'APPROVED', REQUEST_CHANGES: 'CHANGES_REQUESTED', COMMENT: 'COMMENTED' };
 
+const Said = z.object({ body: text.min(1) });
 const NewReview = z.object({
   event: z.enum(['APPROVE', 'REQUEST_CHANGES', 'COMMENT']).optional(),
   body: text.default(''),
@@ -14,8 +15,8 @@ const NewReview = z.object({
   comments: z.array(z.object({ path: z.string(), body: text.min(1), line: z.int().optional() })).default([]),
 });
 const NewReviewComment = z.union([
-  z.object({ body: text.min(1), in_reply_to: z.int() }),
-  z.object({ body: text.min(1), commit_id: z.string(), path: z.string(), line: z.int().optional() }),
+  Said.extend({ in_reply_to: z.int() }),
+  Said.extend({ commit_id: z.string(), path: z.string(), line: z.int().optional() }),
 ]);
 
 type Review = Omit<z.infer<typeof NewReview>, 'comments'> & {
@@ -26,32 +27,70 @@ export const REVIEW_ROUTES: Routes = {
   'GET /pulls/{pull_number}/reviews': (context) => paged(context.url, pullOf(context).reviews),
   'POST /pulls/{pull_number}/reviews': async (context) =>
     json(200, await submitReview(context, NewReview.parse(context.input))),
+  'PUT /pulls/{pull_number}/reviews/{review_id}/dismissals'(context) {
+    const { hub, repo, account, params } = context;
+    const pull = pullOf(context);
+    z.object({ message: text.min(1) }).parse(context.input);
+    const review = found(pull.reviews.find(({ id }) => String(id) === params.review_id));
+    if (!account.mayWrite) throw new ApiError(403, 'Must have write access to dismiss a review');
+    if (review.state !== 'APPROVED' && review.state !== 'CHANGES_REQUESTED')
+      throw refuse(`Can not dismiss a ${review.state.toLowerCase()} pull request review`);
+    hub.dismiss(repo, account.user, pull, review);
+    return json(200, review);
+  },
   'GET /collaborators/{username}/permission'({ hub, params }) {
     const account = found([...hub.accounts.values()].find(({ user }) => user.login === params.username));
     return json(200, { permission: account.mayWrite ? 'write' : 'read', user: account.user });
   },
   'GET /pulls/{pull_number}/comments': (context) => paged(context.url, pullOf(context).reviewComments),
   'POST /pulls/{pull_number}/comments': createReviewComment,
-  'GET /issues/{issue_number}/comments': (context) => paged(context.url, pullOf(context).comments),
+  'POST /pulls/{pull_number}/comments/{comment_id}/replies': (context) =>
+    createReviewComment({
+      ...context,
+      input: { ...Said.parse(context.input), in_reply_to: Number(context.params.comment_id) },
+    }),
+  'GET /issues/{issue_number}/comments'(context) {
+    const since = Date.parse(context.url.searchParams.get('since') ?? '') || 0;
+    const comments = pullOf(context).comments.filter(({ updated_at }) => Date.parse(updated_at) >= since);
+    return paged(context.url, comments);
+  },
   'POST /issues/{issue_number}/comments'(context) {
     const pull = pullOf(context);
-    const { body } = z.object({ body: text.min(1) }).parse(context.input);
-    const comment = { ...authored(context, 'issuecomment-'), body };
+    const comment = { ...authored(context, 'issuecomment-'), ...Said.parse(context.input) };
     pull.comments.push(comment);
-    pull.updatedAt = Date.now();
-    const issue = { number: pull.number, pull_request: { html_url: pullUrl(context.repo, pull) } };
-    announce(context, 'issue_comment', { action: 'created', issue, comment });
+    announceComment(context, pull, { action: 'created', comment });
     return json(201, comment);
   },
+  'PATCH /issues/comments/{comment_id}'(context) {
+    const { pull, comment } = commentOf(context);
+    const changes = { body: { from: comment.body } };
+    Object.assign(comment, Said.parse(context.input), { updated_at: timestamp() });
+    announceComment(context, pull, { action: 'edited', comment, changes });
+    return json(200, comment);
+  },
+  'DELETE /issues/comments/{comment_id}'(context) {
+    const { pull, comment } = commentOf(context);
+    pull.comments = pull.comments.filter((each) => each !== comment);
+    announceComment(context, pull, { action: 'deleted', comment });
+    return { status: 204, headers: {}, body: '' };
+  },
 };
+
+function refuse(reason: string): ApiError {
+  return new ApiError(422, 'Unprocessable Entity', [reason]);
+}
+
+function commentOf({ repo, params }: Context): { pull: Pull; comment: Pull['comments'][number] } {
+  const all = repo.pulls.flatMap((pull) => pull.comments.map((comment) => ({ pull, comment })));
+  return found(all.find(({ comment }) => String(comment.id) === params.comment_id));
+}
 
 async function submitReview(
   context: Context,
   { event, body, comments, ...request }: Review,
 ): Promise<object> {
-  const { repo, account } = context;
+  const { hub, repo, account } = context;
   const pull = pullOf(context);
-  const refuse = (reason: string): ApiError => new ApiError(422, 'Unprocessable Entity', [reason]);
   if (pull.author.id === account.user.id) {
     if (event === 'APPROVE') throw refuse('Review Can not approve your own pull request');
     if (event === 'REQUEST_CHANGES') throw refuse('Review Can not request changes on your own pull request');
@@ -73,13 +112,12 @@ async function submitReview(
     const place = { line, commit_id, pull_request_review_id: review.id };
     pull.reviewComments.push({ ...authored(context, 'discussion_r'), ...comment, ...place });
   }
-  pull.updatedAt = Date.now();
-  announce(context, 'pull_request_review', {
-    action: 'submitted',
-    // The webhook spells the state in lower case, unlike the API.
-    review: { ...review, state: state.toLowerCase() },
-    pull_request: pullShape(repo, pull),
-  });
+  hub.reviewChanged(repo, account.user, pull, 'submitted', review);
+  for (const comment of pull.reviewComments.filter((each) => each.pull_request_review_id === review.id)) {
+    const payload = { action: 'created', comment, pull_request: pullShape(repo, pull) };
+    hub.announce(repo, account.user, 'pull_request_review_comment', String(pull.number), payload);
+  }
+  if (pull.closedAt === null) hub.tellLinear(repo, pull, 'review');
   return review;
 }
 
@@ -94,10 +132,18 @@ async function createReviewComment(context: Context): Promise<Reply> {
   if ('path' in request) return submit(request, request.commit_id);
   const parent = reviewComments.find(({ id }) => id === request.in_reply_to);
   if (!parent) throw new ApiError(404, 'Parent comment not found');
-  return submit({ path: parent.path, line: parent.line, body: request.body, in_reply_to_id: parent.id });
+  return submit({
+    path: parent.path,
+    line: parent.line,
+    body: request.body,
+    in_reply_to_id: parent.in_reply_to_id ?? parent.id,
+  });
 }
 
-function authored(context: Context, anchor: string): { id: number; user: User } & Record<string, unknown> {
+function authored(
+  context: Context,
+  anchor: string,
+): { id: number; user: User; updated_at: string } & Record<string, unknown> {
   const id = context.hub.nextId();
   return {
     id,
@@ -109,6 +155,8 @@ function authored(context: Context, anchor: string): { id: number; user: User } 
   };
 }
 
-function announce(context: Context, event: string, payload: object): void {
-  context.hub.announce(context.repo, context.account.user, event, String(pullOf(context).number), payload);
+function announceComment({ hub, repo, account }: Context, pull: Pull, payload: object): void {
+  pull.updatedAt = Date.now();
+  const issue = { number: pull.number, pull_request: { html_url: pullUrl(repo, pull) } };
+  hub.announce(repo, account.user, 'issue_comment', String(pull.number), { ...payload, issue });
 }

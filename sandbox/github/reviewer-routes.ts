@@ -36,6 +36,7 @@ export const REVIEWER_ROUTES: Routes = {
       users: [...others.users, ...users],
       teams: [...others.teams, ...teams.map((slug) => ({ slug }))],
     });
+    hub.tellLinear(repo, pull, 'review');
     return json(201, pullShape(repo, pull));
   },
 

@@ -12,6 +12,7 @@ export function announceIssue(store: Store, issue: Issue, change: Change): void 
   const { id, name, type, color } = store.states.get(issue.stateId);
   const project = store.projects.find(issue.projectId);
   const assignee = store.users.find(issue.assigneeId);
+  const delegate = store.users.find(issue.delegateId);
   const url = store.urlOf(issue);
   send(store, 'Issue', issue, url, change, {
     ...fields,
@@ -23,6 +24,7 @@ export function announceIssue(store: Store, issue: Issue, change: Change): void 
     state: { id, name, type, color },
     project: project && { id: project.id, name: project.name, url: `${store.url}/project/${project.id}` },
     assignee: assignee && userSummary(store, assignee),
+    delegate: delegate && userSummary(store, delegate),
     labels: issue.labelIds
       .map((labelId) => store.labels.get(labelId))
       .map((label) => ({ id: label.id, name: label.name, color: label.color })),

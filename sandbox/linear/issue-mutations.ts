@@ -63,6 +63,8 @@ export function commentMutations({ store, viewer, views }: Session): View {
     ...sessionMutations({ store, viewer, views }),
     commentCreate({ input }: { input: CommentInput }) {
       const parent = input.parentId ? store.comments.get(input.parentId) : undefined;
+      if (parent?.parentId)
+        throw inputError('incorrect parent', 'Parent comment must be a top level comment.');
       const issueId = store.issue(input.issueId ?? parent?.issueId ?? '').id;
       const comment = store.comments.insert(
         { issueId, parentId: parent?.id ?? null, userId: viewer.id, body: bodyOf(input), editedAt: null },

@@ -18,11 +18,18 @@ export interface IssueInput {
   removedLabelIds?: string[] | null;
   projectId?: string | null;
   parentId?: string | null;
+  subIssueSortOrder?: number | null;
   assigneeId?: string | null;
   delegateId?: string | null;
 }
 
 const UNRECORDED_MS = 3 * 60_000;
+
+const TRACKED = [
+  ['stateId', 'fromStateId', 'toStateId'],
+  ['parentId', 'fromParentId', 'toParentId'],
+  ['delegateId', 'fromDelegateId', 'toDelegateId'],
+] as const;
 
 export function createIssue(store: Store, creator: User, input: IssueInput): Issue {
   const team = store.team(input.teamId ?? '');
@@ -36,6 +43,7 @@ export function createIssue(store: Store, creator: User, input: IssueInput): Iss
     labelIds: [],
     projectId: null,
     parentId: null,
+    subIssueSortOrder: null,
     assigneeId: null,
     delegateId: null,
     previousIdentifiers: [],
@@ -87,11 +95,9 @@ export function changeIssue(
   if (changed.length === 0) return issue;
 
   const { updatedAt } = store.issues.update(issue.id, fields);
-  const moved = changed.includes('stateId');
-  if (moved) enterState(store, issue);
+  if (changed.includes('stateId')) enterState(store, issue);
   const early = Date.parse(updatedAt) - Date.parse(issue.createdAt) < UNRECORDED_MS;
-  if (!(early && store.settings.hideEarlyHistory))
-    noteInHistory(store, actor, issue, moved ? before.stateId : null);
+  if (!(early && store.settings.hideEarlyHistory)) noteInHistory(store, actor, issue, before);
   const updatedFrom = Object.fromEntries(
     [...changed, 'updatedAt' as const].map((name) => [name, before[name]]),
   );
@@ -101,7 +107,7 @@ export function changeIssue(
 }
 
 /** One actor's quick changes share an entry, which keeps its first time and gets the last status. */
-function noteInHistory({ settings }: Store, actor: Actor, issue: Issue, movedFrom: string | null): void {
+function noteInHistory({ settings }: Store, actor: Actor, issue: Issue, before: IssueFields): void {
   const { updatedAt, history } = issue;
   const last = history.at(-1);
   const idOf = (who: Actor): string => (who === 'github' ? who : who.id);
@@ -117,13 +123,30 @@ function noteInHistory({ settings }: Store, actor: Actor, issue: Issue, movedFro
     actor,
     fromStateId: null,
     toStateId: null,
+    fromParentId: null,
+    toParentId: null,
+    fromDelegateId: null,
+    toDelegateId: null,
+    addedLabelIds: null,
+    removedLabelIds: null,
   };
   const entry: HistoryEntry = isGrouped ? last : blank;
   if (!isGrouped) history.push(entry);
   entry.updatedAt = updatedAt;
-  if (movedFrom === null) return;
-  entry.fromStateId ??= movedFrom;
-  entry.toStateId = issue.stateId;
+  for (const [field, from, to] of TRACKED) {
+    if (issue[field] === before[field]) continue;
+    if (entry[to] === null) entry[from] ??= before[field];
+    entry[to] = issue[field];
+  }
+  // An entry shows the net change, so a label that came and went within it leaves no trace.
+  const atStart = [...without(before.labelIds, entry.addedLabelIds), ...(entry.removedLabelIds ?? [])];
+  const [added, removed] = [without(issue.labelIds, atStart), without(atStart, issue.labelIds)];
+  entry.addedLabelIds = added.length > 0 ? added : null;
+  entry.removedLabelIds = removed.length > 0 ? removed : null;
+}
+
+function without(ids: string[], others: string[] | null): string[] {
+  return ids.filter((id) => !others?.includes(id));
 }
 
 export function eraseIssue(store: Store, { id }: Issue): void {
@@ -177,6 +200,12 @@ function checkedFields(store: Store, issue: IssueFields, input: IssueInput): Par
   if (description !== undefined) fields.description = description && storedMarkdown(store, description);
   if (projectId !== undefined) fields.projectId = projectId && store.projects.get(projectId).id;
   if (parentId !== undefined) fields.parentId = parentId && store.issue(parentId).id;
+  if (fields.parentId === null) fields.subIssueSortOrder = null;
+  else if (fields.parentId && fields.parentId !== issue.parentId) {
+    const siblings = store.issues.where((each) => each.parentId === fields.parentId);
+    fields.subIssueSortOrder = Math.max(0, ...siblings.map((each) => each.subIssueSortOrder ?? 0)) + 1000;
+  }
+  if (typeof input.subIssueSortOrder === 'number') fields.subIssueSortOrder = input.subIssueSortOrder;
   if (assigneeId !== undefined) fields.assigneeId = assigneeId && store.users.get(assigneeId).id;
   if (delegateId && !store.users.get(delegateId).app) throw inputError('Only an app can be a delegate.');
   if (delegateId !== undefined) fields.delegateId = delegateId;

@@ -65,6 +65,7 @@ export interface IssueFields {
   labelIds: string[];
   projectId: string | null;
   parentId: string | null;
+  subIssueSortOrder: number | null;
   assigneeId: string | null;
   delegateId: string | null;
   previousIdentifiers: string[];
@@ -92,6 +93,12 @@ export interface HistoryEntry extends Entity {
   actor: Actor;
   fromStateId: string | null;
   toStateId: string | null;
+  fromParentId: string | null;
+  toParentId: string | null;
+  fromDelegateId: string | null;
+  toDelegateId: string | null;
+  addedLabelIds: string[] | null;
+  removedLabelIds: string[] | null;
 }
 
 export interface Relation extends Entity {

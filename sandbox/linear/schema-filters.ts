@@ -14,12 +14,14 @@ const FIELDS = {
   IssueLabel: 'id: IDComparator name: StringComparator team: NullableTeamFilter',
   Attachment:
     'id: IDComparator url: StringComparator title: StringComparator subtitle: NullableStringComparator',
-  Comment: 'id: IDComparator body: StringComparator issue: NullableIssueFilter user: UserFilter',
+  Comment: `id: IDComparator body: StringComparator issue: NullableIssueFilter user: UserFilter
+    parent: NullableCommentFilter`,
   Issue: `id: IssueIDComparator number: NumberComparator title: StringComparator
     description: NullableStringComparator priority: NullableNumberComparator
     team: TeamFilter state: WorkflowStateFilter project: NullableProjectFilter parent: NullableIssueFilter
     assignee: NullableUserFilter creator: NullableUserFilter labels: IssueLabelCollectionFilter
-    attachments: AttachmentCollectionFilter comments: CommentCollectionFilter`,
+    attachments: AttachmentCollectionFilter comments: CommentCollectionFilter
+    delegate: NullableUserFilter children: IssueCollectionFilter`,
 };
 type Filtered = keyof typeof FIELDS;
 
@@ -43,6 +45,6 @@ export const FILTERS = `
   input StringComparator { ${TEXT} }
   input NullableStringComparator { ${TEXT} null: Boolean }
   ${(Object.keys(FIELDS) as Filtered[]).map(plain).join('\n')}
-  ${(['User', 'Team', 'Project', 'Issue'] as const).map(nullable).join('\n')}
-  ${(['IssueLabel', 'Attachment', 'Comment'] as const).map(collection).join('\n')}
+  ${(['User', 'Team', 'Project', 'Issue', 'Comment'] as const).map(nullable).join('\n')}
+  ${(['IssueLabel', 'Attachment', 'Comment', 'Issue'] as const).map(collection).join('\n')}
 `;

@@ -1,6 +1,6 @@
 const RESULT = 'success: Boolean! lastSyncId: Float!';
 const ISSUE = `title: String description: String priority: Int stateId: String labelIds: [String!]
-  projectId: String parentId: String assigneeId: String`;
+  projectId: String parentId: String assigneeId: String subIssueSortOrder: Float`;
 
 export const MUTATIONS = `
   type Mutation {

@@ -93,7 +93,7 @@ export const SCHEMA = `
     title: String! description: String priority: Float! priorityLabel: String! trashed: Boolean
     startedAt: DateTime completedAt: DateTime canceledAt: DateTime
     team: Team! state: WorkflowState! project: Project parent: Issue assignee: User creator: User
-    labelIds: [String!]!
+    labelIds: [String!]! subIssueSortOrder: Float
     labels${list('IssueLabel')}
     children${list('Issue')}
     comments${list('Comment')}
@@ -108,6 +108,8 @@ export const SCHEMA = `
     ${ENTITY}
     issue: Issue! actor: User actorId: String botActor: ActorBot
     fromStateId: String toStateId: String fromState: WorkflowState toState: WorkflowState
+    addedLabelIds: [String!] removedLabelIds: [String!] addedLabels: [IssueLabel!] removedLabels: [IssueLabel!]
+    fromParentId: String toParentId: String fromDelegate: User toDelegate: User
   }
   type IssueRelation { ${ENTITY} type: String! issue: Issue! relatedIssue: Issue! }
   type Comment {

@@ -14,6 +14,9 @@ export const STOCK_STATUSES = [
   { name: 'Duplicate', type: 'duplicate' },
 ];
 
+/** Many teams have it, and some do not. */
+export const IN_REVIEW = { name: 'In Review', type: 'started' };
+
 const STATUSES = {
   backlog: ['Backlog'],
   unstarted: ['Ready for Planning', 'Ready for Build'],
@@ -49,6 +52,7 @@ export function seedWorkspace(
   tokens: Credentials['linear'],
   sameAccount: boolean,
   stock = false,
+  inReview = false,
 ): { team: Team; accounts: Accounts } {
   const user = (name: string, app = false): User =>
     store.users.insert({ name, email: `${name.toLowerCase()}@sandbox.invalid`, app });
@@ -65,7 +69,8 @@ export function seedWorkspace(
 
   const team = store.teams.insert({ key: 'ENG', name: 'Engineering', lastNumber: 0 });
   const fitted = Object.entries(STATUSES).flatMap(([type, names]) => names.map((name) => ({ name, type })));
-  (stock ? STOCK_STATUSES : fitted).forEach((status, position) =>
+  const own = inReview ? STOCK_STATUSES.toSpliced(3, 0, IN_REVIEW) : STOCK_STATUSES;
+  (stock ? own : fitted).forEach((status, position) =>
     store.states.insert({ ...status, position, teamId: team.id, color: GREY }),
   );
   for (const name of stock ? ['Bug', 'Feature', 'Improvement'] : ['requires-plan', 'skip-plan'])

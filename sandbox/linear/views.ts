@@ -73,7 +73,7 @@ export class Views {
       delegate: () => this.#userById(issue.delegateId),
       agentSessions: () => store.sessions.where(({ issueId }) => issueId === id).map(this.session),
       creator: () => this.#userById(issue.creatorId),
-      labels: () => issue.labelIds.map((labelId) => this.label(store.labels.get(labelId))),
+      labels: () => issue.labelIds.map(this.#labelById),
       children: () => this.#issues(({ parentId }) => parentId === id),
       comments: () => store.comments.where(({ issueId }) => issueId === id).map(this.comment),
       attachments: () => store.attachments.where(({ issueId }) => issueId === id).map(this.attachment),
@@ -135,6 +135,8 @@ export class Views {
     creator: () => this.#userById(attachment.creatorId),
   });
 
+  readonly #labelById = (id: string): View => this.label(this.#store.labels.get(id));
+
   #historyEntry(issueId: string, entry: records.HistoryEntry): View {
     const { actor } = entry;
     return {
@@ -145,6 +147,10 @@ export class Views {
       issue: () => this.#issueById(issueId),
       fromState: () => this.#stateById(entry.fromStateId),
       toState: () => this.#stateById(entry.toStateId),
+      fromDelegate: () => this.#userById(entry.fromDelegateId),
+      toDelegate: () => this.#userById(entry.toDelegateId),
+      addedLabels: () => entry.addedLabelIds?.map(this.#labelById),
+      removedLabels: () => entry.removedLabelIds?.map(this.#labelById),
     };
   }
 

@@ -10,6 +10,8 @@ export interface NewIssue {
   /** A team's key. */
   team?: string;
   status?: string;
+  /** The parent's UUID or key. */
+  parent?: string;
 }
 
 export interface Issue {
@@ -22,6 +24,8 @@ export interface Comment {
   id: string;
   body: string;
   createdAt: string;
+  editedAt: string | null;
+  parentId: string | null;
   user: { id: string; name: string };
 }
 
@@ -34,10 +38,11 @@ export interface Attachment {
 }
 
 type Named = { id: string; name: string };
+type Team = { id: string; states: Page<Named & { position: number }> };
 type Page<T> = { nodes: T[]; pageInfo: { hasNextPage: boolean; endCursor: string | null } };
 
 const ISSUE = 'id key: identifier url';
-const COMMENT = 'id body createdAt user { id name }';
+const COMMENT = 'id body createdAt editedAt parentId user { id name }';
 
 /** Wherever a method takes `issue`, that is its UUID or its key. Lists run oldest first. */
 export class PersonInLinear {
@@ -58,13 +63,17 @@ export class PersonInLinear {
     return data;
   }
 
-  async createIssue({ labels = [], project, team, status, ...fields }: NewIssue): Promise<Issue> {
+  async createIssue({ labels = [], project, team, status, parent, ...fields }: NewIssue): Promise<Issue> {
     const teamId = team ? (await this.#team(team)).id : this.#access.teamId;
     const labelIds = [];
     for (const label of labels) labelIds.push(await this.#labelId(label));
     const projectId = project && (await this.#projectId(project, teamId));
     const stateId = status && (await this.#stateId(teamId, status));
-    return this.#create('issue', { ...fields, teamId, labelIds, projectId, stateId }, ISSUE);
+    return this.#create(
+      'issue',
+      { ...fields, teamId, labelIds, projectId, stateId, parentId: parent },
+      ISSUE,
+    );
   }
 
   /** A team with the same statuses as ENG. */
@@ -74,6 +83,25 @@ export class PersonInLinear {
         teamCreate(input: { key: $key, name: $key }, copySettingsFromTeamId: $from) { success }
       }`,
       { key, from: this.#access.teamId },
+    );
+  }
+
+  /** The same verbs for another account, such as the app's. */
+  as(token: string): PersonInLinear {
+    return new PersonInLinear({ ...this.#access, humanToken: token });
+  }
+
+  /** The names of a team's statuses, in the board's order. */
+  async teamStatuses(team = this.#access.teamId): Promise<string[]> {
+    const { nodes } = (await this.#team(team)).states;
+    return nodes.sort((a, b) => a.position - b.position).map(({ name }) => name);
+  }
+
+  async addStatus(name: string, type = 'started', team = this.#access.teamId): Promise<void> {
+    await this.#create(
+      'workflowState',
+      { name, type, teamId: (await this.#team(team)).id, color: '#95a2b3' },
+      'id',
     );
   }
 
@@ -104,6 +132,24 @@ export class PersonInLinear {
     await this.update(issue, { addedLabelIds: [await this.#labelId(label)] });
   }
 
+  async removeLabel(issue: string, label: string): Promise<void> {
+    await this.update(issue, { removedLabelIds: [await this.#labelId(label)] });
+  }
+
+  async labels(issue: string): Promise<string[]> {
+    return (await this.#all<Named>(issue, 'labels', 'name')).map(({ name }) => name);
+  }
+
+  /** In the order in which the parent shows them. */
+  async children(issue: string): Promise<Issue[]> {
+    const all = await this.#all<Issue & { order: number }>(
+      issue,
+      'children',
+      `${ISSUE} order: subIssueSortOrder`,
+    );
+    return all.sort((a, b) => a.order - b.order).map(({ id, key, url }) => ({ id, key, url }));
+  }
+
   async addBlocker(issue: string, blocker: string): Promise<void> {
     await this.#create('issueRelation', { issueId: blocker, relatedIssueId: issue, type: 'blocks' }, 'id');
   }
@@ -114,6 +160,11 @@ export class PersonInLinear {
 
   comment(issue: string, body: string): Promise<Comment> {
     return this.#create('comment', { issueId: issue, body }, COMMENT);
+  }
+
+  /** `parentId` is the comment that begins the thread. */
+  reply(parentId: string, body: string): Promise<Comment> {
+    return this.#create('comment', { parentId, body }, COMMENT);
   }
 
   async editComment(id: string, body: string): Promise<void> {
@@ -170,9 +221,10 @@ export class PersonInLinear {
     return result.created;
   }
 
-  async #team(id: string): Promise<{ id: string; states: Page<Named> }> {
-    const query = 'query ($id: String!) { team(id: $id) { id states(first: 250) { nodes { id name } } } }';
-    return (await this.graphql<{ team: { id: string; states: Page<Named> } }>(query, { id })).team;
+  async #team(id: string): Promise<Team> {
+    const query =
+      'query ($id: String!) { team(id: $id) { id states(first: 250) { nodes { id name position } } } }';
+    return (await this.graphql<{ team: Team }>(query, { id })).team;
   }
 
   async #stateId(teamId: string, status: string): Promise<string> {

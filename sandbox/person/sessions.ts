@@ -41,10 +41,7 @@ export class PersonInSessions {
 
   /** A reply in the session's thread, which is a comment and a prompt at once. */
   async prompt({ comment }: AgentSession, body: string): Promise<void> {
-    await this.#linear.graphql(
-      'mutation ($input: CommentCreateInput!) { commentCreate(input: $input) { success } }',
-      { input: { parentId: comment.id, body } },
-    );
+    await this.#linear.reply(comment.id, body);
   }
 
   /** A prompt that is no comment. */

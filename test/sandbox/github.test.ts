@@ -203,6 +203,46 @@ test('a person reviews with inline comments, and the author cannot approve', asy
   ]);
 });
 
+test('reviews keep their commit and their author, and each change to the talk has a webhook', async () => {
+  const old = await propose('one');
+  const head = await person.git.push('one', { 'two.txt': 'more\n' });
+  const stranger = person.github.as((await control.accounts()).githubStrangerToken);
+  await stage.webhooks();
+
+  const stale = await person.github.approve(1, old);
+  await stranger.approve(1);
+  await expect(stranger.dismiss(1, stale)).rejects.toMatchObject({ status: 403 });
+  await person.github.dismiss(1, stale);
+  expect((await github.pulls.listReviews(PULL)).data).toMatchObject([
+    { state: 'DISMISSED', commit_id: old, user: { login: 'person' } },
+    { state: 'APPROVED', commit_id: head, user: { login: 'stranger' }, author_association: 'NONE' },
+  ]);
+
+  const root = await person.github.commentOnLine(1, 'one.txt', 1, 'Why?');
+  await person.github.reply(1, await stranger.reply(1, root, 'Because.'), 'I see.');
+  const thread = (await github.pulls.listReviewComments(PULL)).data;
+  expect(thread.map((comment) => comment.in_reply_to_id)).toEqual([undefined, root, root]);
+
+  const id = await person.github.comment(1, 'Helo');
+  await person.github.editComment(id, 'Hello');
+  expect(await person.github.comments(1)).toMatchObject([{ body: 'Hello' }]);
+  await person.github.deleteComment(id);
+
+  const events = (await stage.webhooks()).map(
+    ({ headers, payload }) => `${headers['x-github-event']} ${payload.action}`,
+  );
+  expect(new Set(events)).toEqual(
+    new Set([
+      'pull_request_review submitted',
+      'pull_request_review dismissed',
+      'pull_request_review_comment created',
+      'issue_comment created',
+      'issue_comment edited',
+      'issue_comment deleted',
+    ]),
+  );
+});
+
 test('another repo can be added and read', async () => {
   await control.addRepo('acme/docs', { files: { 'a/é.md': 'Héllo\n' } });
   const content = async (path) => (await github.repos.getContent({ owner: 'acme', repo: 'docs', path })).data;

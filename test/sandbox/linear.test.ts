@@ -237,3 +237,45 @@ test('the GitHub integration moves an issue, unless the PR says to ignore it', a
   expect(await person.attachments(issue.id)).toMatchObject([{ url: pull.html_url }]);
   expect(await person.statuses(ignored.id)).toEqual(['Backlog']);
 });
+
+test('history shows who changed labels, and only the net change of a group', async () => {
+  await control.configure({ hideEarlyHistory: false });
+  const app = person.as(await control.linearAppToken());
+  await person.addLabel(issue.id, 'pawl');
+  await person.addLabel(issue.id, 'slip');
+  await person.removeLabel(issue.id, 'slip');
+  await app.removeLabel(issue.id, 'pawl');
+  const { history } = await read(
+    'history { nodes { actor { name } addedLabels { name } removedLabels { name } } }',
+  );
+  expect(history.nodes).toEqual([
+    { actor: { name: 'Automation' }, addedLabels: null, removedLabels: [{ name: 'pawl' }] },
+    { actor: { name: 'Person' }, addedLabels: [{ name: 'pawl' }], removedLabels: null },
+  ]);
+  expect(await person.labels(issue.id)).toEqual(['skip-plan']);
+  const { data, updatedFrom } = (await stage.webhooks()).at(-1).payload;
+  expect([updatedFrom.labelIds.length, data.labelIds.length]).toEqual([2, 1]);
+});
+
+test('a thread is one level deep, and children keep an order that a person can change', async () => {
+  const root = await person.comment(issue.id, 'Which colour?');
+  const reply = await person.reply(root.id, 'Red');
+  expect(reply.parentId).toBe(root.id);
+  await expect(person.reply(reply.id, 'Blue')).rejects.toThrow(/top level comment/);
+
+  const first = await person.createIssue({ title: 'First', parent: issue.key });
+  const second = await person.createIssue({ title: 'Second', parent: issue.key });
+  expect(await person.children(issue.id)).toEqual([first, second]);
+  await person.update(second.id, { subIssueSortOrder: 0 });
+  expect(await person.children(issue.id)).toEqual([second, first]);
+});
+
+test('review activity moves an issue to In Review, where the team has it', async () => {
+  const { git, github } = stage.person;
+  await person.addStatus('In Review');
+  await control.configure({ gitIntegration: true });
+  await git.push('eng-1-coupons', { 'a.txt': 'a' });
+  const { number } = await github.openPull({ head: 'eng-1-coupons', title: 'Coupons' });
+  await github.as((await control.accounts()).githubBotToken).approve(number);
+  expect(await person.status(issue.id)).toBe('In Review');
+});
