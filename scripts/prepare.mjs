@@ -9,5 +9,5 @@ const installing = ['ci', 'install'].includes(process.env.npm_command);
 if (installing && !existsSync(join(root, 'node_modules', 'typescript'))) {
   console.error('Not building, as this install left out the compiler.');
 } else if (!process.env.PAWL_BUILD_FOLLOWS) {
-  await ensureBuilt().catch(exitWith);
+  await ensureBuilt({ types: true }).catch(exitWith);
 }

@@ -3,4 +3,6 @@ import { ensureInstalled } from './dependencies.mjs';
 import { ensureBuilt } from './dist.mjs';
 import { exitWith } from './run.mjs';
 
-await ensureInstalled().then(ensureBuilt).catch(exitWith);
+await ensureInstalled()
+  .then(() => ensureBuilt())
+  .catch(exitWith);
