@@ -8,7 +8,7 @@ import { type Host, openHost } from '../activities/host.ts';
 import type { IssueContext, Services } from '../activities/issue/context.ts';
 import { createReviewReads } from '../activities/issue/review-reads.ts';
 import { createServiceActivities } from '../activities/issue/service-activities.ts';
-import { wakeHeld } from '../activities/issue/wake.ts';
+import { wakeForConfig } from '../activities/issue/wake.ts';
 import { createWorkspaceActivities } from '../activities/issue/workspace-activities.ts';
 import { createMergeActivities } from '../activities/merge-queue/activities.ts';
 import { createRepairActivities } from '../activities/merge-queue/repair/activities.ts';
@@ -51,7 +51,7 @@ export async function startIssueWorkers(
   await ensureSearchAttributes(client, Object.values(SEARCH));
   const installation = await joinInstallation(client, config.dataDir);
   let activities = await activitiesFor({ ...first, installation }, host, client);
-  await wakeHeld(client);
+  await wakeForConfig(client, config);
   const metrics =
     config.metrics.port === undefined
       ? null
@@ -84,7 +84,7 @@ export async function startIssueWorkers(
       const hasNewTeam = next.directory.teams.some(({ id }) => services.directory.team(id) === null);
       activities = await activitiesFor({ ...next, installation }, host, client);
       services = next;
-      await wakeHeld(client);
+      await wakeForConfig(client, next.config);
       if (!hasNewTeam) return;
       const patience = AbortSignal.timeout(NEW_TEAM_PATIENCE_MS);
       await awaitFirstPass(next, client, log, patience).catch((error: unknown) => {

@@ -29,6 +29,8 @@ const finishedTurnSchema = z.object({
     agentId: z.string().optional(),
     runId: z.string().optional(),
     summary: z.string(),
+    lastWords: z.string().optional(),
+    answer: z.string().optional(),
     provider: z.string(),
     model: z.string().nullable(),
     threadUsage: spendSchema.extend({ turns: z.int() }),

@@ -47,6 +47,8 @@ export interface TurnRequest {
   prompt(occasion: Occasion): Promise<string>;
   /** A JSON Schema. The reply is then JSON text, which the caller must still parse. */
   replySchema?: object;
+  /** Any line of the reply may be a document's own, so only its first can ask for a person. */
+  repliesWithDocument?: boolean;
   /** Files outside the workspace that a local agent may read. */
   readable?: readonly string[];
   /** For a new thread only: a thread keeps its provider and model for life. A null model is the provider's own default. */

@@ -49,7 +49,7 @@ export async function tryTurn(
   const traits: Traits = tools.providers.get(thread.provider) ?? {};
   const refusal = refusalOf(request, thread, traits);
   if (refusal !== null)
-    return finishTurn(refusal, { key: request.key, thread, traits, stderr: '', redactor });
+    return finishTurn(refusal, { request, thread, traits, stderr: '', said: '', redactor });
 
   const folder = journal.threadFolder(request.threadId);
   const home = join(folder, 'home');
@@ -90,6 +90,7 @@ async function takeTurn(
   const { key, threadId, task, subject } = request;
   const { signal } = surroundings;
   let thread = before;
+  let said = '';
   const retry = before.turnKeys.includes(key);
   const asked = await request.prompt({ isRetry: retry, traits });
   const prompt = [asked, ...notes, ...(retry ? [await renderPrompt('interrupted', {})] : [])].join('\n\n');
@@ -105,7 +106,10 @@ async function takeTurn(
   const recorder: Recorder = {
     started: (agent) => claim.record(agent),
     learned: update,
-    saw: (happening) => transcript.write(happening),
+    saw(happening) {
+      if (happening.type === 'assistant') said = happening.text;
+      transcript.write(happening);
+    },
     stderr: (chunk) => transcript.stderr(chunk),
   };
 
@@ -113,7 +117,14 @@ async function takeTurn(
     const turn = { ...surroundings, request, prompt, thread, stallMs: settings.stallMs };
     const ending = await runWithinLimits(tools, before.provider, turn, recorder);
     if (ending.outcome === 'thread_lost') await update(before);
-    const finished = finishTurn(ending, { key, thread, traits, stderr: transcript.endStderr(), redactor });
+    const finished = finishTurn(ending, {
+      request,
+      thread,
+      traits,
+      stderr: transcript.endStderr(),
+      said,
+      redactor,
+    });
     const { outcome, summary } = finished.result;
     transcript.write({ type: 'turn_end', outcome, text: finished.reply === null ? summary : '' });
     return finished;

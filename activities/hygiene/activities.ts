@@ -180,6 +180,7 @@ async function askAboutDocs(
     readable: [topOf(root)],
     access: 'read',
     template: `hygiene/${prompt}`,
+    repliesWithDocument: prompt === 'rewrite',
   });
   if (outcome !== 'replied') return { outcome: 'failed', problem: summary };
   const problem = problemWith(reply);

@@ -3,17 +3,19 @@ import { STATUS_NAMES } from '../../workflows/issue/status.ts';
 import { startOf } from '../agents/excerpt.ts';
 import { ensureLinearComment } from '../linear/comments.ts';
 import type { IssueContext } from './context.ts';
-import type { Audience } from './wording/comments.ts';
+import type { Audience } from './wording/audience.ts';
 
 /** Linear does not state its limit, so this stays under GitHub's. */
 export const MAX_BODY_LENGTH = 60_000;
 
 type Poster = Pick<IssueContext, 'config' | 'directory' | 'linear' | 'redactor'>;
 
-export function audienceFor({ config, directory }: Poster, issue: IssueRef): Audience {
+export function audienceFor({ config, directory }: Poster, issue: Pick<IssueRef, 'key'>): Audience {
   const team = directory.teams.find((candidate) => issue.key.startsWith(`${candidate.key}-`));
   return {
     name: (status) => `**${team?.states[status]?.name ?? STATUS_NAMES[status]}**`,
+    isSimple: config.lifecycle.board === 'simple',
+    githubApproval: config.lifecycle.githubApproval,
     engineeringReview: config.lifecycle.engineeringReview,
   };
 }
@@ -21,7 +23,7 @@ export function audienceFor({ config, directory }: Poster, issue: IssueRef): Aud
 /** Every comment leaves through here, redacted. */
 export function post(
   context: Poster,
-  { issue, key }: { issue: IssueRef; key: string },
+  { issue, key }: { issue: Pick<IssueRef, 'id' | 'key'>; key: string },
   write: (audience: Audience) => string,
 ): Promise<Comment> {
   const body = write(audienceFor(context, issue));

@@ -1,4 +1,4 @@
-import { activityInfo, cancellationSignal } from '@temporalio/activity';
+import { cancellationSignal } from '@temporalio/activity';
 import { chooseAgent, type Role } from '../../config/agent.ts';
 import type { IssueTurn, TurnOrder } from '../../workflows/issue/activities.ts';
 import type { MeteredResult } from '../../workflows/shared/ledger.ts';
@@ -9,7 +9,7 @@ import { type Discussion, readDiscussion } from '../linear/comments.ts';
 import { discardChanges } from '../workspace/edits.ts';
 import { noteTurnEnd, noteTurnStart } from '../workspace/keep.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { briefOf, endOfDiscussion, textsOf } from './brief.ts';
+import { briefOf, endOfDiscussion } from './brief.ts';
 import { createCloudBranch } from './cloud-branch.ts';
 import { type IssueContext, repoSettings } from './context.ts';
 import { allPoints } from './feedback.ts';
@@ -18,10 +18,7 @@ import { linearPoints } from './points.ts';
 import { withProgress } from './progress.ts';
 import { withSessionProgress } from './session-progress.ts';
 import type { IssueWorkspaces } from './issue-workspaces.ts';
-import { gatherUploads, uploadsFolder } from './uploads.ts';
-
-/** After this many tries, a turn goes on without an upload that Linear fails to send. */
-const PATIENT_TRIES = 3;
+import { uploadsFolder } from './uploads.ts';
 
 export interface TurnKind extends Pick<TurnRequest, 'adopt' | 'replySchema'> {
   /** Names the prompt too. */
@@ -81,16 +78,12 @@ export function createRunTurn(
       template: kind.task,
       async view({ isRetry, traits: { pushesBranch = false } }) {
         const discussion = await readDiscussion(linear, spec.issue.id);
-        const brief = briefOf(context, order, discussion);
         // A retry may take up the earlier try's run, which had an earlier prompt.
         if (!isRetry) briefedAt = endOfDiscussion(discussion);
-        const texts = textsOf(context, brief, discussion, kind.feedback ?? []);
-        const patient = activityInfo().attempt <= PATIENT_TRIES;
         const folder = pushesBranch ? null : uploads;
         return {
-          ...brief,
+          ...(await briefOf(context, order, discussion, { folder, feedback: kind.feedback })),
           instructions: await readInstructions(workspace, kind.role, signal),
-          uploads: await gatherUploads(context.uploads, { texts, folder, patient, signal }),
           remote: pushesBranch,
           ...(await kind.view(discussion, workspace)),
         };

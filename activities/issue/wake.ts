@@ -5,6 +5,7 @@ import {
   type WorkflowStartOptions,
 } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
+import type { Config } from '../../config/load.ts';
 import {
   type Hint,
   hintSignal,
@@ -67,21 +68,31 @@ export async function tellBranch(
     for (const hint of hints) await tell(client, workflowId, hint);
 }
 
-/** A start or a reload may change the rules, and nothing in Linear or GitHub tells a held issue of that. */
-export async function wakeHeld(client: Client): Promise<void> {
-  for (const { workflowId } of await listRunningIssues(client, { reason: 'held' }))
+/** A start or a reload may change the rules or the repos, and nothing in Linear or GitHub tells an issue of that. */
+export async function wakeForConfig(client: Client, { repos }: Pick<Config, 'repos'>): Promise<void> {
+  // Config allows no quote in a repo's name.
+  const names = repos.map(({ repo }) => `'${repo}'`).join(', ');
+  const isConcerned = `${SEARCH.reason} IN ('held', 'repo_removed') OR ${SEARCH.repo} NOT IN (${names})`;
+  for (const { workflowId } of await listRunning(client, [`(${isConcerned})`]))
     await tell(client, workflowId, { about: 'anything' });
 }
 
-/** Temporal lists a run's end and its successor's start apart, so a run that has just continued as new counts too. */
-export async function listRunningIssues(
+export function listRunningIssues(
   client: Client,
   filter: Partial<Record<keyof typeof SEARCH, string>> = {},
 ): Promise<Omit<WorkflowExecutionInfo, 'raw'>[]> {
+  const terms = Object.entries(filter).map(
+    ([field, value]) => `${SEARCH[field as keyof typeof SEARCH]} = '${value}'`,
+  );
+  return listRunning(client, terms);
+}
+
+/** Temporal lists a run's end and its successor's start apart, so a run that has just continued as new counts too. */
+async function listRunning(client: Client, terms: string[]): Promise<Omit<WorkflowExecutionInfo, 'raw'>[]> {
   const since = new Date(Date.now() - LIST_LAG_MS).toISOString();
   const query = [
     `WorkflowType = '${ISSUE_WORKFLOW}'`,
-    ...Object.entries(filter).map(([field, value]) => `${SEARCH[field as keyof typeof SEARCH]} = '${value}'`),
+    ...terms,
     `(ExecutionStatus = 'Running' OR (ExecutionStatus = 'ContinuedAsNew' AND CloseTime > '${since}'))`,
   ].join(' AND ');
   const found = new Map<string, Omit<WorkflowExecutionInfo, 'raw'>>();

@@ -7,9 +7,11 @@ import { isPermanent, messageOf } from '../failures.ts';
 import type { IssueContext, Services } from '../issue/context.ts';
 import { spansOf } from '../issue/facts.ts';
 import { mayBeInherited } from '../issue/legacy.ts';
+import { post } from '../issue/post.ts';
 import { readRecord } from '../issue/record-codec.ts';
 import { isInScope } from '../issue/scope.ts';
 import { ensureRunning, tell, wake } from '../issue/wake.ts';
+import { readyBeforeComment } from '../issue/wording/comments.ts';
 import type { Team } from '../linear/directory.ts';
 import {
   type ActiveIssue,
@@ -57,6 +59,7 @@ export async function sweepLinear(
       isEntry(directory.statusOf(issue.state.id)) && readRecord(issue) === null && isInScope(context, issue);
     const holds = isOffered && (await isHeld(context, issue, last.held, newTeams));
     if (holds) held.push({ id: issue.id, key: issue.identifier, updatedAt: issue.updatedAt });
+    if (holds && idsOf(newTeams).includes(issue.team.id)) await sayHeld(context, issue);
     const openBlockers = (await openBlockersOf(linear, issue)).length;
     const hint: Hint = { about: 'issue', updatedAt: issue.updatedAt, openBlockers };
     if (
@@ -111,6 +114,18 @@ async function isHeld(
   if (!earlier || earlier.updatedAt === issue.updatedAt) return earlier !== undefined;
   const now = await fetchIssue(linear, issue.id);
   return now === null || spansOf(now).every(({ startedAt }) => startedAt <= earlier.updatedAt);
+}
+
+async function sayHeld(context: IssueContext, { id, identifier: key }: ActiveIssue): Promise<void> {
+  try {
+    await post(context, { issue: { id, key }, key: `${id}:ready_before` }, (audience) =>
+      readyBeforeComment(key, audience),
+    );
+  } catch (error) {
+    // One issue that takes no comment must not stop the polling of all.
+    if (!isPermanent(error)) throw error;
+    log.warn('Could not say why an issue is not started', { issue: key, cause: messageOf(error) });
+  }
 }
 
 function isOurs({ installation }: IssueContext, issue: ListedIssue): boolean {

@@ -1,7 +1,7 @@
 import type { IssueRef } from '../../workflows/issue/activities.ts';
 import type { Refusal, Saying } from '../../workflows/issue/sessions/activities.ts';
+import { type Audience, howToApprove } from '../issue/wording/audience.ts';
 import { blockedComment } from '../issue/wording/blocked.ts';
-import { type Audience, howToApprove } from '../issue/wording/comments.ts';
 import type { Content } from '../linear/sessions.ts';
 import { code, paragraphs } from '../markdown/quote.ts';
 
@@ -59,10 +59,12 @@ export function contentFor(issue: IssueRef, saying: Saying, audience: Audience):
           type: 'elicitation',
           body: paragraphs(blocker.detail, 'Answer here, and the work goes on.'),
         };
+      if (blocker.reason === 'answered')
+        return response(paragraphs(blocker.detail, 'Write here to ask more.'));
       const retry = blocker.reason !== 'over_budget' && 'Or write here, and Pawl tries again.';
       return {
         type: 'error',
-        body: paragraphs(blockedComment(issue.key, saying.blocker, saying.record, audience.name), retry),
+        body: paragraphs(blockedComment(issue.key, { ...saying, lastWords: null }, audience), retry),
       };
     }
   }

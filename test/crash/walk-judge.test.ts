@@ -1,7 +1,7 @@
 import { approvedCommit, gistOf } from './walk-judge.ts';
 
 const handoff = (commit: string, seconds = '0.1') =>
-  `## Ready for review\n\nPull request: [acme/west#2](http://127.0.0.1/2), at commit \`${commit}\`.\n\n(${seconds} s)`;
+  `## Ready for review\n\n**What changed:** It works.\n\n**What to do:** Review [acme/west#2](http://127.0.0.1/2), at commit \`${commit}\`.\n\n(${seconds} s)`;
 const APPROVAL = ['Engineering Review', 'Ready to Merge'];
 
 /** A word in lower case is the handoff of that commit. Any other is a move. */

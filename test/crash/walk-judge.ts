@@ -1,7 +1,7 @@
 type Comment = { body: string; createdAt: string };
 type Move = { to: string; at: string };
 
-const HANDOFF = /^## (?:Ready for review|Revised)\s+Pull request: .* at commit `(\w+)`/;
+const HANDOFF = /^## (?:Ready for review|Revised)\s+.*\s+\*\*What to do:\*\* Review .* at commit `(\w+)`/;
 
 /** Two handoffs of one kind and commit are the same, though the time of a validation or the spend may differ. */
 export const gistOf = (body: string) => HANDOFF.exec(body)?.[0] ?? body;

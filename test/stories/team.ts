@@ -4,7 +4,7 @@ import { Client, WorkflowNotFoundError } from '@temporalio/client';
 import { openBrakeCopy } from '../../activities/budget/brake-copy.ts';
 import { joinBrake, signalBrake } from '../../activities/budget/brake.ts';
 import { transient } from '../../activities/failures.ts';
-import { wakeHeld } from '../../activities/issue/wake.ts';
+import { wakeForConfig } from '../../activities/issue/wake.ts';
 import { PersonOnGitHub } from '../../sandbox/person/github.ts';
 import { PersonInLinear } from '../../sandbox/person/linear.ts';
 import { BRAKE_WORKFLOW_ID, pauseSignal } from '../../workflows/brake/messages.ts';
@@ -178,7 +178,7 @@ export async function startTeam(stage: Stage, options: TeamOptions = {}) {
     async configure(change: (config: any) => void) {
       change(world.written);
       await load();
-      await wakeHeld(client);
+      await wakeForConfig(client, config);
     },
 
     /** Pawl starts again with an empty Temporal database, and maybe as another installation. */

@@ -46,6 +46,8 @@ export type Blocker =
       reason: 'agent_asks' | 'agent_failed' | 'agent_timed_out' | 'agent_stalled' | 'merge_refused' | 'error';
       detail: string;
     }
+  /** The agent found that no code needs to change. */
+  | { reason: 'answered'; detail: string }
   | { reason: 'over_budget'; cap: Cap }
   | { reason: 'repo_unknown'; repo: RepoChoice }
   | { reason: 'branch_conflict'; paths: string[] }

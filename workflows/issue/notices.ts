@@ -77,7 +77,8 @@ export type Notice =
   | { kind: 'plan_required' }
   | { kind: 'handoff'; delivery: Delivery; record: IssueRecord; again: boolean }
   | { kind: 'sent_back'; refusal: Refusal; to: KnownStatus }
-  | { kind: 'blocked'; blocker: Blocker; record: IssueRecord }
+  | { kind: 'blocked'; blocker: Blocker; record: IssueRecord; lastWords: string | null }
+  | { kind: 'repo_removed'; record: IssueRecord }
   | { kind: 'held'; to: KnownStatus; shortfall: Shortfall }
   | { kind: 'red_on_base_too'; checks: string[] }
   | { kind: 'stopped' };

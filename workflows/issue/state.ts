@@ -28,6 +28,8 @@ export interface IssueState {
   /** A plan that is yet to be posted. Its text is in the host's journal. */
   plan: { key: string; turnKey: string; model: string | null; usage: Usage } | null;
   job: Job | null;
+  /** Of the planner or the Builder, until a handoff has told what it did. */
+  lastWords: { text: string; attempt: number } | null;
   /** From a push to its handoff. */
   delivery: Delivery | null;
   queue: Queued | null;
@@ -132,6 +134,7 @@ export function freshState(): IssueState {
     blocked: null,
     plan: null,
     job: null,
+    lastWords: null,
     delivery: null,
     queue: null,
     landed: null,

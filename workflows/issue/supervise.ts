@@ -15,7 +15,7 @@ import type { Inbox } from './inbox.ts';
 import type { IssueRecord } from './record.ts';
 import { display } from './report.ts';
 import type { Snapshot } from './snapshot.ts';
-import type { Store } from './state.ts';
+import type { Changes, Store } from './state.ts';
 import { runStep } from './steps/run.ts';
 import { done, type Io, type StepResult } from './steps/step.ts';
 
@@ -30,6 +30,7 @@ interface Surroundings {
 /** What holds however the step ends: the host that was picked or found gone, and what its turns have spent and become. */
 interface Kept {
   record: Partial<Pick<IssueRecord, 'host' | 'ledger' | 'builder'>>;
+  words?: Pick<Changes, 'lastWords'>;
   hasOpenTurn: boolean;
 }
 
@@ -53,7 +54,7 @@ export async function supervise(run: Run, snapshot: Snapshot, around: Surroundin
   if (result.outcome === 'wait' && result.progress) show(result.progress);
   return {
     ...result,
-    changes: { ...result.changes, inRecord: { ...result.changes.inRecord, ...kept.record } },
+    changes: { ...result.changes, ...kept.words, inRecord: { ...result.changes.inRecord, ...kept.record } },
   };
 }
 
@@ -153,7 +154,8 @@ function ioFor(
         ? ask()
         : whenReleased(ask, (pause) => show({ reason: pause.reason, detail: describePause(pause) }));
     },
-    keep: (turn) => Object.assign(kept, { record: Object.assign(kept.record, turn), hasOpenTurn: false }),
+    keep: (turn, words = kept.words) =>
+      Object.assign(kept, { record: Object.assign(kept.record, turn), words, hasOpenTurn: false }),
     askHost: () => withHost((host) => askHost(host, waits)),
     withdraw: (queue, ticket) => withdraw(queueWorkflowId(queue), ticket),
     awaitRelease,

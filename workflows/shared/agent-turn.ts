@@ -28,7 +28,7 @@ export type LossReason = (typeof LOSS_REASONS)[number];
 /** How one turn of an agent ended. The whole reply stays in the host's journal, under the turn's key. */
 export interface TurnResult {
   /**
-   * - `blocked`: the reply starts with `BLOCKED:` and asks for a person.
+   * - `blocked`: a line of the reply starts with `BLOCKED:` and asks for a person.
    * - `failed`: sending the same turn again would not help.
    * - `timed_out`, `stalled`, `over_budget`: Pawl stopped the agent. Its edits are kept, and its thread can go on.
    * - `thread_lost`: a thread that should exist is definitely gone, and nothing was sent.
@@ -36,8 +36,12 @@ export interface TurnResult {
   outcome: (typeof TURN_OUTCOMES)[number];
   /** Only with `thread_lost`. */
   lossReason?: LossReason;
-  /** The start of the reply (without `BLOCKED:`), or why the turn failed. Redacted, at most 4,000 characters. */
+  /** The start of the reply, what follows `BLOCKED:`, or why the turn failed. Redacted, at most 4,000 characters. */
   summary: string;
+  /** The end of what the agent said, without its question. Redacted, at most 1,000 characters. */
+  lastWords?: string;
+  /** The finding, where a line of the reply starts with `ANSWER:`. */
+  answer?: string;
   provider: string;
   /** The provider's own id for the thread. Absent until it has one. */
   agentId?: string;

@@ -1,19 +1,20 @@
 import type { Blocker } from '../../../workflows/issue/blocker.ts';
 import type { IssueRecord } from '../../../workflows/issue/record.ts';
+import type { Notice } from '../../../workflows/issue/notices.ts';
 import type { KnownStatus, Status } from '../../../workflows/issue/status.ts';
 import type { CommandFailure } from '../../../workflows/shared/validation.ts';
 import { describeCap } from '../../budget/wording.ts';
 import { blockQuote, bullets, code, codeBlock, paragraphs } from '../../markdown/quote.ts';
 import { describeFault, leftOutSections, remedyFor } from '../../workspace/wording.ts';
+import { askFor, type Audience } from './audience.ts';
 import { describeOutcome, findingList, short } from './evidence.ts';
 import { explainMergeBlocker } from './merge-blocked.ts';
-
-/** A status as the issue's team names it, in bold. */
-export type StatusName = (status: KnownStatus) => string;
 
 interface Explanation {
   happened: string;
   next: string;
+  /** What is long, and comes after what to do. */
+  details?: string;
 }
 
 /** The ready status that takes up again what was blocked in another. */
@@ -26,13 +27,35 @@ const WAY_BACK: Partial<Record<Status, KnownStatus>> = {
   merging: 'readyToMerge',
 };
 
-export function blockedComment(key: string, blocker: Blocker, record: IssueRecord, name: StatusName): string {
-  const { happened, next } = explain(key, blocker, record, name);
+const ANSWER_HERE = 'Reply to this comment with';
+
+export function blockedComment(
+  key: string,
+  { blocker, record, lastWords }: Omit<Extract<Notice, { kind: 'blocked' }>, 'kind'>,
+  audience: Audience,
+): string {
+  if (blocker.reason === 'answered') {
+    const next = 'No code was changed. Reply to this comment to ask more, or close the issue.';
+    return paragraphs('## Answer', blockQuote(blocker.detail), `**What to do:** ${next}`);
+  }
+  const { happened, next, details = null } = explain(key, blocker, record, audience);
   return paragraphs(
     `## Blocked (${code(blocker.reason)})`,
     happened,
-    `**What was kept:** ${whatWasKept(record)}`,
     `**What to do:** ${next}`,
+    lastWords !== null && paragraphs("**The agent's last words:**", blockQuote(lastWords)),
+    details,
+    `**What was kept:** ${whatWasKept(record)}`,
+  );
+}
+
+/** Nothing else can be done for such an issue, so it keeps its status. */
+export function repoRemovedComment(record: IssueRecord): string {
+  return paragraphs(
+    '## Waiting for its repo',
+    `This issue's work is in ${code(record.repo ?? '')}, which is no longer among the \`repos\` in Pawl's config.`,
+    '**What to do:** Put it back in `pawl.yaml`, and Pawl goes on by itself. Or finish the work by hand, and close the issue.',
+    `**What was kept:** ${whatWasKept(record)}`,
   );
 }
 
@@ -43,44 +66,53 @@ function whatWasKept({ pullRequest, branch, host, plan }: IssueRecord): string {
   return `${plan ? 'the plan, and ' : ''}any edits so far, in Pawl's workspace for ${code(branch)}.`;
 }
 
-function explain(key: string, blocker: Blocker, record: IssueRecord, name: StatusName): Explanation {
-  const retry = `move the issue to ${name(WAY_BACK[record.phase] ?? 'readyForBuild')}`;
-  const rebuild = `move the issue to ${name('readyForBuild')}`;
+function explain(
+  key: string,
+  blocker: Exclude<Blocker, { reason: 'answered' }>,
+  record: IssueRecord,
+  audience: Audience,
+): Explanation {
+  const retry = askFor(audience, WAY_BACK[record.phase] ?? 'readyForBuild');
+  const rebuild = askFor(audience, 'readyForBuild');
   const tries =
     record.fixes === 0
       ? ''
       : ` The Builder had ${record.fixes} more ${record.fixes === 1 ? 'try' : 'tries'}.`;
   const logs = code(`pawl logs ${key}`);
-  const say = (happened: string, next: string): Explanation => ({ happened, next });
+  const say = (happened: string, next: string, details?: string): Explanation => ({
+    happened,
+    next,
+    details,
+  });
 
   switch (blocker.reason) {
     case 'no_changes':
       return say(
-        paragraphs(`The branch has no changes against its base.${tries}`, leftOutSections(blocker.leftOut)),
-        `Say what should change, then ${retry}.`,
+        `The branch has no changes against its base.${tries}`,
+        `${ANSWER_HERE} what should change.`,
+        leftOutSections(blocker.leftOut) || undefined,
       );
     case 'validation_failed':
-      return say(
-        withOutput(`Validation fails.${tries}`, blocker.failure),
-        `Comment with a hint, then ${retry}.`,
-      );
+      return say(`Validation fails.${tries}`, `${ANSWER_HERE} a hint.`, outputOf(blocker.failure));
     case 'setup_failed':
       return say(
-        withOutput(`Setup fails.${tries}`, blocker.failure),
+        `Setup fails.${tries}`,
         `Fix the cause or the repo's \`setup\`, then ${retry}.`,
+        outputOf(blocker.failure),
       );
     case 'base_fails':
       return say(
-        withOutput(
-          `The base branch itself fails at ${short(blocker.commit)}, so Pawl pays no agent to build on it.`,
-          blocker.failure,
-        ),
+        `The base branch itself fails at ${short(blocker.commit)}, so Pawl pays no agent to build on it.`,
         `Fix the base branch or the command, then ${retry}. If this issue is meant to fix it, just ${retry}.`,
+        outputOf(blocker.failure),
       );
     case 'push_fails_validation':
       return say(
-        withOutput(`The branch's commit ${short(blocker.commit)} fails validation.`, blocker.failure),
-        `Push a fix and move the issue to ${name('pmReview')}, or ${rebuild} for the Builder to fix it.`,
+        `The branch's commit ${short(blocker.commit)} fails validation.`,
+        audience.isSimple
+          ? `Push a fix, or leave it to the Builder. Either way, ${retry}.`
+          : `Push a fix and ${askFor(audience, 'pmReview')}, or ${rebuild} for the Builder to fix it.`,
+        outputOf(blocker.failure),
       );
     case 'secret_in_diff':
     case 'ci_files_changed':
@@ -92,31 +124,31 @@ function explain(key: string, blocker: Blocker, record: IssueRecord, name: Statu
       );
     case 'review_findings':
       return say(
-        paragraphs(
-          'The agent review still finds faults after its last round:',
-          findingList(blocker.findings),
-        ),
-        `Comment on what to do about them, then ${retry}.`,
+        'The agent review still finds faults after its last round.',
+        `${ANSWER_HERE} what to do about them.`,
+        findingList(blocker.findings),
       );
-    case 'over_budget':
+    case 'over_budget': {
+      const grant = blocker.cap.measure === 'automaticRevisions' ? askFor(audience, 'needsRevision') : retry;
+      const unnamed =
+        " Only a person's move does, and without webhooks none in the issue's first three minutes, for which Linear names no mover.";
       return say(
         describeCap(blocker.cap, record.ledger),
-        `To grant the same budget again, ${blocker.cap.measure === 'automaticRevisions' ? `move the issue to ${name('needsRevision')}` : retry}. Only a person's move does, and without webhooks none in the issue's first three minutes, for which Linear names no mover.`,
+        `To grant the same budget again, ${grant}.${audience.isSimple ? '' : unnamed}`,
       );
+    }
     case 'agent_stalled':
       return say(
         'The agent was silent for longer than `waits.stall`, and was stopped.',
         `See ${logs}. To let it go on, ${retry}.`,
       );
     case 'agent_asks':
-      return say(
-        paragraphs('The agent needs a person:', blockQuote(blocker.detail)),
-        `Answer in a comment, then ${retry}.`,
-      );
+      return say(paragraphs('The agent asks:', blockQuote(blocker.detail)), `${ANSWER_HERE} your answer.`);
     case 'agent_failed':
       return say(
-        paragraphs("The agent's turn failed:", codeBlock(blocker.detail)),
+        "The agent's turn failed.",
         `See ${logs}, fix the cause, then ${retry}.`,
+        codeBlock(blocker.detail),
       );
     case 'agent_timed_out':
       return say("The agent's turn ran past `waits.turn`.", `See ${logs}. To let it go on, ${retry}.`);
@@ -166,7 +198,7 @@ function explain(key: string, blocker: Blocker, record: IssueRecord, name: Statu
     case 'queue_silent':
     case 'branch_protected':
     case 'untested':
-      return explainMergeBlocker(blocker, name);
+      return explainMergeBlocker(blocker, audience);
     case 'merge_refused':
       return say(
         paragraphs('GitHub refused the merge:', codeBlock(blocker.detail)),
@@ -198,8 +230,8 @@ function explain(key: string, blocker: Blocker, record: IssueRecord, name: Statu
   }
 }
 
-function withOutput(lead: string, failure: CommandFailure): string {
-  return paragraphs(lead, `${describeOutcome(failure)}:`, codeBlock(failure.excerpt || '(no output)'));
+function outputOf(failure: CommandFailure): string {
+  return paragraphs(`${describeOutcome(failure)}:`, codeBlock(failure.excerpt || '(no output)'));
 }
 
 function repoProblem(choice: Extract<Blocker, { reason: 'repo_unknown' }>['repo']): string {

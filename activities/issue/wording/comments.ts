@@ -4,10 +4,13 @@ import type { Delivery, Notice, Refusal } from '../../../workflows/issue/notices
 import { type IssueRecord, spendOf } from '../../../workflows/issue/record.ts';
 import type { Status } from '../../../workflows/issue/status.ts';
 import type { Usage } from '../../../workflows/shared/agent-turn.ts';
+import { startOf } from '../../agents/excerpt.ts';
 import { bullets, code, paragraphs } from '../../markdown/quote.ts';
+import { tokensIn } from '../../markdown/tree.ts';
 import { splitReply } from '../../pull-request/description.ts';
 import { leftOutSections } from '../../workspace/wording.ts';
-import { blockedComment, type StatusName } from './blocked.ts';
+import { askFor, type Audience, howToApprove } from './audience.ts';
+import { blockedComment, repoRemovedComment } from './blocked.ts';
 import {
   agentLine,
   deploymentLine,
@@ -19,15 +22,11 @@ import {
 } from './evidence.ts';
 import { mergeComment } from './merging.ts';
 
-/** What a comment's wording depends on besides its facts. */
-export interface Audience {
-  name: StatusName;
-  engineeringReview: boolean;
-}
-
 export const STATUS_NOTE = "(Pawl keeps the issue's status)";
 
 const HANDOFF_TITLE = '## Ready for review';
+/** About three lines on a phone. */
+const MAX_GIST_LENGTH = 160;
 
 type Of<Kind> = Extract<Notice, { kind: Kind }>;
 
@@ -40,13 +39,15 @@ export function commentFor(
   const { name } = audience;
   switch (notice.kind) {
     case 'plan_required':
-      return `This issue requires a plan and has none, so it goes to ${name('readyForPlanning')} first.`;
+      return `This issue requires a plan and has none, so ${audience.isSimple ? 'Pawl writes one' : `it goes to ${name('readyForPlanning')}`} first.`;
     case 'handoff':
       return handoffComment(notice, audience);
     case 'sent_back':
       return `${whyUnapproved(notice.refusal, name)} Nothing was merged, and it goes back to ${name(notice.to)}. ${howToApprove(audience)}`;
     case 'blocked':
-      return blockedComment(key, notice.blocker, notice.record, name);
+      return blockedComment(key, notice, audience);
+    case 'repo_removed':
+      return repoRemovedComment(notice.record);
     case 'held':
       return heldComment(notice, name);
     case 'red_on_base_too':
@@ -54,7 +55,7 @@ export function commentFor(
     case 'stopped':
       return `Stopped with ${code('pawl cancel')}. The work is kept. To go on, run ${code(`pawl start ${key}`)} or move the issue to a ready status.`;
     default:
-      return mergeComment(notice, name, settingsOf);
+      return mergeComment(notice, audience, settingsOf);
   }
 }
 
@@ -67,53 +68,67 @@ export function planComment(
     replaces: boolean;
     awaitsApproval: boolean;
   },
-  { name }: Audience,
+  audience: Audience,
 ): string {
   return paragraphs(
     '# Plan',
+    plan.awaitsApproval &&
+      `**What to do:** Edit this comment if need be, then ${askFor(audience, 'readyForBuild')} to start the build.`,
     plan.text.replace(/^#\s+(implementation\s+)?plan\s*\n/i, '').trim(),
     '---',
     plan.replaces && 'This plan replaces the earlier one.',
     plan.lacking.length > 0 && `The planner left out: ${plan.lacking.join(', ')}.`,
-    plan.awaitsApproval &&
-      `Edit this comment if need be, then move the issue to ${name('readyForBuild')} to start the build.`,
     agentLine(plan.model, plan.usage),
   );
 }
 
 function handoffComment({ delivery, record, again }: Of<'handoff'>, audience: Audience): string {
-  const account = again
-    ? 'The branch has changed since the last handoff, so it needs a new review.'
-    : "The pull request's description has the summary.";
   const { description, rest } = splitReply(delivery.summary ?? '');
+  const account = rest || description || '';
+  const pushed = again ? 'The branch has changed since the last handoff, so it needs a new review.' : null;
+  const gist = gistOf(account);
   return paragraphs(
     HANDOFF_TITLE,
-    handoffEvidence(delivery, record, audience),
-    '### Summary',
-    rest || description || account,
+    handoffEvidence(gist ?? pushed ?? "See the pull request's description.", delivery, record, audience),
+    account !== '' && account !== gist && paragraphs('### Summary', account),
   );
 }
 
 /** For a run's pull request, whose evidence is the report in the issue's description. */
 export function runHandoffComment(record: IssueRecord, head: string, audience: Audience): string {
-  return paragraphs(HANDOFF_TITLE, pullRequestLine(record, head), howToApprove(audience));
-}
-
-function pullRequestLine({ repo, pullRequest }: IssueRecord, head: string): string | null {
-  return (
-    pullRequest &&
-    `Pull request: [${repo}#${pullRequest.number}](${pullRequest.url}), at commit ${short(head)}.`
+  return paragraphs(
+    HANDOFF_TITLE,
+    "**What changed:** See the issue's description.",
+    whatToDo(record, head, audience),
   );
 }
 
-/** It goes before the agent's words, so that no open fence or heading in them can hide or mimic what Pawl measured. */
+/** The start of an agent's first paragraph. On one line, it can open no fence and no heading. */
+export function gistOf(account: string): string | null {
+  const tokens = tokensIn(account);
+  const first = tokens.find((_token, index) => tokens[index - 1]?.type === 'paragraph_open');
+  const line = first?.content.replaceAll(/\s+/g, ' ');
+  if (line === undefined || line.length <= MAX_GIST_LENGTH) return line ?? null;
+  return /^.{40,}[.!?](?= )/.exec(line.slice(0, MAX_GIST_LENGTH))?.[0] ?? startOf(line, MAX_GIST_LENGTH);
+}
+
+function whatToDo({ repo, pullRequest }: IssueRecord, head: string, audience: Audience): string {
+  const pull = pullRequest ? `[${repo}#${pullRequest.number}](${pullRequest.url})` : 'the pull request';
+  return `**What to do:** Review ${pull}, at commit ${short(head)}. ${howToApprove(audience)} For changes, reply to this comment.`;
+}
+
+/** It goes before the rest of the agent's words, so that no open fence or heading in them can hide or mimic what Pawl measured. */
 export function handoffEvidence(
+  gist: string,
   { changes, preview, weakenings, leftOut, validation, review, builtCommit }: Delivery,
   record: IssueRecord,
   audience: Audience,
 ): string {
   return paragraphs(
-    pullRequestLine(record, changes.head),
+    `**What changed:** ${gist}`,
+    whatToDo(record, changes.head, audience),
+    builtCommit !== undefined &&
+      `What agents say here is about ${short(builtCommit)}. Someone has pushed since.`,
     weakenings.length > 0 && paragraphs('### Look closely: tests were weakened', weakeningList(weakenings)),
     deploymentLine('Preview', preview ?? 'none'),
     '### Files',
@@ -121,15 +136,22 @@ export function handoffEvidence(
     leftOutSections(leftOut),
     '### Validation',
     validationList(validation),
-    builtCommit !== undefined &&
-      `What agents say below is about ${short(builtCommit)}. Someone has pushed since.`,
     review && paragraphs('### Agent review', reviewList(review)),
     agentLine(record.builder.model, spendOf(record)),
-    howToApprove(audience),
   );
 }
 
-function whyUnapproved(refusal: Refusal, name: StatusName): string {
+/** For an issue that was ready before Pawl first ran for its team. */
+export function readyBeforeComment(key: string, { isSimple }: Audience): string {
+  const again = isSimple ? 'move it to the backlog and back' : 'move it out of its status and back';
+  return paragraphs(
+    '## Not started',
+    'This issue was ready before Pawl began to watch its team, so Pawl cannot tell whether it is meant for it. Nothing was changed.',
+    `**What to do:** To have it built, ${again}, or run ${code(`pawl start ${key}`)}.`,
+  );
+}
+
+function whyUnapproved(refusal: Refusal, name: Audience['name']): string {
   return {
     not_approved: `Nobody has moved this issue to ${name('readyToMerge')} since its last review.`,
     engineering_review_skipped: `This commit has not been through ${name('engineeringReview')}.`,
@@ -138,12 +160,7 @@ function whyUnapproved(refusal: Refusal, name: StatusName): string {
   }[refusal];
 }
 
-export function howToApprove({ name, engineeringReview }: Audience): string {
-  const route = engineeringReview ? `${name('engineeringReview')} and then to ` : '';
-  return `To approve, move the issue to ${route}${name('readyToMerge')}.`;
-}
-
-function heldComment({ to, shortfall }: Extract<Notice, { kind: 'held' }>, name: StatusName): string {
+function heldComment({ to, shortfall }: Extract<Notice, { kind: 'held' }>, name: Audience['name']): string {
   const { unmet, roles } = shortfall;
   const named = (status: Status): string => (status === 'other' ? 'its status' : name(status));
   return paragraphs(

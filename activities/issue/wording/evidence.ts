@@ -8,6 +8,9 @@ import type { ChangedFile, Changes } from '../../../workflows/shared/workspace.t
 import { describeUsage } from '../../agents/usage-wording.ts';
 import { bullets, code, paragraphs } from '../../markdown/quote.ts';
 
+/** The pull request lists them all. */
+const SHOWN_FILES = 8;
+
 const OUTCOMES: Record<CommandResult['outcome'], string> = {
   passed: 'passed',
   flaky: 'failed once and then passed, so it may be flaky',
@@ -39,8 +42,9 @@ function commandList(commands: CommandResult[]): string {
 }
 
 export function fileList({ files, fileCount }: Changes): string {
-  const rest = fileCount - files.length;
-  return bullets([...files.map(describeFile), ...(rest > 0 ? [`and ${rest} more`] : [])]);
+  const shown = files.slice(0, SHOWN_FILES);
+  const rest = fileCount - shown.length;
+  return bullets([...shown.map(describeFile), ...(rest > 0 ? [`and ${rest} more`] : [])]);
 }
 
 export function weakeningList(weakenings: readonly Weakening[]): string {

@@ -1,8 +1,8 @@
 import type { MergeBlocker } from '../../../workflows/issue/blocker.ts';
 import { MAX_CONFLICTS } from '../../../workflows/issue/repair.ts';
-import type { KnownStatus } from '../../../workflows/issue/status.ts';
 import type { UnmetRule } from '../../../workflows/shared/pull-request.ts';
 import { blockQuote, bullets, code, paragraphs } from '../../markdown/quote.ts';
+import { askFor, type Audience } from './audience.ts';
 import { short } from './evidence.ts';
 import { describeFlaw } from './repair.ts';
 
@@ -14,10 +14,10 @@ const RULE_STATES: Record<UnmetRule['state'], string> = {
 
 export function explainMergeBlocker(
   blocker: MergeBlocker,
-  name: (status: KnownStatus) => string,
+  audience: Audience,
 ): { happened: string; next: string } {
-  const retry = `move the issue to ${name('readyToMerge')}`;
-  const byHand = `merge the base into the branch yourself, push, and move the issue to ${name('pmReview')}`;
+  const retry = askFor(audience, 'readyToMerge');
+  const byHand = `merge the base into the branch yourself, push, and ${askFor(audience, 'pmReview')}`;
   const untouched = 'Pawl pushed none of that work.';
   switch (blocker.reason) {
     case 'repair_failed':
@@ -27,7 +27,7 @@ export function explainMergeBlocker(
             `The cloud Builder pushed its repair as ${short(blocker.pushed)}, which fails Pawl's checks.`,
             ...blocker.flaws.map(describeFlaw),
           ),
-          next: `Fix or revert that commit, and move the issue to ${name('pmReview')}.`,
+          next: `Fix or revert that commit, and ${askFor(audience, 'pmReview')}.`,
         };
       }
       return {

@@ -1,18 +1,19 @@
 import type { RepoSettings } from '../../../config/schema.ts';
 import type { Landed, MergeNotice } from '../../../workflows/issue/notices.ts';
 import { handedOver, spendOf } from '../../../workflows/issue/record.ts';
+import { isRevision } from '../../../workflows/issue/status.ts';
 import { describeUsage } from '../../agents/usage-wording.ts';
 import { bullets, code, paragraphs } from '../../markdown/quote.ts';
 import { productionOf } from '../context.ts';
 import { MARKER_PATH } from '../product-marker.ts';
-import type { StatusName } from './blocked.ts';
+import type { Audience } from './audience.ts';
 import { deploymentLine, short } from './evidence.ts';
 
 type Of<Kind> = Extract<MergeNotice, { kind: Kind }>;
 
 export function mergeComment(
   notice: MergeNotice,
-  name: StatusName,
+  audience: Audience,
   settingsOf: (repo: string) => RepoSettings,
 ): string {
   const settings = settingsOf('repo' in notice ? notice.repo : (notice.record.repo ?? ''));
@@ -33,7 +34,7 @@ export function mergeComment(
         `This issue gave up its turn, so that a change which fixes ${base} can land. It goes on by itself after that.`,
       );
     case 'closing':
-      return closingComment(notice, settings, name);
+      return closingComment(notice, settings, audience);
     case 'landing_faults':
       return paragraphs(
         '## Check the merge',
@@ -51,7 +52,11 @@ export function mergeComment(
     case 'foundation_unapproved':
       return paragraphs(
         '## Held until the plan is approved',
-        `A product's foundation is built only once a person has approved its plan. Move the issue to ${name('planning')}, and from there to ${name('readyForBuild')}.`,
+        `A product's foundation is built only once a person has approved its plan. ${
+          audience.isSimple
+            ? 'To approve it, reply to this comment.'
+            : `Move the issue to ${audience.name('planning')}, and from there to ${audience.name('readyForBuild')}.`
+        }`,
       );
   }
 }
@@ -59,7 +64,7 @@ export function mergeComment(
 function closingComment(
   { pullRequest, record, landed, deployment }: Of<'closing'>,
   settings: RepoSettings,
-  name: StatusName,
+  { name }: Audience,
 ): string {
   const { number, url, mergeCommit, mergedBy, head } = pullRequest;
   const approval =
@@ -72,9 +77,11 @@ function closingComment(
     production === null ? '## Merged' : `## Merged to ${code(settings.baseBranch)}`,
     `[${record.repo}#${number}](${url}) was merged${by(mergedBy)} as ${code(mergeCommit ?? 'an unknown commit')}.`,
     approval
-      ? `Commit ${short(approval.sha)} was approved${by(approval.by)} in Linear.` +
+      ? `Commit ${short(approval.sha)} was approved${by(approval.by)}.` +
           (approval.sha === head ? '' : ` Pawl then brought the base in, which made it ${short(head)}.`)
-      : 'It was merged by hand, without an approval in Linear.',
+      : 'It was merged by hand, without an approval that Pawl knows of.',
+    isRevision(record.phase) &&
+      `**A revision was under way, and is not in the merge.** Pawl stopped it, and kept any unpushed edits in its workspace for ${code(record.branch ?? '')}. If the feedback still matters, file a new issue for it.`,
     ...landingFaults(landed, head, settings),
     deploymentLine('Deployment', deployment),
     production !== null &&

@@ -3,7 +3,8 @@ import type { IssueRecord } from '../../../workflows/issue/record.ts';
 import { startOf } from '../../agents/excerpt.ts';
 import { bullets, code, paragraphs } from '../../markdown/quote.ts';
 import type { Point } from '../points.ts';
-import { type Audience, handoffEvidence } from './comments.ts';
+import type { Audience } from './audience.ts';
+import { gistOf, handoffEvidence } from './comments.ts';
 import { short } from './evidence.ts';
 
 export interface Round {
@@ -19,11 +20,12 @@ const QUOTE_LENGTH = 60;
 
 /** A revision's one comment, which is also its handoff. */
 export function revisionComment(round: Round, audience: Audience): string {
-  return paragraphs(
-    '## Revised',
-    handoffEvidence(round.delivery, round.record, audience),
-    revisionAnswers(round),
-  );
+  const { delivery, record, points, redChecks, reply } = round;
+  const count = points.length + redChecks;
+  const isSame = record.handoffs.at(-1)?.sha === delivery.changes.head;
+  const told = count > 1 ? `The Builder answers ${count} points below.` : (gistOf(reply) ?? 'See below.');
+  const gist = isSame ? `Nothing in the code. ${told}` : told;
+  return paragraphs('## Revised', handoffEvidence(gist, delivery, record, audience), revisionAnswers(round));
 }
 
 export function revisionAnswers({ delivery, record, points, redChecks, reply }: Round): string {

@@ -52,8 +52,8 @@ test('however feedback is spread over time and rounds, each point is given exact
 
 test('the feedback at hand comes first among the texts whose uploads are fetched', () => {
   const comments = ['asked', 'newer'].map((id) => ({ id, body: id, author: 'A', from: 'member' }));
-  const brief = { description: 'description', plan: 'plan', comments, parent: null };
-  const texts = textsOf({} as never, brief as never, brief as never, [pointId('linear', 'asked')]);
+  const brief = { description: 'description', comments, parent: null };
+  const texts = textsOf({} as never, brief as never, 'plan', [pointId('linear', 'asked')]);
   expect(texts.slice(0, 4)).toEqual(['asked', 'description', 'plan', 'newer']);
 });
 

@@ -40,7 +40,7 @@ story('an issue is blocked twice, and then built from what was kept', async (tea
   const issue = await team.issue({ status: 'Ready for Build', agent: { build } });
   await issue.waitsFor('blocked');
   expect(issue.turns()).toHaveLength(3);
-  expect(await issue.lastComment()).toMatch(/Validation fails[^]*BROKEN 2[^]*What was kept[^]*What to do/);
+  expect(await issue.lastComment()).toMatch(/Validation fails[^]*What to do[^]*BROKEN 2[^]*What was kept/);
   expect(await issue.pulls()).toEqual([]);
 
   await issue.move('Ready for Build');

@@ -2,7 +2,7 @@ import { cancellationSignal } from '@temporalio/activity';
 import { turnRequest } from '../../../activities/agents/turn-request.ts';
 import type { MeteredHost } from '../../../activities/budget/meter.ts';
 import { transient } from '../../../activities/failures.ts';
-import { briefOf, endOfDiscussion, textsOf } from '../../../activities/issue/brief.ts';
+import { briefOf, endOfDiscussion } from '../../../activities/issue/brief.ts';
 import { builderView, leftOutView } from '../../../activities/issue/builder-view.ts';
 import { type IssueContext, repoSettings } from '../../../activities/issue/context.ts';
 import { post } from '../../../activities/issue/post.ts';
@@ -19,7 +19,7 @@ import {
   lackingSections,
   parseFindings,
 } from '../../../activities/issue/turn-activities.ts';
-import { gatherUploads, uploadsFolder } from '../../../activities/issue/uploads.ts';
+import { uploadsFolder } from '../../../activities/issue/uploads.ts';
 import { repairComment } from '../../../activities/issue/wording/repair.ts';
 import { readDiscussion } from '../../../activities/linear/comments.ts';
 import { signatureOf } from '../../../activities/validation/shell.ts';
@@ -126,13 +126,11 @@ export function hostActivities(
       template: task,
       async view({ isRetry }) {
         const discussion = await readDiscussion(context.linear, spec.issue.id);
-        const brief = briefOf(context, order, discussion);
         if (!isRetry) briefedAt = endOfDiscussion(discussion);
-        const texts = textsOf(context, brief, discussion, []);
         const folder = uploadsFolder(config.dataDir, spec.issue.id);
-        const uploads = await gatherUploads(context.uploads, { texts, folder, patient: true, signal });
+        const brief = await briefOf(context, order, discussion, { folder });
         const template = writes && (await templateFor(context, spec, baseOf(spec)));
-        return { ...brief, uploads, template, ...(await view(discussion)) };
+        return { ...brief, template, ...(await view(discussion)) };
       },
     });
     const run = (asked) => host.meter.runTurn(asked, { signal, known: order.ledger });

@@ -25,7 +25,7 @@ import { handOff, sendBack, settleHandoff } from './handoff.ts';
 import { awaitLanding, merge } from './merge.ts';
 import { moveTo } from './move.ts';
 import { review, revise } from './revise.ts';
-import { describeGoal, type Goal, isOffered, isStopped, route } from './route.ts';
+import { describeGoal, type Goal, isOffered, isStopped, lacksRepo, route } from './route.ts';
 
 /** A step that has run this often since the workflow last rested is going nowhere. */
 const MAX_REPEATS = 7;
@@ -148,6 +148,7 @@ function obey({ issue: { span, policy }, phase, record, state }: View): Step | n
 /** What every goal depends on, beyond the issue itself. */
 function readFirst(view: View, { isPullRequestRead }: Snapshot): Next | null {
   const { issue, phase, record, details, state } = view;
+  if (lacksRepo(view)) return null;
   if (details.failure !== undefined) {
     const detail = `${details.failure} Once that is fixed, run \`pawl start ${issue.key}\`.`;
     return wait(detail, { reason: 'error', wakeOn: ['checks', 'feedback'] });
@@ -188,7 +189,8 @@ function block(view: Claimed, blocker: Blocker): Next {
   const { issue, phase, record, state } = view;
   const key = attemptKey(view, 'blocked', blocker.reason);
   const blocked = { blocker, phase, precondition: { span: issue.span } };
-  const comment = sayOnce(view, key, { kind: 'blocked', blocker, record });
+  const lastWords = state.lastWords?.attempt === record.attempt ? state.lastWords.text : null;
+  const comment = sayOnce(view, key, { kind: 'blocked', blocker, record, lastWords });
   return (
     comment ??
     moveTo(
@@ -204,6 +206,12 @@ function rest(view: View, { reason, detail }: Progress): Step | Wait {
   const { id, span } = view.issue;
   const halt = view.state.halt?.span === span ? view.state.halt : null;
   if (halt?.error) return wait(`${halt.error} ${detail}`, { reason: 'error' });
+  if (reason === 'repo_removed' && view.record) {
+    // A step that failed for lack of the repo must not block the issue once that is back.
+    if (view.state.blocked) return note(reason, { blocked: null });
+    const comment = sayOnce(view, `${id}:${reason}:${span}`, { kind: reason, record: view.record });
+    if (comment) return comment;
+  }
   return (
     (halt?.owesComment && sayOnce(view, `${id}:stopped:${span}`, { kind: 'stopped' })) ||
     wait(detail, { reason })

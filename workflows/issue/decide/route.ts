@@ -1,5 +1,6 @@
 import { checkMove, goesForward } from '../../lifecycle/lifecycle.ts';
 import type { Blocker } from '../blocker.ts';
+import { repoPolicy } from '../facts.ts';
 import { ISSUE_LIFECYCLE } from '../lifecycle.ts';
 import { type Approval, handedOver } from '../record.ts';
 import type { Job } from '../state.ts';
@@ -24,6 +25,7 @@ type RestReason =
   | 'set_aside'
   | 'stopped'
   | 'out_of_scope'
+  | 'repo_removed'
   | 'foreign_pull_request'
   | 'no_pull_request'
   | 'already_merged'
@@ -50,6 +52,7 @@ export function route(view: View): Goal {
   if (record === null && details.findForeignPullRequest)
     return { do: 'wait', reason: 'foreign_pull_request' };
   if (isStopped(view)) return { do: 'wait', reason: 'stopped' };
+  if (lacksRepo(view)) return { do: 'wait', reason: 'repo_removed' };
   const blocker = blockerOf(view);
   return blocker ? { do: 'block', blocker } : routeClaimed(takeUp(view));
 }
@@ -62,6 +65,12 @@ export function isOffered({ issue, phase, state }: View): boolean {
 /** `pawl cancel` or a session stopped it, and nobody has moved it since. */
 export function isStopped({ issue, record, state }: View): boolean {
   return state.halt?.span === issue.span || record?.stoppedIn === issue.span;
+}
+
+/** The work is in a repo that config no longer has. Until it has begun, the issue may still name another. */
+export function lacksRepo({ issue, phase, record }: View): boolean {
+  if (!record?.repo || (isEntry(phase) && record.pullRequest === null)) return false;
+  return isActive(phase) && repoPolicy(issue, record).base === '';
 }
 
 /** What a step found that needs a person, unless things have changed since. */
@@ -179,6 +188,7 @@ function describeRest({
     set_aside: `Waiting for a person to move it from ${issue.statusName} to a ready status. The work is kept.`,
     stopped: `Stopped. Waiting for ${start}\` or a person's move.`,
     out_of_scope: 'Waiting: the issue is outside the labels and projects that `linear.only` names.',
+    repo_removed: `Waiting for ${record?.repo} to be put back among the \`repos\` in the config.`,
     foreign_pull_request: `Leaving it alone: it has someone else's open pull request, ${details.findForeignPullRequest}. Once that is closed, run ${start}\`.`,
     no_pull_request: 'Waiting for a person to move it to a ready status: there is no pull request yet.',
     already_merged:

@@ -52,6 +52,9 @@ export async function work(context: StepContext, step: StepOf<'work'>): Promise<
 
   const request = { spec: specOf(context), foundation: record.foundation };
   const found = await context.io.onHost('quick', 'Commit', (host) => host.commitWork(request));
+  // The diff decides: an agent that answers and also changes the code has work to hand over.
+  if (turn.answer !== undefined && found.changes.fileCount === 0)
+    return blocked({ reason: 'answered', detail: turn.answer }, { record: after.record });
   const validation = await check(after, job, found);
   if ('failure' in validation && 'reason' in validation)
     return ruleOutBase(after, job, validation, found.changes.base);
@@ -196,6 +199,7 @@ async function reviewDiff(context: StepContext, job: string, delivery: Delivery)
     key: `${context.issue.id}:${attempt}:${thread}`,
     thread,
     summary: 'A second agent reviews the diff',
+    isReview: true,
   };
   const { turn, record, ended } = await takeTurn(context, asked, (host, order) =>
     host.runReviewer({ ...order, base, head }),

@@ -28,10 +28,12 @@ export async function draftPlan(context: StepContext, { key }: StepOf<'draftPlan
       ({ record } = taken);
       return { ...taken, turnKey: turn.key };
     },
-    check: ({ turn }) => (turn.lacking.length > 0 ? turn.lacking : null),
+    check: ({ turn }) => (turn.lacking.length > 0 && turn.answer === undefined ? turn.lacking : null),
   });
   const { turn, turnKey, ended } = reply;
   if (ended) return ended;
+  if (turn.answer !== undefined && turn.lacking.length > 0)
+    return blocked({ reason: 'answered', detail: turn.answer });
   if (turn.summary.trim() === '') return blocked({ reason: 'agent_failed', detail: 'The plan was empty.' });
   return done(
     { record, plan: { key, turnKey, model: turn.model, usage: turn.threadUsage } },
@@ -51,5 +53,6 @@ export async function postPlan(context: StepContext, { plan }: StepOf<'postPlan'
   return done({
     record: checkpoint(record, { plan: { commentId: id, attempt: record.attempt } }),
     plan: null,
+    lastWords: null,
   });
 }

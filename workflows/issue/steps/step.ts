@@ -22,7 +22,7 @@ export interface Io {
   /** Runs an activity on the host that has the workspace. */
   onHost<T>(lane: Lane, summary: string, call: (host: Host) => Promise<T>, options?: HostOptions): Promise<T>;
   /** A finished turn has happened, whatever comes of the step. The supervisor adds this to any ending. */
-  keep(turn: Pick<IssueRecord, 'ledger' | 'builder'>): void;
+  keep(turn: Pick<IssueRecord, 'ledger' | 'builder'>, words?: Pick<Changes, 'lastWords'>): void;
   /** Fails unless the issue's host answers. */
   askHost(): Promise<void>;
   withdraw(queue: QueueName, ticket: string): Promise<void>;

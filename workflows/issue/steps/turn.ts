@@ -12,6 +12,8 @@ interface Turn {
   resume?: boolean;
   summary: string;
   urgent?: boolean;
+  /** Its reply is data for Pawl, and no words for people. */
+  isReview?: boolean;
 }
 
 interface Taken<T> {
@@ -25,7 +27,7 @@ interface Taken<T> {
 /** Every agent turn of an issue passes through here. */
 export async function takeTurn<T extends MeteredResult>(
   context: StepContext,
-  { key, thread, resume = false, summary, urgent }: Turn,
+  { key, thread, resume = false, summary, urgent, isReview }: Turn,
   run: (host: Host, order: TurnOrder) => Promise<T>,
 ): Promise<Taken<T>> {
   const { io, issue, record } = context;
@@ -46,7 +48,8 @@ export async function takeTurn<T extends MeteredResult>(
   };
   const turn = await io.onHost('agents', summary, (host) => run(host, order), { urgent });
   const spent = { ...record, ledger: joinLedgers(ledger, turn.ledger) };
-  io.keep({ ledger: spent.ledger, builder: spent.builder });
+  const lastWords = turn.lastWords === undefined ? null : { text: turn.lastWords, attempt: record.attempt };
+  io.keep({ ledger: spent.ledger, builder: spent.builder }, isReview ? undefined : { lastWords });
   return { turn, record: spent, ended: endOf(turn) };
 }
 

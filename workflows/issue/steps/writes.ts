@@ -100,7 +100,7 @@ export async function postHandoff(context: StepContext, step: StepOf<'postHandof
     : await io
         .services('Comment: handoff')
         .ensureComment({ issue: refOf(context), key, notice: { kind: 'handoff', delivery, record, again } });
-  return done({ record: withHandoff(record, pending, posted), delivery: null });
+  return done({ record: withHandoff(record, pending, posted), delivery: null, lastWords: null });
 }
 
 export async function rerunChecks(
