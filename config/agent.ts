@@ -15,6 +15,14 @@ const choosable = {
   models: z.strictObject({ planner: text, builder: text, reviewer: text }).partial().prefault({}),
 };
 
+const price = z.number('must be US dollars for a million tokens, such as 2.5').min(0);
+const prices = z.strictObject({
+  input: price,
+  output: price,
+  cachedInput: price.optional(),
+  cacheWrite: price.optional(),
+});
+
 const fields = z.strictObject({
   provider: oneOf(PROVIDERS).default('claude'),
   ...choosable,
@@ -26,6 +34,7 @@ const fields = z.strictObject({
     .default('auto'),
   env: listOf(variableName).default([]),
   network: hostsSchema,
+  prices: z.record(text, prices).default({}),
 });
 
 type AgentConfig = z.output<typeof fields>;
