@@ -72,7 +72,7 @@ export async function ensureRunIssue(
   const opened = { ...newRecord(order.installation, 'pmReview'), repo, branch, pullRequest: { number, url } };
   const comment = await post(
     { config, redactor, linear: api, directory },
-    { issue: { id, title: work.title, ...filed }, key: `${id}:filed:${head}` },
+    { issue: { id, key: filed.key }, key: `${id}:filed:${head}` },
     (audience) => runHandoffComment(opened, head, audience),
   );
   const record = withHandoff(opened, { sha: head, revision: null }, comment);

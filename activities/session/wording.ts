@@ -64,7 +64,7 @@ export function contentFor(issue: IssueRef, saying: Saying, audience: Audience):
       const retry = blocker.reason !== 'over_budget' && 'Or write here, and Pawl tries again.';
       return {
         type: 'error',
-        body: paragraphs(blockedComment(issue.key, { ...saying, lastWords: null }, audience), retry),
+        body: paragraphs(blockedComment(issue.key, saying, audience), retry),
       };
     }
   }

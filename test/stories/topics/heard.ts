@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { REPO_FILES } from '../../e2e/commands.ts';
 import { ownFile } from '../../e2e/team-issue.ts';
 import { gate } from '../../support/puppet/puppeteer.ts';
 import { storiesAbout } from '../story.ts';
@@ -60,7 +61,7 @@ story('a handoff says in three lines what changed and what to do', async (team) 
 
 story('an issue whose repo leaves the config says so once, and goes on when it is back', async (team) => {
   const issue = await team.issueInReview();
-  await team.control.addRepo(`${team.owner}/other`, { files: { 'README.md': '' } });
+  await team.control.addRepo(`${team.owner}/other`, { files: REPO_FILES });
   const { repos } = team.written;
   await team.configure((config) => (config.repos = [{ repo: `${team.owner}/other` }]));
   await issue.waitsFor('repo_removed');
@@ -79,7 +80,7 @@ story('a merge by hand in mid-revision says what became of the revision', async 
   await team.linear.comment(issue.id, 'Rename it');
   await issue.move('Needs Revision');
   await issue.until('to be revised', () => issue.turns('revise').length > 0);
-  await team.github.merge((await issue.pull()).number);
+  await team.github.mergePull((await issue.pull()).number);
   await issue.reaches('Merged / Deployed');
   expect(await issue.lastComment()).toMatch(
     /revision was under way[^]*kept any unpushed[^]*file a new issue/,

@@ -108,6 +108,7 @@ export function lineFor(decision: Decision, view: View, mutedIn: string | null, 
       kind: 'blocked',
       blocker: state.blocked.blocker,
       record: { ...record, phase: state.blocked.phase },
+      lastWords: state.lastWords?.attempt === record.attempt ? state.lastWords.text : null,
     },
   };
 }
