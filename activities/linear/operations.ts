@@ -44,7 +44,7 @@ export const OPERATIONS = {
 
   Statuses: `query Statuses($teamIds: [ID!]!, $after: String) {
     workflowStates(first: 250, after: $after, filter: { team: { id: { in: $teamIds } } }) {
-      nodes { id name team { id } }
+      nodes { id name type position team { id } }
       pageInfo { hasNextPage endCursor }
     }
   }`,
