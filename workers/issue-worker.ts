@@ -73,11 +73,12 @@ export async function startIssueWorkers(
     throw error;
   });
   const stopHousekeeping = keepHouse(() => services.config, host.workspaces, client, log);
+  const background = host.commands.workInBackground();
 
   return {
     running: workers.running,
     async stop(how) {
-      await Promise.all([workers.stop(how), stopHousekeeping()]);
+      await Promise.all([workers.stop(how), stopHousekeeping()]).finally(() => background.stop());
       await metrics?.close();
     },
     async follow(next) {

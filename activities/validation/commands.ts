@@ -12,6 +12,7 @@ import { tidyLeftovers, watchForLeftovers } from '../workspace/leftovers.ts';
 import type { RepoSource } from '../workspace/remote.ts';
 import { checkoutState, type Workspace } from '../workspace/workspace.ts';
 import type { Workspaces } from '../workspace/workspaces.ts';
+import { type BackgroundWork, createBackground } from './background.ts';
 import { type HookTrial, runCommitHooks } from './commit-hooks.ts';
 import { excerptOf } from './excerpt.ts';
 import { type InstallName, openInstalls } from './installs.ts';
@@ -67,6 +68,8 @@ export interface Commands {
    * come before the agent's next edit, which would else be taken for the command's.
    */
   endStray(workspace: Workspace): Promise<void>;
+  /** For a process that runs many: from now on installs are copied ahead, and checkouts removed after their runs. */
+  workInBackground(): BackgroundWork;
 }
 
 export function commandOutputFolder(dataDir: string): string {
@@ -75,7 +78,8 @@ export function commandOutputFolder(dataDir: string): string {
 
 export function createCommands(host: ShellHost & { dataDir: string }, workspaces: Workspaces): Commands {
   const logFolder = commandOutputFolder(host.dataDir);
-  const installs = openInstalls(host.dataDir);
+  const background = createBackground(host.dataDir);
+  const installs = openInstalls(host.dataDir, background);
   const tries = new Map<string, { stop: AbortController; done: Promise<unknown> }>();
 
   /** Temporal can start a retry while the try that it gave up on still runs. The newest wins. */
@@ -134,6 +138,7 @@ export function createCommands(host: ShellHost & { dataDir: string }, workspaces
     await watchForLeftovers(workspace);
     try {
       const ran = await install(workspace, request, name, signal);
+      if (name !== null && ran.failure === null) installs.prepareSpare(name);
       if (ran.failure === null || ran.restored.length === 0) return ran;
       for (const path of ran.restored) await removeFolder(path);
       return await install(workspace, request, null, signal);
@@ -147,8 +152,10 @@ export function createCommands(host: ShellHost & { dataDir: string }, workspaces
     const left = await workspaces.open(run.id);
     if (left) await endStrayShell(left);
     await workspaces.remove(run.id);
+    let folders: string[] = [];
     try {
       const workspace = await workspaces.ensureDetached(run, signal);
+      folders = [workspace.path, shellHome(workspace)];
       const unfilled = await fillIn(workspace, run.source, signal).then(() => null, failedCheckout);
       await run.onCheckout?.(workspace);
       if (unfilled !== null) return [unfilled, NOTHING_RAN];
@@ -158,6 +165,7 @@ export function createCommands(host: ShellHost & { dataDir: string }, workspaces
       // Not every command can run over its own earlier result.
       if (setup.failure) return isReused ? await runOnce(run, signal, false) : [setup, NOTHING_RAN];
       if (name !== null && !isReused) await installs.keep(name, workspace, shellHome(workspace), signal);
+      if (name !== null) installs.prepareSpare(name);
       const validate = await runCommands(host, workspace, run.validate, signal);
       // What failed over the base's install has passed without it.
       if (name?.owner && !mayReuse && !validate.failure) await installs.forget({ ...name, owner: null });
@@ -165,6 +173,7 @@ export function createCommands(host: ShellHost & { dataDir: string }, workspaces
       const hooked = await runCommitHooks(host, workspace, { ...run, hooks: run.hooks }, signal);
       return [setup, { ...hooked, commands: validate.commands, runs: [...validate.runs, ...hooked.runs] }];
     } finally {
+      await background.throwAway(folders);
       await workspaces.remove(run.id);
     }
   }
@@ -216,6 +225,8 @@ export function createCommands(host: ShellHost & { dataDir: string }, workspaces
     },
 
     endStray: (workspace) => takeOver(workspace.id, () => tidy(workspace)),
+
+    workInBackground: () => background.start(),
   };
 }
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { lstat, mkdir, mkdtemp, readdir, readFile, rename, stat, utimes, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
@@ -7,14 +8,16 @@ import { isWithin, trace } from '../process/real-path.ts';
 import { namesIn } from '../storage/names-in.ts';
 import { fileNameFor, sha256 } from '../storage/stable-id.ts';
 import { readStored, writeStored } from '../storage/stored-file.ts';
-import { removeFolder } from '../workspace/folders.ts';
+import { removeFolder, removeLargeFolder } from '../workspace/folders.ts';
 import { splitNul, textOf } from '../workspace/git.ts';
 import { withWorktree, type Workspace } from '../workspace/workspace.ts';
+import type { Background } from './background.ts';
 import { npmsFolders, removeGenerated, scriptedPackages } from './node-modules.ts';
 
 /*
  * A kept install is what `setup` downloaded: the dependency folders of a checkout, and its HOME. It is put into
  * the next checkout before `setup` runs there in full, so that nothing which is built from the source is ever reused.
+ * The copy takes seconds, so a spare one is made ahead, which the checkout gets by a rename.
  */
 
 const KEPT_FOR_EACH_REPO = 5;
@@ -33,6 +36,8 @@ type Place = z.infer<typeof placeSchema>;
 
 const entrySchema = z.object({
   version: z.literal(1),
+  /** Tells it from an install that had its name before. */
+  id: z.string(),
   madeIn: placeSchema,
   /** Each starts with `tree/` or `home/`. */
   paths: z.array(z.string()),
@@ -40,6 +45,7 @@ const entrySchema = z.object({
   placed: z.array(z.string()),
   scripted: z.array(z.string()),
 });
+type Entry = z.infer<typeof entrySchema>;
 
 export interface InstallName {
   repo: string;
@@ -58,26 +64,37 @@ export interface Restored {
 export interface Installs {
   /** Null if nothing fits, or if something is installed there already. */
   restore(name: InstallName, place: Place, signal: AbortSignal): Promise<Restored | null>;
+  /** Begins the copy for the next `restore`, in the background. */
+  prepareSpare(name: InstallName): void;
   forget(name: InstallName): Promise<void>;
   keep(name: InstallName, workspace: Workspace, home: string, signal: AbortSignal): Promise<void>;
 }
 
-export function openInstalls(dataDir: string): Installs {
+export function openInstalls(dataDir: string, background: Background): Installs {
   const folderOf = ({ repo, inputs, owner }: InstallName): string =>
     join(dataDir, 'installs', fileNameFor(repo), sha256(JSON.stringify([inputs, owner])).slice(0, 24));
 
+  const find = (name: InstallName): string | undefined =>
+    [name, { ...name, owner: null }].map(folderOf).find((one) => existsSync(one));
+
   return {
     async restore(name, place, signal) {
-      const folder = [name, { ...name, owner: null }].map(folderOf).find((one) => existsSync(one));
+      const folder = find(name);
       if (folder === undefined) return null;
+      await background.claim(folder);
+      const spare = await mkdtemp(join(dirname(folder), PARTIAL));
       const made: string[] = [];
       try {
-        const entry = entrySchema.parse(await readStored(join(folder, 'install.json'), entrySchema));
+        const entry = await readEntry(folder);
         if (!entry.paths.every((path) => isFree(place, path))) return null;
         await utimes(folder, new Date(), new Date());
+        // There may be none, or another run may have been quicker.
+        await rename(spareOf(folder, entry), spare).catch(() => {});
         for (const path of entry.paths) {
-          made.push(locate(place, path));
-          await copy(join(folder, path), locate(place, path), signal);
+          const to = locate(place, path);
+          made.push(to);
+          await mkdir(dirname(to), { recursive: true, mode: 0o700 });
+          await rename(join(spare, path), to).catch(() => copy(join(folder, path), to, signal));
         }
         for (const path of entry.placed) await relocate(locate(place, path), entry.madeIn, place);
         // One that was removed meanwhile may have come over in part.
@@ -88,7 +105,14 @@ export function openInstalls(dataDir: string): Installs {
         signal.throwIfAborted();
         await discard(folder);
         return null;
+      } finally {
+        await removeFolder(spare);
       }
+    },
+
+    prepareSpare(name) {
+      const folder = find(name);
+      if (folder !== undefined) background.prepare(folder, (signal) => makeSpare(folder, signal));
     },
 
     forget: (name) => discard(folderOf(name)),
@@ -113,7 +137,8 @@ export function openInstalls(dataDir: string): Installs {
         await Promise.all(copies.map(removeGenerated));
         const scripted = (await Promise.all(copies.map(scriptedPackages))).flat();
         const placed = await filesThatName(madeIn, partial, signal);
-        await writeStored(join(partial, 'install.json'), { version: 1, madeIn, paths, placed, scripted });
+        const entry = { version: 1, id: randomUUID(), madeIn, paths, placed, scripted };
+        await writeStored(join(partial, 'install.json'), entry);
         await discard(folder);
         await rename(partial, folder);
       } catch {
@@ -124,6 +149,26 @@ export function openInstalls(dataDir: string): Installs {
       await trim(dirname(folder));
     },
   };
+}
+
+async function readEntry(folder: string): Promise<Entry> {
+  return entrySchema.parse(await readStored(join(folder, 'install.json'), entrySchema));
+}
+
+function spareOf(folder: string, { id }: Entry): string {
+  return join(folder, `spare-${id}`);
+}
+
+async function makeSpare(folder: string, signal: AbortSignal): Promise<void> {
+  const entry = await readEntry(folder);
+  if (existsSync(spareOf(folder, entry))) return;
+  const partial = await mkdtemp(join(dirname(folder), PARTIAL));
+  try {
+    for (const path of entry.paths) await copy(join(folder, path), join(partial, path), signal);
+    await rename(partial, spareOf(folder, entry));
+  } finally {
+    await removeLargeFolder(partial);
+  }
 }
 
 /** Removes the installs that no run has used for a week. */
@@ -153,7 +198,7 @@ async function discard(folder: string): Promise<void> {
   const aside = await mkdtemp(join(dirname(folder), PARTIAL));
   // Another run may have been quicker.
   await rename(folder, aside).catch(() => {});
-  await removeFolder(aside);
+  await removeLargeFolder(aside);
 }
 
 async function untrackedFolders(workspace: Workspace, signal: AbortSignal): Promise<string[]> {

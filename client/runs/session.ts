@@ -34,7 +34,8 @@ export async function withSession<T>(setup: SessionSetup, use: (session: Session
   await removeOldLogs(config.dataDir, config.retention.transcriptDays);
   if (host.isolation.warning !== null) onNotice(`Warning: ${host.isolation.warning}`);
 
-  const undo: (() => Promise<unknown>)[] = [];
+  const background = host.commands.workInBackground();
+  const undo: (() => Promise<unknown>)[] = [() => background.stop()];
   const ends: Promise<string>[] = [];
   const target = temporalTarget(config);
   const embed = async (): Promise<string> => {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkBase } from '../../../activities/issue/base-run.ts';
 import { removeOldInstalls } from '../../../activities/validation/installs.ts';
@@ -142,6 +142,52 @@ describe('a kept install', () => {
       expect((await run()).failure?.command).toMatch(/^grep/);
     },
   );
+
+  describe('with work in the background', () => {
+    const sparesIn = (dataDir) =>
+      entriesIn(dataDir).flatMap((entry) =>
+        readdirSync(entry).flatMap((name) => (name.startsWith('spare') ? join(entry, name) : [])),
+      );
+
+    test('comes by a rename of a spare, which holds nothing that a run wrote', async () => {
+      const { run, commands, dataDir, downloads } = await installing();
+      write(dataDir, { 'trash/of-a-killed-pawl/file': '' });
+      const background = commands.workInBackground();
+      const spoil =
+        'grep good node_modules/lib && grep good ~/store/lib && echo bad | tee node_modules/lib ~/store/lib';
+      const outcomeOf = async (owner, first = 'true') =>
+        (await run(owner, `${first} && ${spoil}`)).commands[0].outcome;
+      await outcomeOf(null);
+      await background.idle();
+      const [spare] = sparesIn(dataDir);
+      const isSpare = ['tree/node_modules/lib', 'home/store/lib'].map((path) => {
+        const own = path.replace('tree', '.').replace('home', '~');
+        return `ls -i ${own} | grep -w ${statSync(join(spare, path)).ino}`;
+      });
+      isSpare.push('test "$(cat node_modules/bin)" = "$PWD $HOME"');
+      expect(await outcomeOf('ENG-1', isSpare.join(' && '))).toBe('passed');
+      expect(await Promise.all(['ENG-2', 'ENG-3'].map((owner) => outcomeOf(owner)))).toEqual([
+        'passed',
+        'passed',
+      ]);
+      await background.idle();
+      expect([downloads(), sparesIn(dataDir), readdirSync(join(dataDir, 'trash'))]).toEqual([1, [spare], []]);
+      await background.stop();
+    });
+
+    test('has no spare, and nothing is left to remove, once that has stopped', async () => {
+      const { run, commands, dataDir } = await installing();
+      const background = commands.workInBackground();
+      await run(null);
+      await background.stop();
+      await run('ENG-1');
+      expect([entriesIn(dataDir).length, sparesIn(dataDir), readdirSync(join(dataDir, 'trash'))]).toEqual([
+        1,
+        [],
+        [],
+      ]);
+    });
+  });
 
   test('is given up where setup cannot run over it', async () => {
     const { run, setup, install } = await installing({}, 'mkdir node_modules/once');

@@ -12,7 +12,12 @@ import { networkVariables } from '../../../dist/activities/process/environment.j
 const DEPENDENCIES = { 'react-scripts': '5.0.1' };
 const REPO = { setup: ['npm ci'], env: [], setupEnv: [], caches: [], validateNetwork: false };
 
-/** Two commits with one lockfile, each validated from a clean checkout. It needs the npm registry. */
+/**
+ * Three commits with one lockfile, each validated from a clean checkout, and timed from the request to the result,
+ * less the test itself. `second` is asked for the moment that `first` has its result, so it waits for, and shares the
+ * machine with, all that Pawl does in the background. Before `afterPause` that work ends, as it would during an
+ * agent's turn, which takes `pauseSeconds`. It needs the npm registry.
+ */
 export async function timeInstalls() {
   const root = await mkdtemp(join(tmpdir(), 'pawl-install-'));
   const [repo, dataDir] = [join(root, 'app'), join(root, 'data')];
@@ -24,6 +29,7 @@ export async function timeInstalls() {
     await run`git -c user.name=Bench -c user.email=bench@example.com commit -qm ${text}`;
     return (await run`git rev-parse HEAD`).stdout;
   }
+  let background;
   try {
     await mkdir(repo);
     await writeFile(join(repo, 'package.json'), JSON.stringify({ name: 'app', dependencies: DEPENDENCIES }));
@@ -34,6 +40,7 @@ export async function timeInstalls() {
     const isolation = await createIsolation({ mode: 'auto', hidden: [dataDir], env });
     const host = { dataDir, isolation, env, redactor: createRedactor([]) };
     const commands = createCommands(host, createWorkspaces(host));
+    background = commands.workInBackground();
     async function validate(owner) {
       const request = { id: String(owner), key: 'run', source: { name: 'app', url: repo }, owner };
       const lists = repoCommands({ ...REPO, validate: ['node index.js'] }, 1_200_000);
@@ -48,8 +55,13 @@ export async function timeInstalls() {
       return { wholeSeconds: wholeMs / 1000, npmSeconds: ran.setup.commands[0].durationMs / 1000 };
     }
     const [first, second] = [await validate(null), await validate('issue')];
-    return { packages: Object.keys(packages).length - 1, first, second };
+    const pauseStart = performance.now();
+    await background.idle();
+    const pauseSeconds = (performance.now() - pauseStart) / 1000;
+    const afterPause = await validate('another issue');
+    return { packages: Object.keys(packages).length - 1, first, second, pauseSeconds, afterPause };
   } finally {
+    await background?.stop();
     await rm(root, { recursive: true, force: true });
   }
 }
