@@ -34,6 +34,7 @@ const fields = z.strictObject({
     .default('auto'),
   env: listOf(variableName).default([]),
   network: hostsSchema,
+  mounts: listOf(text).default([]),
   prices: z.record(text, prices).default({}),
 });
 

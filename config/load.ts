@@ -68,6 +68,7 @@ async function configFrom(path: string, source: string, processEnv: Environment)
     agent: {
       ...value.agent,
       command: value.agent.command?.map(ifPath),
+      mounts: value.agent.mounts.map(absolute),
       providers: value.agent.providers.map((offer) => ({ ...offer, command: offer.command?.map(ifPath) })),
     },
     repos: value.repos.map((repo) => ({ ...repo, caches: repo.caches.map(absolute) })),
