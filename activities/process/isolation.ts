@@ -37,6 +37,14 @@ export async function createIsolation({
   );
 }
 
+/** Whether this machine can confine a process. */
+export function canIsolate(): Promise<boolean> {
+  return createIsolation({ mode: 'required', hidden: [] }).then(
+    () => true,
+    () => false,
+  );
+}
+
 function unconfined(warning: string | null): Isolation {
   return { kind: 'none', warning, confine: (argv) => [...argv] };
 }
