@@ -12,6 +12,7 @@ import { writeReplySchema } from './reply-schema.ts';
 const BUBBLEWRAP_PROCESSES = 2;
 /** What a shell exits with when it cannot find or run a program. */
 const CANNOT_RUN = [126, 127];
+const UNKNOWN_SPEND = { costUsd: null, inputTokens: null, outputTokens: null };
 
 interface CommandSettings {
   command: readonly string[];
@@ -43,17 +44,16 @@ export function commandProvider(settings: CommandSettings): Provider {
       }
       const schemaPath = await writeReplySchema(turn);
       const ownFiles = [...programFiles(settings, turn), ...(schemaPath === undefined ? [] : [schemaPath])];
-      await observer.learned({
-        nativeId: request.threadId,
-        spend: { costUsd: null, inputTokens: null, outputTokens: null },
-      });
+      // What it spends is known only once it has called a model through the relay.
+      const spend = turn.thread.spend.inputTokens ? turn.thread.spend : UNKNOWN_SPEND;
+      await observer.learned({ nativeId: request.threadId, spend });
       observer.saw({ type: 'prompt', text: turn.prompt });
 
       const overflow = new AbortController();
       let reply = '';
       let endPulse: (() => void) | undefined;
       const result = await runProcess({
-        argv: isolation.confine(command, request.workspace.path, confinementOf(turn, ownFiles)),
+        argv: isolation.confine(command, request.workspace.path, confinementOf(turn, ownFiles, turn.relay.ports)),
         cwd: request.workspace.path,
         env: {
           ...turn.env,

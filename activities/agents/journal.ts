@@ -8,6 +8,7 @@ const spendSchema = z.object({
   costUsd: z.number().nullable(),
   inputTokens: z.number().nullable(),
   outputTokens: z.number().nullable(),
+  unpriced: z.string().optional(),
 });
 
 const threadSchema = z.object({

@@ -1,16 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { ProviderName } from '../../config/agent.ts';
 import type { Environment } from '../../config/load.ts';
-import { KEY_VARIABLES } from './claude/options.ts';
-import { KEY_VARIABLE } from './codex/options.ts';
 import { loadSdk } from './cursor/cloud.ts';
 import { faultOf, lossOf } from './cursor/faults.ts';
 import { messageOf } from '../failures.ts';
+import { MODEL_APIS, type ModelApi } from './relay/apis.ts';
+import { openUpstream } from './relay/upstream.ts';
 
 /** The variables that may hold each provider's key. The first is the usual one. */
 export const AGENT_KEYS: Record<ProviderName, readonly string[]> = {
-  claude: KEY_VARIABLES,
-  codex: [KEY_VARIABLE, 'OPENAI_API_KEY'],
+  claude: MODEL_APIS.anthropic.keys,
+  codex: MODEL_APIS.openai.keys,
   cursor: ['CURSOR_API_KEY'],
   command: [],
 };
@@ -29,21 +29,20 @@ export function tryAgentKey(name: string, env: Environment): Promise<KeyVerdict>
     return Promise.resolve({ unknown: 'only a turn can try a login token' });
   const bearer = { authorization: `Bearer ${key}` };
   if (AGENT_KEYS.codex.includes(name))
-    return listModels(env.OPENAI_BASE_URL || 'https://api.openai.com/v1', '/models', bearer);
-  return listModels(env.ANTHROPIC_BASE_URL || 'https://api.anthropic.com', '/v1/models', {
+    return listModels(env, MODEL_APIS.openai, '/models', bearer);
+  return listModels(env, MODEL_APIS.anthropic, '/v1/models', {
     'anthropic-version': '2023-06-01',
     ...(name === 'ANTHROPIC_API_KEY' ? { 'x-api-key': key } : bearer),
   });
 }
 
-async function listModels(base: string, path: string, headers: Record<string, string>): Promise<KeyVerdict> {
+/** By the relay's own way, so that it also tries the proxy. */
+async function listModels(env: Environment, api: ModelApi, path: string, headers: Record<string, string>): Promise<KeyVerdict> {
+  const base = env[api.urlVariable] || api.defaultUrl;
+  const upstream = await openUpstream(env);
   try {
-    const signal = AbortSignal.timeout(15_000);
-    const { ok, status, body } = await fetch(base.replace(/\/+$/, '') + path, {
-      headers,
-      signal,
-      redirect: 'manual',
-    });
+    const url = new URL(base.replace(/\/+$/, '') + path);
+    const { ok, status, body } = await upstream.fetch(url, { headers, signal: AbortSignal.timeout(15_000) });
     await body?.cancel();
     if (ok) return 'accepted';
     return status === 401
@@ -51,6 +50,8 @@ async function listModels(base: string, path: string, headers: Record<string, st
       : { unknown: `${base} answered HTTP ${status} to a request for its models` };
   } catch (error) {
     return { unknown: `${base} did not answer (${messageOf(error)})` };
+  } finally {
+    await upstream.close();
   }
 }
 

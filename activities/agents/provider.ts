@@ -3,6 +3,8 @@ import type { Service } from '../../config/services.ts';
 import type { Allowance, LossReason, Usage } from '../../workflows/shared/agent-turn.ts';
 import type { ProcessIdentity } from '../process/identity.ts';
 import type { RunningServices } from '../services/services.ts';
+import type { ModelApi } from './relay/apis.ts';
+import type { Relay } from './relay/relay.ts';
 import type { Happening } from './transcript.ts';
 
 export const MAX_REPLY_BYTES = 1_000_000;
@@ -90,6 +92,7 @@ export interface Turn {
   /** The allowlisted environment. A provider adds only its own variables. */
   env: Readonly<Record<string, string>>;
   services?: RunningServices;
+  relay: Relay;
   stallMs: number;
   /** Aborts on cancellation, and at each of the turn's limits. */
   signal: AbortSignal;
@@ -117,8 +120,8 @@ export type TurnEnd =
 
 /** What a provider needs of Pawl. One that says nothing edits the workspace, and ends with its process. */
 export interface Traits {
-  /** It stops itself at the allowance's cost, which it knows better in mid-turn than Pawl does. */
-  readonly capsOwnCost?: true;
+  /** It calls this API, with Pawl's key for it and through the relay. */
+  readonly api?: ModelApi;
   /** It sees only the branch on GitHub, and no file of this host's, and it pushes its own commits. */
   readonly pushesBranch?: true;
   /** It keeps threads and runs under ids of its own. A run outlasts Pawl's process, and any host can go on with a thread. */

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import type { ProviderName } from '../../config/agent.ts';
 import { messageOf, transient } from '../failures.ts';
 import type { Isolation } from '../process/confinement.ts';
@@ -12,6 +13,10 @@ import type { FinishedTurn, Journal, ThreadRecord } from './journal.ts';
 import { isSpent, watchLimits } from './limits.ts';
 import { renderPrompt } from './prompts.ts';
 import type { Provider, Traits, Turn, TurnObserver, TurnRequest } from './provider.ts';
+import { MODEL_KEYS } from './relay/apis.ts';
+import { lendKeys } from './relay/keys.ts';
+import type { Price } from './relay/prices.ts';
+import { type RelaySetup, withRelay } from './relay/relay.ts';
 import { openTranscript } from './transcript-writer.ts';
 import { transcriptPath } from './transcript.ts';
 import { type Ending, finishTurn } from './turn-result.ts';
@@ -23,7 +28,7 @@ export interface TurnTools {
   redactor: Redactor;
   journal: Journal;
   providers: ReadonlyMap<string, Provider>;
-  settings: { provider: ProviderName; model?: string; timeoutMs: number; stallMs: number };
+  settings: { provider: ProviderName; model?: string; prices?: Readonly<Record<string, Price>>; timeoutMs: number; stallMs: number };
 }
 
 interface Start {
@@ -54,7 +59,8 @@ export async function tryTurn(
   const folder = journal.threadFolder(request.threadId);
   const home = join(folder, 'home');
   const set = { [MARK_VARIABLE]: claim.mark };
-  const env = childEnvironment({ source: tools.env, home, pass: request.passEnv, set });
+  const pass = request.passEnv.filter((name) => !MODEL_KEYS.includes(name));
+  const env = childEnvironment({ source: tools.env, home, pass, set });
   const services = request.access === 'write' && !traits.pushesBranch ? (request.services ?? []) : [];
   const start = { request, claim, before: thread, traits };
   const alone = (notes: string[]): Promise<FinishedTurn> =>
@@ -98,9 +104,11 @@ async function takeTurn(
   const transcript = openTranscript(transcriptPath(tools.dataDir, request.transcriptId), request, tools);
   transcript.write({ type: 'turn_start', task, subject, provider: before.provider, threadId, retry });
 
+  // The provider and the relay write side by side, and the older state must not land last.
+  const inOrder = pLimit(1);
   const update = (change: Partial<ThreadRecord>): Promise<void> => {
     thread = { ...thread, ...change };
-    return journal.writeThread(threadId, thread);
+    return inOrder(() => journal.writeThread(threadId, thread));
   };
   await update({ turnKeys: retry ? before.turnKeys : [...before.turnKeys, key] });
   const recorder: Recorder = {
@@ -151,9 +159,9 @@ function refusalOf(
 }
 
 async function runWithinLimits(
-  { providers, settings }: TurnTools,
+  { providers, settings, env, isolation, redactor }: TurnTools,
   name: string,
-  turn: Turn,
+  turn: Omit<Turn, 'relay'>,
   recorder: Recorder,
 ): Promise<Ending> {
   const provider = providers.get(name);
@@ -164,7 +172,7 @@ async function runWithinLimits(
   const limits = watchLimits({
     timeoutMs: Math.min(timeoutMs, settings.timeoutMs),
     stallMs: turn.stallMs,
-    allowance: provider.capsOwnCost ? { tokens: allowance.tokens } : allowance,
+    allowance,
   });
   const observer: TurnObserver = {
     ...recorder,
@@ -178,8 +186,27 @@ async function runWithinLimits(
       return recorder.learned(change);
     },
   };
+  const signal = AbortSignal.any([turn.signal, limits.signal]);
+  const relaying: RelaySetup = {
+    keys: provider.pushesBranch ? [] : lendKeys(env, provider.api, turn.request.passEnv),
+    env,
+    isolation,
+    redactor,
+    prices: settings.prices,
+    spend: turn.thread.spend,
+    // The allowance is held against the next call, so an answer that is paid for is not thrown away.
+    allows(spend) {
+      limits.spent(spend);
+      return !signal.aborted;
+    },
+    save: (counted) => recorder.learned(counted),
+    alive: () => limits.alive(),
+    note: (text) => recorder.stderr(`${text}\n`),
+  };
   try {
-    return await provider.run({ ...turn, signal: AbortSignal.any([turn.signal, limits.signal]) }, observer);
+    return await withRelay(relaying, (relay) =>
+      provider.run({ ...turn, env: { ...turn.env, ...relay.variables.passed }, relay, signal }, observer),
+    );
   } catch (error) {
     const stop = limits.reached();
     // Any other error may mean that the agent could not be stopped.

@@ -11,6 +11,7 @@ import { commandProvider } from './command.ts';
 import { cursorProvider } from './cursor/provider.ts';
 import { openJournal } from './journal.ts';
 import type { Provider, Traits, TurnRequest } from './provider.ts';
+import type { Price } from './relay/prices.ts';
 import { threadFor, tryTurn, type TurnTools } from './try-turn.ts';
 import { createTurnQueue } from './turn-queue.ts';
 
@@ -22,6 +23,7 @@ export interface AgentSettings {
   providers?: readonly { provider: ProviderName; command?: readonly string[] }[];
   /** For new threads. A thread keeps the model that it began with. */
   model?: string;
+  prices?: Readonly<Record<string, Price>>;
   /** For each try of a turn. */
   timeoutMs: number;
   stallMs: number;
@@ -103,7 +105,7 @@ export function createAgents(setup: AgentsSetup): Agents {
 function providersFor({ settings, isolation, dataDir, env, redactor }: AgentsSetup): Map<string, Provider> {
   const providers: Record<ProviderName, Provider> = {
     claude: claudeProvider({ isolation, env, redactor }),
-    codex: codexProvider({ isolation, env }),
+    codex: codexProvider({ isolation }),
     cursor: cursorProvider({ env, dataDir }),
     command: commandProvider({ command: commandOf(settings) ?? [], isolation, dataDir }),
   };

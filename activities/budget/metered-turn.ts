@@ -129,7 +129,7 @@ export class MeteredTurn {
     if (cap !== null) return cap;
     const pause = ceilingReached(await brake.read(), ['usd', 'tokens']);
     if (pause !== null) throw braked(pause);
-    // The day has turned, or the provider's prices ran a little ahead of the ledger's.
+    // The day has turned, or the ceiling was raised.
     throw transient('The agent was stopped close to a cap, and goes on with what is left.');
   }
 

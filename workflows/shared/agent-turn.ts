@@ -4,6 +4,8 @@ export interface Usage {
   inputTokens: number | null;
   outputTokens: number | null;
   turns: number;
+  /** A model whose price is not known. Its part of the cost is a high guess. */
+  unpriced?: string;
 }
 
 /** A cap on a thread's whole usage. `tokens` counts input and output together. */
@@ -59,7 +61,9 @@ export function totalUsage(parts: readonly Usage[]): Usage {
       const value = part[field];
       return total === null || value === null ? null : total + value;
     }, 0);
+  const unpriced = parts.find((part) => part.unpriced !== undefined)?.unpriced;
   return {
+    ...(unpriced !== undefined && { unpriced }),
     costUsd: sum('costUsd'),
     inputTokens: sum('inputTokens'),
     outputTokens: sum('outputTokens'),

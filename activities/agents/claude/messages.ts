@@ -1,18 +1,12 @@
 import type { SDKAssistantMessage, SDKMessage, SDKUserMessage } from '@anthropic-ai/claude-agent-sdk';
-import type { ThreadState, TurnObserver } from '../provider.ts';
+import type { TurnObserver } from '../provider.ts';
 import type { Happening } from '../transcript.ts';
-import { createSpendMeter } from './spend.ts';
 
 /** The "model" of a message that Claude Code made up itself, such as an API error. */
 const SYNTHETIC = '<synthetic>';
 
 /** Returns the function that tells the observer what each of Claude's messages shows. */
-export function messageReporter(
-  thread: ThreadState,
-  observer: TurnObserver,
-): (message: SDKMessage) => Promise<void> {
-  const meter = createSpendMeter(thread.spend);
-  let { answeredBy } = thread;
+export function messageReporter(observer: TurnObserver): (message: SDKMessage) => Promise<void> {
   return async (message) => {
     observer.alive();
     switch (message.type) {
@@ -21,23 +15,12 @@ export function messageReporter(
         if (message.subtype === 'init') await observer.learned({ model: message.model });
         if (message.subtype === 'api_retry') observer.stderr(`Retrying the model after: ${message.error}\n`);
         break;
-      case 'stream_event': {
-        const spend = meter.count(message.event);
-        if (spend !== null) await observer.learned({ spend });
-        break;
-      }
       case 'assistant':
         if (message.message.model === SYNTHETIC) break;
         for (const happening of said(message)) observer.saw(happening);
-        if (answeredBy === message.message.model) break;
-        answeredBy = message.message.model;
-        await observer.learned({ answeredBy });
         break;
       case 'user':
         for (const happening of toolResults(message.message)) observer.saw(happening);
-        break;
-      case 'result':
-        await observer.learned({ spend: meter.settle(message) });
         break;
       default:
     }

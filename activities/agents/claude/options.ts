@@ -4,9 +4,6 @@ import type { Options } from '@anthropic-ai/claude-agent-sdk';
 import type { Environment } from '../../process/environment.ts';
 import type { Turn } from '../provider.ts';
 
-export const KEY_VARIABLES = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'];
-const OWN_VARIABLES = [...KEY_VARIABLES, 'ANTHROPIC_BASE_URL', 'CLAUDE_CODE_MAX_RETRIES'];
-
 const SWITCHES = {
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
   DISABLE_TELEMETRY: '1',
@@ -30,10 +27,13 @@ const PERMISSIONS: Record<Turn['request']['access'], Options> = {
   },
 };
 
-/** Claude runs this script before each shell command. Its own scrubbing would leave files in the workspace. */
-export async function writeShellSetup({ folder, request }: Turn): Promise<string> {
+/**
+ * Claude runs this script before each shell command, so that a repo's tests do not find a model to call. Its own
+ * scrubbing would leave files in the workspace.
+ */
+export async function writeShellSetup({ folder, env, relay }: Turn): Promise<string> {
   const path = join(folder, 'shell-setup.sh');
-  const hidden = KEY_VARIABLES.filter((name) => !request.passEnv.includes(name));
+  const hidden = Object.keys(relay.variables.own).filter((name) => env[name] === undefined);
   await writeFile(path, hidden.map((name) => `unset ${name}\n`).join(''));
   return path;
 }
@@ -47,29 +47,26 @@ export function claudeOptions(
   turn: Turn,
   { env, shellSetup, instructions }: { env: Environment; shellSetup: string; instructions: string },
 ): Options {
-  const { workspace, access, replySchema, allowance, readable = [] } = turn.request;
+  const { workspace, access, replySchema, readable = [] } = turn.request;
   return {
     ...PERMISSIONS[access],
     cwd: workspace.path,
     model: turn.thread.model ?? undefined,
     systemPrompt: { type: 'preset', preset: 'claude_code', append: instructions },
     outputFormat: replySchema && { type: 'json_schema', schema: { ...replySchema } },
-    // Claude counts this from the start of the process, and at its own prices.
-    maxBudgetUsd: allowance?.costUsd && allowance.costUsd - (turn.thread.spend.costUsd ?? 0),
     permissionPrompts: 'none',
     // Otherwise the repo's hooks and MCP servers would run.
     settingSources: [],
     strictMcpConfig: true,
     // Otherwise `@path` in an issue would attach that file, and a leading `/` would run a command.
     verbatimPrompts: true,
-    // Only the raw events carry an answer's final count of tokens.
-    includePartialMessages: true,
     // Claude sweeps threads after 30 days, and a review can take longer.
     settings: { cleanupPeriodDays: 36_500, permissions: { allow: readable.map(readRule) } },
     settingsDelivery: 'initialize',
     env: {
       ...turn.env,
-      ...Object.fromEntries(OWN_VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : []))),
+      ...turn.relay.variables.own,
+      CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES || undefined,
       ...SWITCHES,
       CLAUDE_CONFIG_DIR: join(turn.home, '.claude'),
       CLAUDE_ENV_FILE: shellSetup,

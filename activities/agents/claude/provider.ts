@@ -16,8 +16,9 @@ import { stableUuid } from '../../storage/stable-id.ts';
 import { confinementOf } from '../confinement.ts';
 import { renderPrompt } from '../prompts.ts';
 import type { Provider, Turn, TurnEnd, TurnObserver } from '../provider.ts';
+import { MODEL_APIS } from '../relay/apis.ts';
 import { messageReporter } from './messages.ts';
-import { claudeOptions, KEY_VARIABLES, writeShellSetup } from './options.ts';
+import { claudeOptions, writeShellSetup } from './options.ts';
 import { claudeProcess } from './process.ts';
 import { send, type Sent } from './send.ts';
 
@@ -39,9 +40,9 @@ const MAX_BYTES = 100_000;
 /** Claude Code, through the Agent SDK. */
 export function claudeProvider(setup: ClaudeSetup): Provider {
   return {
-    capsOwnCost: true,
+    api: MODEL_APIS.anthropic,
     async run(turn, observer) {
-      if (!KEY_VARIABLES.some((name) => setup.env[name])) {
+      if (turn.relay.variables.own.ANTHROPIC_BASE_URL === undefined) {
         const reason = 'Claude has no key. Set ANTHROPIC_API_KEY in .env, and restart Pawl.';
         return { outcome: 'failed', reason };
       }
@@ -88,10 +89,10 @@ async function prepare(
   const shellSetup = await writeShellSetup(turn);
   const instructions = redactor.redact(await repoInstructions(path));
   const options = claudeOptions(turn, { env, shellSetup, instructions });
-  const report = messageReporter(turn.thread, observer);
+  const report = messageReporter(observer);
   // The whole binary is confined, and so its file tools are too.
   const confine = (argv: string[]): string[] =>
-    isolation.confine(argv, path, confinementOf(turn, [...argv.slice(0, 1), shellSetup]));
+    isolation.confine(argv, path, confinementOf(turn, [...argv.slice(0, 1), shellSetup], turn.relay.ports));
   return (session, text, uuid) =>
     send({
       text,
@@ -109,7 +110,6 @@ function endingOf(result: SDKResultMessage, fault: Fault | undefined, wantsJson:
   if (result.subtype !== 'success') {
     if (result.startup_failure_reason === 'resume_target_not_found')
       return { outcome: 'thread_lost', lossReason: 'agent_not_found' };
-    if (result.subtype === 'error_max_budget_usd') return { outcome: 'over_budget' };
     return { outcome: 'failed', reason: `Claude failed (${result.subtype}): ${result.errors.join('\n')}` };
   }
   // An API error comes as a "success" too.

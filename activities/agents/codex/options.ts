@@ -10,7 +10,7 @@ const FEATURES_OFF = [
   'multi_agent',
   'image_generation',
   'daemon_auto_start',
-  // A snapshot of the shell would hold the key.
+  // A snapshot of the shell would bring an earlier turn's variables back.
   'shell_snapshot',
   // An outage is Temporal's to wait out.
   'unbounded_connection_retries',
@@ -18,6 +18,7 @@ const FEATURES_OFF = [
 
 interface Launch {
   baseUrl: string;
+  model: string | null;
   isolated: boolean;
   schemaPath: string | undefined;
   /** Null starts a thread. */
@@ -25,7 +26,7 @@ interface Launch {
 }
 
 /** The arguments for one turn, whose prompt comes on standard input. */
-export function codexArguments({ request, thread }: Turn, launch: Launch): string[] {
+export function codexArguments({ request, env }: Turn, launch: Launch): string[] {
   const settings = {
     model_provider: 'pawl',
     'model_providers.pawl.name': 'OpenAI',
@@ -45,7 +46,7 @@ export function codexArguments({ request, thread }: Turn, launch: Launch): strin
     'otel.metrics_exporter': 'none',
     'features.enable_request_compression': false,
     'shell_environment_policy.ignore_default_excludes': true,
-    'shell_environment_policy.exclude': request.passEnv.includes(KEY_VARIABLE) ? [] : [KEY_VARIABLE],
+    'shell_environment_policy.exclude': env[KEY_VARIABLE] === undefined ? [KEY_VARIABLE] : [],
     ...Object.fromEntries(FEATURES_OFF.map((name) => [`features.${name}`, false])),
   };
   // Codex's own sandbox is needed only where Pawl's does not keep a reader from writing.
@@ -54,7 +55,7 @@ export function codexArguments({ request, thread }: Turn, launch: Launch): strin
     ['exec', '--json', '--skip-git-repo-check', '--ignore-user-config', '--ignore-rules'],
     Object.entries(settings).flatMap(([name, value]) => ['--config', `${name}=${JSON.stringify(value)}`]),
     ['--sandbox', sandbox, '--cd', request.workspace.path],
-    thread.model === null ? [] : [`--model=${thread.model}`],
+    launch.model === null ? [] : [`--model=${launch.model}`],
     launch.schemaPath === undefined ? [] : ['--output-schema', launch.schemaPath],
     launch.threadId === null ? [] : ['resume', launch.threadId],
     ['-'],

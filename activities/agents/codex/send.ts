@@ -7,13 +7,8 @@ import type { Happening } from '../transcript.ts';
 import type { Exit } from './ending.ts';
 
 const STDERR_TAIL = 4_000;
-const TALLY_MS = 250;
 
-type Sending = Pick<ProcessRequest, 'argv' | 'cwd' | 'env' | 'signal'> & {
-  text: string;
-  /** Tells the observer what the thread has used. */
-  tally(threadId: string): Promise<void>;
-};
+type Sending = Pick<ProcessRequest, 'argv' | 'cwd' | 'env' | 'signal'> & { text: string };
 
 const itemSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('agent_message'), text: z.string() }),
@@ -40,24 +35,18 @@ const eventSchema = z.discriminatedUnion('type', [
 
 type CodexEvent = z.infer<typeof eventSchema>;
 
-/** Runs the Codex binary for one message. Its process group is gone, and its usage noted, before this settles. */
+/** Runs the Codex binary for one message. Its process group is gone before this settles. */
 export async function send(sending: Sending, observer: TurnObserver): Promise<Exit> {
   const { argv, cwd, env, signal, text } = sending;
   const exit: Exit = { began: false, completed: false, reply: '', failure: null, stderr: '' };
   const eventsOf = eventReader();
-  let threadId: string | undefined;
   let noted = Promise.resolve();
-  const note = (work: () => Promise<void>): void => {
-    noted = noted.then(work);
-    // A failure surfaces when the process has ended.
-    noted.catch(() => {});
-  };
-  const tally = (): void => note(async () => (threadId === undefined ? undefined : sending.tally(threadId)));
 
   function take(event: CodexEvent): void {
     if (event.type === 'thread.started') {
-      threadId = event.thread_id;
-      note(() => observer.learned({ nativeId: event.thread_id }));
+      noted = observer.learned({ nativeId: event.thread_id });
+      // A failure surfaces when the process has ended.
+      noted.catch(() => {});
     }
     if (event.type === 'turn.started') {
       exit.began = true;
@@ -73,7 +62,6 @@ export async function send(sending: Sending, observer: TurnObserver): Promise<Ex
     }
   }
 
-  const timer = setInterval(tally, TALLY_MS);
   try {
     await runProcess({
       argv,
@@ -95,8 +83,6 @@ export async function send(sending: Sending, observer: TurnObserver): Promise<Ex
     // A limit that is reached with the last answer does not undo the reply.
     if (!exit.completed) throw error;
   } finally {
-    clearInterval(timer);
-    tally();
     await noted;
   }
   return exit;

@@ -7,11 +7,11 @@ import type { Script } from '../../../sandbox/model/index.ts';
 import { alive, HANG_ONCE } from './hanging.ts';
 import { never, runsPrompt, shellCall, site } from './site.ts';
 
-/** The scripted model charges the same for each answer. A command tells nothing, and Codex no price. */
+/** The scripted model charges the same for each answer. A command that calls no model tells nothing. */
 export function spendOf(provider: string, answers: number) {
   if (provider === 'command') return { costUsd: null, inputTokens: null, outputTokens: null };
   return {
-    costUsd: provider === 'codex' ? null : expect.any(Number),
+    costUsd: expect.any(Number),
     inputTokens: 1000 * answers,
     outputTokens: 100 * answers,
   };
