@@ -53,7 +53,11 @@ export function commandProvider(settings: CommandSettings): Provider {
       let reply = '';
       let endPulse: (() => void) | undefined;
       const result = await runProcess({
-        argv: isolation.confine(command, request.workspace.path, confinementOf(turn, ownFiles, turn.relay.ports)),
+        argv: isolation.confine(
+          command,
+          request.workspace.path,
+          confinementOf(turn, ownFiles, turn.relay.ports),
+        ),
         cwd: request.workspace.path,
         env: {
           ...turn.env,

@@ -28,8 +28,7 @@ export function tryAgentKey(name: string, env: Environment): Promise<KeyVerdict>
   if (name === 'CLAUDE_CODE_OAUTH_TOKEN')
     return Promise.resolve({ unknown: 'only a turn can try a login token' });
   const bearer = { authorization: `Bearer ${key}` };
-  if (AGENT_KEYS.codex.includes(name))
-    return listModels(env, MODEL_APIS.openai, '/models', bearer);
+  if (AGENT_KEYS.codex.includes(name)) return listModels(env, MODEL_APIS.openai, '/models', bearer);
   return listModels(env, MODEL_APIS.anthropic, '/v1/models', {
     'anthropic-version': '2023-06-01',
     ...(name === 'ANTHROPIC_API_KEY' ? { 'x-api-key': key } : bearer),
@@ -37,7 +36,12 @@ export function tryAgentKey(name: string, env: Environment): Promise<KeyVerdict>
 }
 
 /** By the relay's own way, so that it also tries the proxy. */
-async function listModels(env: Environment, api: ModelApi, path: string, headers: Record<string, string>): Promise<KeyVerdict> {
+async function listModels(
+  env: Environment,
+  api: ModelApi,
+  path: string,
+  headers: Record<string, string>,
+): Promise<KeyVerdict> {
   const base = env[api.urlVariable] || api.defaultUrl;
   const upstream = await openUpstream(env);
   try {

@@ -28,7 +28,13 @@ export interface TurnTools {
   redactor: Redactor;
   journal: Journal;
   providers: ReadonlyMap<string, Provider>;
-  settings: { provider: ProviderName; model?: string; prices?: Readonly<Record<string, Price>>; timeoutMs: number; stallMs: number };
+  settings: {
+    provider: ProviderName;
+    model?: string;
+    prices?: Readonly<Record<string, Price>>;
+    timeoutMs: number;
+    stallMs: number;
+  };
 }
 
 interface Start {

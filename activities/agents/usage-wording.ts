@@ -15,6 +15,9 @@ export function describeUsage(usage: Usage): string {
     tokens && `${tokens} tokens`,
     `${turns} ${turns === 1 ? 'turn' : 'turns'}`,
   ];
-  const guess = unpriced === undefined ? '' : ` (\`${unpriced}\` has no known price, so it counts at a high one: set \`agent.prices\`)`;
+  const guess =
+    unpriced === undefined
+      ? ''
+      : ` (\`${unpriced}\` has no known price, so it counts at a high one: set \`agent.prices\`)`;
   return parts.filter(Boolean).join(', ') + guess;
 }

@@ -1,19 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 
-interface Text {
-  text: string;
+interface Manner {
   /** The model that answers, if not the one that was asked for. */
   model?: string;
+  /** Tokens that were read from the cache or written to it, on top of the usual ones. */
+  cache?: { read?: number; written?: number };
 }
 
-interface ToolCall {
+interface Text extends Manner {
+  text: string;
+}
+
+interface ToolCall extends Manner {
   tool: string;
   /** Text is for one of Codex's custom tools. */
   input: object | string;
   /** Said before the call. */
   text?: string;
-  model?: string;
 }
 
 interface HttpError {
@@ -58,7 +62,12 @@ export function streamAnswer(response: ServerResponse, answer: Spoken, askedMode
       stop_reason: null,
       stop_sequence: null,
       // As in the real API, the output is counted only once it has ended.
-      usage: { input_tokens: TOKENS_PER_ANSWER.input, output_tokens: 1 },
+      usage: {
+        input_tokens: TOKENS_PER_ANSWER.input,
+        cache_read_input_tokens: answer.cache?.read ?? 0,
+        cache_creation_input_tokens: answer.cache?.written ?? 0,
+        output_tokens: 1,
+      },
     },
   });
   for (const [index, { start, delta }] of blocksOf(answer).entries()) {

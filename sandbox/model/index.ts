@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { type Answer, sendError, streamAnswer } from './answer.ts';
@@ -16,6 +16,8 @@ export interface ScriptedModel {
   url: string;
   /** Every request that reached the script, oldest first. */
   requests: Conversation[];
+  /** The headers of each. */
+  headers: IncomingHttpHeaders[];
   close(): Promise<void>;
 }
 
@@ -27,6 +29,7 @@ const APIS = new Map([
 /** Serves Anthropic's Messages and OpenAI's Responses event streams on loopback, with a script in place of a model. */
 export async function startScriptedModel(script: Script): Promise<ScriptedModel> {
   const requests: Conversation[] = [];
+  const headers: IncomingHttpHeaders[] = [];
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const path = request.url?.split('?')[0];
@@ -36,6 +39,7 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
     }
     const conversation = api.read(await text(request));
     requests.push(conversation);
+    headers.push(request.headers);
     const answer = await script(conversation);
     if ('status' in answer) sendError(response, answer);
     else api.stream(response, answer, conversation.model);
@@ -51,6 +55,7 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests,
+    headers,
     async close() {
       if (!server.listening) return;
       const closed = once(server.close(), 'close');

@@ -60,8 +60,16 @@ export function streamResponse(response: ServerResponse, answer: Spoken, askedMo
         : { type: 'function_call', arguments: JSON.stringify(answer.input) };
     send('response.output_item.done', { item: { ...call, call_id: newId('call'), name: answer.tool } });
   }
-  const { input, output } = TOKENS_PER_ANSWER;
-  const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
+  const { read = 0, written = 0 } = answer.cache ?? {};
+  const { output } = TOKENS_PER_ANSWER;
+  // Unlike Anthropic's, this count includes the cached tokens.
+  const input = TOKENS_PER_ANSWER.input + read + written;
+  const usage = {
+    input_tokens: input,
+    input_tokens_details: { cached_tokens: read, cache_write_tokens: written },
+    output_tokens: output,
+    total_tokens: input + output,
+  };
   send('response.completed', { response: { ...head, usage } });
   response.end();
 }

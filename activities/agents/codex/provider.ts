@@ -66,10 +66,11 @@ async function converse(
     threadId,
   });
   const cwd = turn.request.workspace.path;
-  const confinement = confinementOf(turn, [
-    program.folder,
-    ...(schemaPath === undefined ? [] : [schemaPath]),
-  ], turn.relay.ports);
+  const confinement = confinementOf(
+    turn,
+    [program.folder, ...(schemaPath === undefined ? [] : [schemaPath])],
+    turn.relay.ports,
+  );
   const PATH = [turn.env.PATH, program.tools].filter(Boolean).join(delimiter);
   const exit = await send(
     {

@@ -20,7 +20,11 @@ export interface RolloutFacts {
 }
 
 /** Codex's own record of a thread tells what its events do not: the model, and whether a prompt arrived. */
-export async function readRollout(codexHome: string, threadId: string, marker: string): Promise<RolloutFacts> {
+export async function readRollout(
+  codexHome: string,
+  threadId: string,
+  marker: string,
+): Promise<RolloutFacts> {
   const facts: RolloutFacts = { model: null, delivered: false };
   const path = await findRollout(join(codexHome, 'sessions'), threadId);
   if (path === undefined) return facts;

@@ -30,7 +30,10 @@ export async function forwardFailure(
 ): Promise<void> {
   const text = await answer.text();
   if (answer.status < 400) {
-    throw new Refusal(400, "The model's address answered with a redirect. Set its base URL to the new place.");
+    throw new Refusal(
+      400,
+      "The model's address answered with a redirect. Set its base URL to the new place.",
+    );
   }
   response.writeHead(answer.status, headersOf(answer)).end(redactor.redact(text));
 }

@@ -63,7 +63,8 @@ export function exchangeKeys(
     const text = sent[header];
     if (typeof text !== 'string' || text === '') return [];
     const key = keys.find(
-      ({ mount, placeholder }) => path.startsWith(`${mount}/`) && text.replace(/^Bearer /i, '') === placeholder,
+      ({ mount, placeholder }) =>
+        path.startsWith(`${mount}/`) && text.replace(/^Bearer /i, '') === placeholder,
     );
     if (key === undefined) throw refusal;
     return [{ key, header, text: text.replace(key.placeholder, () => key.value) }];

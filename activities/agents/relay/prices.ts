@@ -6,17 +6,25 @@ export interface Price {
   output: number;
   cachedInput?: number;
   cacheWrite?: number;
+  /** Defaults to `cacheWrite`. */
+  longCacheWrite?: number;
 }
 
-/** Above every model that Claude Code or Codex offers, so that a cap in dollars is met early rather than late. */
-export const UNKNOWN_PRICE: Price = { input: 20, output: 100, cachedInput: 2, cacheWrite: 25 };
-
-/** Models that are newer than the price list, each with a listed one that Claude Code prices the same. */
-const PRICED_AS: Readonly<Record<string, string>> = {
-  'claude-opus-5-6': 'claude-opus-5-5',
-  'claude-sonnet-5-6': 'claude-sonnet-5-5',
-  'claude-fable-5-2': 'claude-fable-5-1',
+/** Dearer than all but the "pro" models, so that a cap in dollars is met early rather than late. */
+export const UNKNOWN_PRICE: Price = {
+  input: 20,
+  output: 100,
+  cachedInput: 2,
+  cacheWrite: 25,
+  longCacheWrite: 40,
 };
+
+/** Models that are newer than the library's list, at the prices that Claude Code reckons with. */
+const NEWER = new Map<string, Price>([
+  ['claude-fable-5-2', { input: 8, output: 40, cachedInput: 0.2, cacheWrite: 10, longCacheWrite: 16 }],
+  ['claude-opus-5-6', { input: 4, output: 20, cachedInput: 0.2, cacheWrite: 5, longCacheWrite: 8 }],
+  ['claude-sonnet-5-6', { input: 2, output: 10, cachedInput: 0.1, cacheWrite: 2.5, longCacheWrite: 4 }],
+]);
 
 /** The cost of one run of a model. Null if the model has no price. */
 export type PriceList = (model: string, tokens: Tokens, tier?: string) => number | null;
@@ -24,11 +32,12 @@ export type PriceList = (model: string, tokens: Tokens, tier?: string) => number
 /** `own` comes before the list that ships with the library. Nothing is fetched. */
 export async function loadPrices(own: Readonly<Record<string, Price>> = {}): Promise<PriceList> {
   const { calcPrice } = await import('@pydantic/genai-prices');
+  const table = new Map([...NEWER, ...Object.entries(own)]);
   return (model, tokens, tier) => {
     // A gateway puts its maker before a model's name, and a maker puts a date after it.
     const bare = model.replace(/^.*(\/|anthropic\.)/, '');
     const undated = bare.replace(/-\d{4}-?\d\d-?\d\d$/, '');
-    const price = [model, bare, undated].map((name) => Object.hasOwn(own, name) && own[name]).find(Boolean);
+    const price = table.get(model) ?? table.get(bare) ?? table.get(undated);
     if (price) return costAt(price, tokens);
 
     const usage = {
@@ -39,17 +48,20 @@ export async function loadPrices(own: Readonly<Record<string, Price>> = {}): Pro
       output_tokens: tokens.output,
     };
     const options = tier === undefined ? {} : { priceContext: { service_tier: tier } };
-    const standIn = Object.hasOwn(PRICED_AS, undated) && PRICED_AS[undated];
-    const listed = calcPrice(usage, bare, options) ?? (standIn ? calcPrice(usage, standIn, options) : null);
-    return listed?.total_price ?? null;
+    return calcPrice(usage, bare, options)?.total_price ?? null;
   };
 }
 
-export function costAt(price: Price, { input, cachedInput, cacheWrite, output }: Tokens): number {
+export function costAt(
+  price: Price,
+  { input, cachedInput, cacheWrite, longCacheWrite, output }: Tokens,
+): number {
+  const toWrite = price.cacheWrite ?? price.input;
   const perMillion =
     (input - cachedInput - cacheWrite) * price.input +
     cachedInput * (price.cachedInput ?? price.input) +
-    cacheWrite * (price.cacheWrite ?? price.input) +
+    (cacheWrite - longCacheWrite) * toWrite +
+    longCacheWrite * (price.longCacheWrite ?? toWrite) +
     output * price.output;
   return perMillion / 1e6;
 }

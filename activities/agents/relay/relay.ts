@@ -173,7 +173,9 @@ class Calls {
 const COUNTED_STREAM = { stream_options: { include_usage: true } };
 const streamsUncounted = z
   .object({ stream: z.literal(true), stream_options: z.unknown().optional() })
-  .refine(({ stream_options: options }) => !z.object({ include_usage: z.literal(true) }).safeParse(options).success);
+  .refine(
+    ({ stream_options: options }) => !z.object({ include_usage: z.literal(true) }).safeParse(options).success,
+  );
 
 /** Nothing of the address is the agent's: the host is the key's own, and the path is one from the table. */
 function addressOf(keys: readonly LentKey[], { method, url = '', headers }: IncomingMessage): Outgoing {

@@ -21,6 +21,8 @@ export function localContract(provider: ProviderName) {
     const prompt = async () => ((await alive(pawl)) ? 'echo asked too early' : HANG_ONCE);
     const retry = await pawl.turn('', { key: 'k', prompt });
     expect(retry).toMatchObject({ outcome: 'replied', summary: 'alone', threadUsage: { turns: 1 } });
+    // The answer from before the crash counts too.
+    expect(retry.threadUsage).toMatchObject(spendOf(provider, 3));
     expect(pawl.read('edits')).toBe('first\n');
     const prompts = (await pawl.transcript()).filter((event) => event.type === 'prompt');
     expect(prompts.at(-1)).toMatchObject({ text: expect.stringContaining('interrupted') });
