@@ -26,7 +26,7 @@ export interface Answer {
 /** Takes one event of a stream, or a whole answer that was not streamed, and returns what it adds. */
 export type AnswerReader = (event: unknown, before: Answer) => Answer;
 
-const optional = <T>(schema: z.ZodType<T>) => schema.optional().catch(undefined);
+const optional = <T>(schema: z.ZodType<T>): z.ZodType<T | undefined> => schema.optional().catch(undefined);
 const count = z.number().min(0).catch(0);
 const name = optional(z.string().min(1));
 
