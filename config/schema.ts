@@ -127,6 +127,12 @@ const retention = z.strictObject({
 
 const hygiene = z.strictObject({ ignore: names, archive: names, remindAfter: value.age.prefault('14d') });
 
+const registry = text.refine(
+  (at) =>
+    /^(https?:\/\/)?\w[\w.-]*(:\d+)?\/?$/.test(at) && URL.canParse(at.includes('://') ? at : `https://${at}`),
+  'must be one host with no path, such as npm.example.com or http://nexus.internal:8081',
+);
+
 const repo = z.preprocess(
   (entry) => (typeof entry === 'string' ? { repo: entry } : entry),
   z.strictObject({
@@ -148,6 +154,7 @@ const repo = z.preprocess(
     validateNetwork: z.boolean().default(false),
     env: variables,
     setupEnv: variables,
+    setupEnvHosts: z.record(value.variableName, listOf(registry)).default({}),
     caches: names,
     projects: names,
     labels: names,
