@@ -3,18 +3,27 @@ import { join } from 'node:path';
 import Mustache from 'mustache';
 import { packageRoot } from '../../config/package-root.ts';
 import { messageOf, permanent } from '../failures.ts';
+import { fillSlots, slotFor } from './quoting.ts';
 
 const FRONT_MATTER = /^---\nversion: \d+\n---\n+/;
 
-/** Renders `<name>.md` with partials from `partials/`. Values go in as they are, and are never read as a template. */
+/** Renders `<name>.md` with partials from `partials/`. A value stays text: it is never read as a template, and ends no tag. */
 export async function renderPrompt(
   name: string,
   view: object,
   folder: string = join(packageRoot, 'prompts'),
 ): Promise<string> {
-  const template = readTemplate(join(folder, `${name}.md`));
-  const partial = (part: string): string => readTemplate(join(folder, 'partials', `${part}.md`));
-  return Mustache.render(template, view, partial, { escape: String });
+  const templates: string[] = [];
+  const values: string[] = [];
+  const read = (file: string): string => {
+    const template = readTemplate(join(folder, `${file}.md`));
+    templates.push(template);
+    return template;
+  };
+  const escape = (value: unknown): string => slotFor(values.push(String(value)) - 1);
+  const outline = Mustache.render(read(name), view, (part) => read(join('partials', part)), { escape });
+  const { text, hasEscapedTag } = fillSlots(outline, values, templates);
+  return hasEscapedTag ? `${text}\n${read('escaped-tags')}` : text;
 }
 
 function readTemplate(path: string): string {

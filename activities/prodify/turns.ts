@@ -1,6 +1,7 @@
 import { cancellationSignal } from '@temporalio/activity';
 import type { Reply, TurnOrder } from '../../workflows/prodify/activities.ts';
 import { ARTIFACT_OF, type Task, TASKS } from '../../workflows/prodify/state.ts';
+import type { Review } from '../agents/base-instructions.ts';
 import { startOf } from '../agents/excerpt.ts';
 import type { RunContext } from '../runs/context.ts';
 import { askAgent } from '../runs/turn.ts';
@@ -8,7 +9,7 @@ import { filesAt } from '../workspace/blobs.ts';
 import { discardEdits, editsIn, isEmpty } from '../workspace/edits.ts';
 import { textOf } from '../workspace/git.ts';
 import { noteTurnStart } from '../workspace/keep.ts';
-import { withWorktree } from '../workspace/workspace.ts';
+import { withWorktree, type Workspace } from '../workspace/workspace.ts';
 import { documentIn } from './artifacts/fields.ts';
 import { readReview } from './artifacts/review.ts';
 import { SECTIONS, shortfallsOf } from './artifacts/shortfalls.ts';
@@ -39,6 +40,7 @@ export async function runTurn(context: RunContext, runId: string, order: TurnOrd
     repo: repoEntryOf(config, run.settings.origin),
     template: `prodify/${task}`,
     view: () => viewOf(context, run, order),
+    review: task === '06-validate' ? reviewOf(run, workspace) : undefined,
   });
   const { outcome, summary } = turn;
   const edited =
@@ -67,6 +69,12 @@ export async function runTurn(context: RunContext, runId: string, order: TurnOrd
     lacking,
     review: { verdict, detail: startOf(regressions?.join(' ') ?? '', MAX_DETAIL_CHARS) },
   };
+}
+
+/** An earlier step is no more trusted than this one, so the base is where the run began. */
+function reviewOf({ id, settings: { repo, start }, progress }: StoredRun, workspace: Workspace): Review {
+  const head = progress.candidate ?? progress.head;
+  return { id: `check review ${id}`, source: { name: repo, url: repo }, workspace, base: start, head };
 }
 
 async function viewOf(

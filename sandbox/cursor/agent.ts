@@ -38,7 +38,7 @@ export interface CloudAgent {
   runs: CloudRun[];
 }
 
-/** Plays the script in the agent's clone, with one tool, `Bash`. What a writing run changed is pushed at its end. */
+/** Plays the script in the agent's clone, with one tool, `Bash`. What a run changed is pushed at its end: nothing is known to keep one in plan mode from it. */
 export function startRun(
   agent: CloudAgent,
   order: Pick<CloudRun, 'prompt' | 'mode'>,
@@ -88,7 +88,7 @@ async function work(agent: CloudAgent, run: CloudRun, script: Script): Promise<s
     agent.answers += 1;
     for (const text of answer.text?.match(/[^]{1,8}/g) ?? []) emit(run, 'assistant', { text });
     if (!('tool' in answer)) {
-      if (run.mode === 'agent') await push(agent, clone);
+      await push(clone);
       return answer.text;
     }
     const call = { callId: randomUUID(), name: answer.tool, args: answer.input };
@@ -99,20 +99,22 @@ async function work(agent: CloudAgent, run: CloudRun, script: Script): Promise<s
   }
 }
 
-async function checkOut({ folder, cloneUrl, branch }: CloudAgent): Promise<string> {
+async function checkOut({ id, folder, cloneUrl, branch, workOnCurrentBranch }: CloudAgent): Promise<string> {
   const clone = join(folder, 'clone');
   await mkdir(join(folder, 'home'), { recursive: true });
-  if (existsSync(clone)) await git(clone, ['pull', '--ff-only', 'origin', branch]);
-  else await git(folder, ['clone', '--branch', branch, '--', cloneUrl, clone]);
+  if (!existsSync(clone)) {
+    await git(folder, ['clone', '--branch', branch, '--', cloneUrl, clone]);
+    if (!workOnCurrentBranch) await git(clone, ['checkout', '-b', `cursor/${id}`]);
+  } else if (workOnCurrentBranch) await git(clone, ['pull', '--ff-only', 'origin', branch]);
   return clone;
 }
 
-async function push({ id, branch, workOnCurrentBranch }: CloudAgent, clone: string): Promise<void> {
+async function push(clone: string): Promise<void> {
   await git(clone, ['add', '--all']);
   if ((await git(clone, ['status', '--porcelain'])) === '') return;
   const env = { ...identity('AUTHOR', 'Cursor'), ...identity('COMMITTER', 'Cursor') };
   await git(clone, ['commit', '--message', 'Work of a cloud agent'], { env });
-  await git(clone, ['push', 'origin', `HEAD:refs/heads/${workOnCurrentBranch ? branch : `cursor/${id}`}`]);
+  await git(clone, ['push', 'origin', 'HEAD']);
 }
 
 async function shell({ folder }: CloudAgent, command: string, signal: AbortSignal): Promise<string> {

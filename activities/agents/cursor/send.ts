@@ -85,7 +85,8 @@ function open(
     name: `${request.subject} ${request.task}`,
     cloud: {
       repos: [{ url: remote.repoUrl, startingRef: remote.branch, prUrl: remote.pullRequestUrl ?? undefined }],
-      workOnCurrentBranch: true,
+      // With this, Cursor pushes to the starting branch, which for a planner is the base. Without, to one of its own.
+      workOnCurrentBranch: request.access === 'write' && remote.branch !== remote.baseBranch,
       autoCreatePR: false,
       metadata: { pawl_turn: stableUuid(request.key) },
     },
