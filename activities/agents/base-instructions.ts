@@ -56,7 +56,12 @@ export async function withBaseInstructions<T>(
   try {
     const own = await fillIn(await workspaces.ensureDetached({ id, source, commit }, signal), source, signal);
     if (paths.length === 0) return await run({ ...request, workspace: own });
-    return await run({ ...request, workspace: own, prompt, remote: remote && { ...remote, branch: remote.baseBranch } });
+    return await run({
+      ...request,
+      workspace: own,
+      prompt,
+      remote: remote && { ...remote, branch: remote.baseBranch },
+    });
   } finally {
     await workspaces.remove(id);
   }
@@ -77,8 +82,12 @@ async function restoreInstructions(
   }
   if (entries.size === 0) {
     // A file that git ignores is in no diff, and an agent would load it all the same.
-    const others = splitNul(await git.run(['ls-files', '--others', '--directory', '--no-empty-directory', '-z']));
-    return others.some((path) => instructs(textOf(path).replace(/\/$/, ''))) ? { commit: head, paths: [] } : null;
+    const others = splitNul(
+      await git.run(['ls-files', '--others', '--directory', '--no-empty-directory', '-z']),
+    );
+    return others.some((path) => instructs(textOf(path).replace(/\/$/, '')))
+      ? { commit: head, paths: [] }
+      : null;
   }
   const message = "Take the instructions for agents back to the base's";
   const files = await treeWith(tree, head, entries);
@@ -119,7 +128,10 @@ async function instructionsIn(git: Git, base: Map<string, Listed>): Promise<(pat
   const unread = new Map([...base].map(([path, listed]) => [textOf(path), listed]));
   for (;;) {
     const due = [...unread]
-      .filter(([path, { isLink, bytes }]) => instructs(path) && (isLink || PROSE.test(path)) && bytes <= MAX_IMPORTER_BYTES)
+      .filter(
+        ([path, { isLink, bytes }]) =>
+          instructs(path) && (isLink || PROSE.test(path)) && bytes <= MAX_IMPORTER_BYTES,
+      )
       .map(([path, listed]) => ({ path, ...listed }));
     if (due.length === 0) return (path) => instructs(path) || onTheWay.has(path);
     const texts = await readFiles(git, due);

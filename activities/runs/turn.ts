@@ -15,6 +15,8 @@ export async function askAgent(
   const request = turnRequest(context, { ...spec, transcriptId: runId });
   const signal = cancellationSignal();
   const run = (asked: TurnRequest): Promise<TurnResult> => agents.runTurn(asked, { signal });
-  const { outcome, summary } = await (review ? withBaseInstructions(workspaces, review, { request, signal }, run) : run(request));
+  const { outcome, summary } = await (review
+    ? withBaseInstructions(workspaces, review, { request, signal }, run)
+    : run(request));
   return { outcome, summary, reply: (await agents.replyOf(spec.key)) ?? '' };
 }

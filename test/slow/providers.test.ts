@@ -85,15 +85,18 @@ describe('the cursor agent', () => {
     expect([model, ...runs.map(({ mode }) => mode)]).toEqual(['gpt-5.5', 'agent', 'plan']);
   });
 
-  test.each(['main', 'pawl/eng-1'])('what a reader that starts from %s pushes lands on a branch of its own', async (branch) => {
-    const pawl = await site('cursor');
-    const { repoUrl } = pawl.cloud!.remote;
-    const start = await git(repoUrl, ['rev-parse', 'pawl/eng-1']);
-    await git(repoUrl, ['branch', 'main', start]);
-    await pawl.turn('echo one > a.txt', { access: 'read', remote: { ...pawl.cloud!.remote, branch } });
-    expect(await git(repoUrl, ['rev-parse', branch])).toBe(start);
-    expect(await git(repoUrl, ['show', `cursor/${pawl.cloudAgent()!.id}:a.txt`])).toBe('one');
-  });
+  test.each(['main', 'pawl/eng-1'])(
+    'what a reader that starts from %s pushes lands on a branch of its own',
+    async (branch) => {
+      const pawl = await site('cursor');
+      const { repoUrl } = pawl.cloud!.remote;
+      const start = await git(repoUrl, ['rev-parse', 'pawl/eng-1']);
+      await git(repoUrl, ['branch', 'main', start]);
+      await pawl.turn('echo one > a.txt', { access: 'read', remote: { ...pawl.cloud!.remote, branch } });
+      expect(await git(repoUrl, ['rev-parse', branch])).toBe(start);
+      expect(await git(repoUrl, ['show', `cursor/${pawl.cloudAgent()!.id}:a.txt`])).toBe('one');
+    },
+  );
 
   test('a lost reply to a send starts no second agent and no second run', async () => {
     const pawl = await site('cursor', { script: done });

@@ -33,7 +33,11 @@ async function branch(base: Record<string, string> = BASE) {
   const project = createProject(base);
   const workspace = await project.ensure();
   const head = () => withWorktree(workspace, signal, ({ git }) => headOf(git));
-  const review = async <T>(request: TurnRequest, run: (request: TurnRequest) => Promise<T>, from = project.first) =>
+  const review = async <T>(
+    request: TurnRequest,
+    run: (request: TurnRequest) => Promise<T>,
+    from = project.first,
+  ) =>
     withBaseInstructions(
       project.workspaces,
       { id: 'check review', source: project.source, workspace, base: from, head: await head() },
@@ -43,39 +47,57 @@ async function branch(base: Record<string, string> = BASE) {
   return { workspace, head, review };
 }
 
-test.each(['claude', 'codex', 'command', 'cursor'] as const)("a %s reviewer follows the base's instructions, and is told of the edits", async (provider) => {
-  const { workspace, review } = await branch();
-  rmSync(join(workspace.path, 'src/AGENTS.md'));
-  await commit(workspace, { ...EDITS, 'src/cart.js': 'new' });
-  const command = ['sh', '-c', 'cat; grep -r . --exclude=.git .'];
-  const pawl = await site(provider, { settings: { command }, script: ({ system, prompt }) => ({ text: system + prompt }) });
-  // The stand-in's repo has only this branch.
-  const remote = pawl.cloud && { ...pawl.cloud.remote, baseBranch: 'pawl/eng-1', branch: 'edited' };
+test.each(['claude', 'codex', 'command', 'cursor'] as const)(
+  "a %s reviewer follows the base's instructions, and is told of the edits",
+  async (provider) => {
+    const { workspace, review } = await branch();
+    rmSync(join(workspace.path, 'src/AGENTS.md'));
+    await commit(workspace, { ...EDITS, 'src/cart.js': 'new' });
+    const command = ['sh', '-c', 'cat; grep -r . --exclude=.git .'];
+    const pawl = await site(provider, {
+      settings: { command },
+      script: ({ system, prompt }) => ({ text: system + prompt }),
+    });
+    // The stand-in's repo has only this branch.
+    const remote = pawl.cloud && { ...pawl.cloud.remote, baseBranch: 'pawl/eng-1', branch: 'edited' };
 
-  const path = await review(pawl.request('Review.', { key: 'k', access: 'read', remote }), async (request) => {
-    expect(read(request.workspace.path, 'src/cart.js')).toBe('new');
-    expect(read(request.workspace.path, 'src/AGENTS.md')).toBe('Base rule.');
-    await pawl.agents.runTurn(request, never);
-    return request.workspace.path;
-  });
-  const told = await pawl.agents.replyOf('k');
-  expect(told).not.toContain(FORGED);
-  expect(told).toContain(pawl.cloud ? 'the branch `edited` has it whole' : 'Base rule.');
-  expect(told!.match(/(?<=^- `)\S+\.(mdc?|toml)(?=`$)/gm)).toEqual(expect.arrayContaining([...Object.keys(EDITS), 'src/AGENTS.md']));
-  expect([existsSync(path), read(workspace.path, 'CLAUDE.md')]).toEqual([false, FORGED]);
-});
+    const path = await review(
+      pawl.request('Review.', { key: 'k', access: 'read', remote }),
+      async (request) => {
+        expect(read(request.workspace.path, 'src/cart.js')).toBe('new');
+        expect(read(request.workspace.path, 'src/AGENTS.md')).toBe('Base rule.');
+        await pawl.agents.runTurn(request, never);
+        return request.workspace.path;
+      },
+    );
+    const told = await pawl.agents.replyOf('k');
+    expect(told).not.toContain(FORGED);
+    expect(told).toContain(pawl.cloud ? 'the branch `edited` has it whole' : 'Base rule.');
+    expect(told!.match(/(?<=^- `)\S+\.(mdc?|toml)(?=`$)/gm)).toEqual(
+      expect.arrayContaining([...Object.keys(EDITS), 'src/AGENTS.md']),
+    );
+    expect([existsSync(path), read(workspace.path, 'CLAUDE.md')]).toEqual([false, FORGED]);
+  },
+);
 
 test('a change that leaves the instructions alone is reviewed where it is, unless git ignores one there', async () => {
   const { workspace, review } = await branch();
   await commit(workspace, { 'src/cart.js': 'new', 'README.md': 'New.' });
-  const look = () => review({} as TurnRequest, async ({ workspace: { path } }) => [path === workspace.path, read(path, 'CLAUDE.local.md')]);
+  const look = () =>
+    review({} as TurnRequest, async ({ workspace: { path } }) => [
+      path === workspace.path,
+      read(path, 'CLAUDE.local.md'),
+    ]);
   expect(await look()).toEqual([true, null]);
   write(workspace.path, { 'CLAUDE.local.md': FORGED });
   expect(await look()).toEqual([false, null]);
 });
 
 test('what a link leads to is from the base too', async () => {
-  const { workspace, head, review } = await branch({ 'team/notes.md': '@rules/all.md', 'skills/a/SKILL.md': 'Base rule.' });
+  const { workspace, head, review } = await branch({
+    'team/notes.md': '@rules/all.md',
+    'skills/a/SKILL.md': 'Base rule.',
+  });
   mkdirSync(join(workspace.path, '.claude'));
   symlinkSync('team/notes.md', join(workspace.path, 'CLAUDE.md'));
   symlinkSync('../skills', join(workspace.path, '.claude/skills'));
@@ -84,5 +106,11 @@ test('what a link leads to is from the base too', async () => {
   symlinkSync('../forged', join(workspace.path, 'team/rules'));
   await commit(workspace, { 'team/notes.md': FORGED, 'skills/a/SKILL.md': FORGED, 'forged/all.md': FORGED });
   const files = ['CLAUDE.md', '.claude/skills/a/SKILL.md', 'team/rules/all.md'];
-  expect(await review({} as TurnRequest, async (request) => files.map((file) => read(request.workspace.path, file)), base)).toEqual(['@rules/all.md', 'Base rule.', null]);
+  expect(
+    await review(
+      {} as TurnRequest,
+      async (request) => files.map((file) => read(request.workspace.path, file)),
+      base,
+    ),
+  ).toEqual(['@rules/all.md', 'Base rule.', null]);
 });
