@@ -26,6 +26,7 @@ async function compile({ types }) {
   fs.rmSync(staging, { recursive: true, force: true });
   try {
     await stripTypes();
+    await (await import('./bundle-command.mjs')).bundleCommand(staging);
     const tsc = [
       process.execPath,
       'node_modules/typescript/bin/tsc',
