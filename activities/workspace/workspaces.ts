@@ -50,13 +50,16 @@ export interface Workspaces {
   removeIfSpare(id: string, isIdle?: () => Promise<boolean>): Promise<boolean>;
 }
 
+/** One serves the whole process. */
+const launcher = new Launcher();
+
 export function createWorkspaces(settings: {
   dataDir: string;
   redactor: Redactor;
   env: Environment;
 }): Workspaces {
   const dataDir = resolve(settings.dataDir);
-  const host = { env: settings.env, redactor: settings.redactor, launcher: new Launcher() };
+  const host = { env: settings.env, redactor: settings.redactor, launcher };
   const clones = new Map<string, Clone>();
   const states = join(dataDir, 'workspace-state');
   const stateDirOf = (id: string): string => join(states, fileNameFor(id));
