@@ -31,7 +31,7 @@ export interface RelaySetup {
   prices?: Readonly<Record<string, Price>>;
   /** What the thread has spent so far. */
   spend: ThreadSpend;
-  /** Asked before each call. */
+  /** Asked before each call. False means that the agent is being stopped, so the call is left unanswered. */
   allows(spend: ThreadSpend): boolean;
   /** Resolves once it is on disk. Only then does the agent get the part of the answer that was counted. */
   save(counted: Counted): Promise<void>;
@@ -117,8 +117,7 @@ class Calls {
       for (const name of checked?.dropped ?? []) {
         this.#note(`left the unknown field ${JSON.stringify(name.slice(0, 50))} out of a request.`);
       }
-      if (!this.#setup.allows(this.#tally.spend())) throw new Refusal(400, 'This turn may spend no more.');
-      await this.#ask(outgoing, checked?.request, response);
+      if (this.#setup.allows(this.#tally.spend())) await this.#ask(outgoing, checked?.request, response);
     });
   }
 

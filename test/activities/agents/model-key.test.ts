@@ -27,6 +27,7 @@ isolatedTest.each([
     const pawl = await site(provider, { isolated: true, env: { ...NO_KEYS, [name]: MODEL_KEY } });
     await pawl.turn('cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline > seen; env > own; echo done');
     expect(pawl.model.headers).toMatchObject([sent, sent]);
+    expect(JSON.stringify(await pawl.transcript())).not.toContain("Pawl's relay");
     expect(pawl.read('seen')).toContain('=pawl-placeholder-');
     expect(pawl.read('own')).not.toContain('pawl-placeholder-');
     expect(everyFileIn(pawl.dataDir).includes(MODEL_KEY)).toBe(false);

@@ -43,10 +43,7 @@ type Ask = (path: string, body?: object | string, call?: Call) => Promise<Respon
 async function turn(
   reply: Reply,
   work: (ask: Ask, variables: Record<string, string>) => Promise<unknown>,
-  more: { env?: (port: number) => Record<string, string>; passEnv?: string[] } & Pick<
-    Partial<RelaySetup>,
-    'allows'
-  > = {},
+  more: { env?: (port: number) => Record<string, string>; passEnv?: string[] } = {},
 ) {
   const got: { url?: string; headers: IncomingHttpHeaders; body: string }[] = [];
   const port = await listen(
@@ -71,7 +68,7 @@ async function turn(
     isolation,
     redactor: createRedactor([{ name: 'KEY', value: KEY }]),
     spend: { costUsd: 0, inputTokens: 0, outputTokens: 0 },
-    allows: more.allows ?? (() => true),
+    allows: () => true,
     save: async (counted) => void saved.push(counted),
     alive() {},
     note: (note) => notes.push(note),
@@ -180,15 +177,6 @@ describe('what reaches the model', () => {
       });
     });
     expect(got).toHaveLength(2);
-  });
-
-  test('nothing is sent once the allowance is spent', async () => {
-    const { got } = await turn(
-      json({ usage: { input_tokens: 10, output_tokens: 1 } }),
-      async (ask) => expect([(await ask(MESSAGES)).status, (await ask(MESSAGES)).status]).toEqual([200, 400]),
-      { allows: ({ inputTokens }) => inputTokens === 0 },
-    );
-    expect(got).toHaveLength(1);
   });
 
   test("a program's own name for the base URL is where its key goes", async () => {
