@@ -5,6 +5,7 @@ import { z } from 'zod';
 import type { Config } from '../config/load.ts';
 import { type Agents, type AgentsSetup, createAgents } from './agents/turn.ts';
 import { type Accounts, openAccounts } from './budget/accounts.ts';
+import type { OnRefused } from './network/network.ts';
 import type { Isolation } from './process/confinement.ts';
 import { createIsolation } from './process/isolation.ts';
 import { withLock } from './process/lock.ts';
@@ -17,6 +18,8 @@ import { createWorkspaces, type Workspaces } from './workspace/workspaces.ts';
 export interface Host {
   id: string;
   isolation: Isolation;
+  /** Hears of each host that an agent or a command is refused. */
+  onRefused?: OnRefused;
   workspaces: Workspaces;
   agents: Agents;
   commands: Commands;
@@ -25,15 +28,25 @@ export interface Host {
 
 const hostSchema = z.object({ version: z.literal(1), id: z.string() });
 
-/** A process opens one. Where config can be reloaded, each turn and command goes by `latest`. */
+interface HostOptions extends Pick<Host, 'onRefused'> {
+  /** Where config can be reloaded, each turn and command goes by this. */
+  latest?: () => Config;
+}
+
+/** A process opens one. It throws where agents and commands cannot be confined. */
 export async function openHost(
   config: Config,
   redactor: Redactor,
-  latest = (): Config => config,
+  { latest = () => config, onRefused }: HostOptions = {},
 ): Promise<Host> {
   const { dataDir, agent } = config;
-  const isolation = await createIsolation({ mode: agent.isolation, hidden: [config.envFile, dataDir] });
+  const isolation = await createIsolation({
+    mode: agent.isolation,
+    hidden: [config.envFile, dataDir],
+    mounts: () => latest().agent.mounts,
+  });
   const parts: AgentsSetup = {
+    onRefused,
     dataDir,
     redactor,
     isolation,
@@ -49,6 +62,7 @@ export async function openHost(
   return {
     id: await hostId(dataDir),
     isolation,
+    onRefused,
     workspaces,
     agents: createAgents(parts),
     commands: createCommands(parts, workspaces),

@@ -12,6 +12,7 @@ import { wakeForConfig } from '../activities/issue/wake.ts';
 import { createWorkspaceActivities } from '../activities/issue/workspace-activities.ts';
 import { createMergeActivities } from '../activities/merge-queue/activities.ts';
 import { createRepairActivities } from '../activities/merge-queue/repair/activities.ts';
+import { refusalNotice } from '../activities/network/network.ts';
 import { createReconcileActivities } from '../activities/reconcile/activities.ts';
 import { createSessionActivities } from '../activities/session/activities.ts';
 import { temporalTarget } from '../config/load.ts';
@@ -45,9 +46,11 @@ export async function startIssueWorkers(
 ): Promise<IssueWorkers> {
   const { config, redactor } = first;
   let services = first;
-  const host = await openHost(config, redactor, () => services.config);
+  const host = await openHost(config, redactor, {
+    latest: () => services.config,
+    onRefused: (name) => log.warn(refusalNotice([name])),
+  });
   await host.agents.endAllStrays();
-  if (host.isolation.warning !== null) log.warn(host.isolation.warning);
   await ensureSearchAttributes(client, Object.values(SEARCH));
   const installation = await joinInstallation(client, config.dataDir);
   let activities = await activitiesFor({ ...first, installation }, host, client);

@@ -1,5 +1,6 @@
-import { statSync } from 'node:fs';
-import { dirname, isAbsolute } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { BUBBLEWRAP_PROCESSES } from '../process/bubblewrap.ts';
 import type { Isolation } from '../process/confinement.ts';
 import { type ProcessEntry, processTable } from '../process/process-table.ts';
 import { isWithin, trace } from '../process/real-path.ts';
@@ -8,8 +9,6 @@ import { confinementOf } from './confinement.ts';
 import { MAX_REPLY_BYTES, type Provider, replyTooLong, type Turn, type TurnEnd } from './provider.ts';
 import { writeReplySchema } from './reply-schema.ts';
 
-/** One outside the sandbox, and one as its init. */
-const BUBBLEWRAP_PROCESSES = 2;
 /** What a shell exits with when it cannot find or run a program. */
 const CANNOT_RUN = [126, 127];
 const UNKNOWN_SPEND = { costUsd: null, inputTokens: null, outputTokens: null };
@@ -117,7 +116,15 @@ function programFiles({ command, dataDir }: CommandSettings, { request }: Turn):
   const liesIn = (path: string, folder: string): boolean => isWithin(trace(path).real, trace(folder).real);
   return command
     .filter((word) => isAbsolute(word) && isFile(word) && !liesIn(word, request.workspace.path))
-    .flatMap((file) => (liesIn(file, dataDir) ? [file] : [file, dirname(trace(file).real)]));
+    .flatMap((file) => (liesIn(file, dataDir) ? [file] : [file, ...packageAround(trace(file).real)]));
+}
+
+/** A script's folder, and where Node looks for its package's settings and dependencies. */
+function packageAround(script: string): string[] {
+  const paths = [dirname(script)];
+  for (let folder = dirname(dirname(script)); folder !== '/'; folder = dirname(folder))
+    paths.push(join(folder, 'package.json'), join(folder, 'node_modules'));
+  return paths.filter((path) => existsSync(path));
 }
 
 function isFile(path: string): boolean {

@@ -3,7 +3,7 @@ import type { Turn } from './provider.ts';
 
 /** What a local agent may touch. `ownFiles` are the provider's program and what it hands to it. */
 export function confinementOf(
-  { request, home, services }: Pick<Turn, 'request' | 'home' | 'services'>,
+  { request, home, services, network }: Pick<Turn, 'request' | 'home' | 'services' | 'network'>,
   ownFiles: readonly string[],
   ports: readonly OpenPort[] = [],
 ): Confinement {
@@ -16,8 +16,8 @@ export function confinementOf(
       ...workspace.gitDirs,
       ...(access === 'read' ? [workspace.path] : []),
     ],
-    network: true,
-    ports,
+    ...network,
+    ports: [...(network?.ports ?? []), ...ports],
   };
   return services?.reach(own) ?? own;
 }

@@ -1,6 +1,7 @@
 import type { ProviderName } from '../../config/agent.ts';
 import type { Service } from '../../config/services.ts';
 import type { Allowance, LossReason, Usage } from '../../workflows/shared/agent-turn.ts';
+import type { Network, OnRefused } from '../network/network.ts';
 import type { ProcessIdentity } from '../process/identity.ts';
 import type { RunningServices } from '../services/services.ts';
 import type { ModelApi } from './relay/apis.ts';
@@ -43,6 +44,9 @@ export interface TurnRequest {
   passEnv: readonly string[];
   /** More paths that the agent may write. */
   caches: readonly string[];
+  /** What a confined agent may reach besides the registries. */
+  hosts?: readonly string[];
+  onRefused?: OnRefused;
   /** They run beside a local agent that may write, afresh for each try. */
   services?: readonly Service[];
   /** Called only when something must be sent, and after any old process has been ended. */
@@ -91,6 +95,7 @@ export interface Turn {
   home: string;
   /** The allowlisted environment. A provider adds only its own variables. */
   env: Readonly<Record<string, string>>;
+  network: Network['access'];
   services?: RunningServices;
   relay: Relay;
   stallMs: number;

@@ -2,10 +2,9 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { ProviderName } from '../../config/agent.ts';
 import { messageOf, transient } from '../failures.ts';
-import type { Isolation } from '../process/confinement.ts';
+import { type NetworkHost, withNetwork } from '../network/network.ts';
 import { MARK_VARIABLE } from '../process/descendants.ts';
-import { childEnvironment, type Environment } from '../process/environment.ts';
-import type { Redactor } from '../secrets/redactor.ts';
+import { childEnvironment } from '../process/environment.ts';
 import { BrokenService, withServices } from '../services/services.ts';
 import type { Claim } from './claims.ts';
 import { confinementOf } from './confinement.ts';
@@ -21,11 +20,8 @@ import { openTranscript } from './transcript-writer.ts';
 import { transcriptPath } from './transcript.ts';
 import { type Ending, finishTurn } from './turn-result.ts';
 
-export interface TurnTools {
+export interface TurnTools extends NetworkHost {
   dataDir: string;
-  env: Environment;
-  isolation: Isolation;
-  redactor: Redactor;
   journal: Journal;
   providers: ReadonlyMap<string, Provider>;
   settings: {
@@ -46,6 +42,7 @@ interface Start {
   notes: readonly string[];
 }
 
+type Surroundings = Pick<Turn, 'folder' | 'home' | 'env' | 'network' | 'services' | 'signal'>;
 type Recorder = Omit<TurnObserver, 'alive'>;
 
 /** One try at a turn whose place is claimed. What it learns is on disk however it ends. */
@@ -67,13 +64,25 @@ export async function tryTurn(
   const set = { [MARK_VARIABLE]: claim.mark };
   const pass = request.passEnv.filter((name) => !MODEL_KEYS.includes(name));
   const env = childEnvironment({ source: tools.env, home, pass, set });
-  const services = request.access === 'write' && !traits.pushesBranch ? (request.services ?? []) : [];
   const start = { request, claim, before: thread, traits };
-  const alone = (notes: string[]): Promise<FinishedTurn> =>
-    takeTurn(tools, { ...start, notes }, { folder, home, env, signal });
+  const hosts = traits.pushesBranch ? null : (request.hosts ?? []);
+  return withNetwork(tools, { hosts, env, onRefused: request.onRefused }, (network) =>
+    besideServices(tools, start, { folder, home, env: network.env, network: network.access, signal }),
+  );
+}
+
+async function besideServices(
+  tools: TurnTools,
+  start: Omit<Start, 'notes'>,
+  bare: Surroundings,
+): Promise<FinishedTurn> {
+  const { request, traits } = start;
+  const { folder, env, signal } = bare;
+  const services = request.access === 'write' && !traits.pushesBranch ? (request.services ?? []) : [];
+  const alone = (notes: string[]): Promise<FinishedTurn> => takeTurn(tools, { ...start, notes }, bare);
   if (services.length === 0) return alone([]);
 
-  const confinement = confinementOf({ request, home }, []);
+  const confinement = confinementOf({ ...bare, request }, []);
   const beside = { services, cwd: request.workspace.path, env, confinement, stateDir: folder };
   try {
     // They come first, so that a turn whose services do not start has not begun.
@@ -83,7 +92,7 @@ export async function tryTurn(
         variables: Object.keys(running.variables).join(', '),
       };
       const notes = [await renderPrompt('services', view)];
-      const surroundings = { folder, home, env: { ...env, ...running.variables }, services: running, signal };
+      const surroundings = { ...bare, env: { ...env, ...running.variables }, services: running };
       return takeTurn(tools, { ...start, notes }, surroundings);
     });
   } catch (error) {
@@ -96,7 +105,7 @@ export async function tryTurn(
 async function takeTurn(
   tools: TurnTools,
   { request, claim, before, traits, notes }: Start,
-  surroundings: Pick<Turn, 'folder' | 'home' | 'env' | 'services' | 'signal'>,
+  surroundings: Surroundings,
 ): Promise<FinishedTurn> {
   const { journal, redactor, settings } = tools;
   const { key, threadId, task, subject } = request;

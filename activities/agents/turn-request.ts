@@ -8,13 +8,13 @@ import type { Occasion, TurnRequest } from './provider.ts';
 /** A turn as its workflow's activity describes it. */
 export interface TurnSpec extends Omit<
   TurnRequest,
-  'threadId' | 'resume' | 'passEnv' | 'caches' | 'services' | 'prompt'
+  'threadId' | 'resume' | 'passEnv' | 'caches' | 'hosts' | 'services' | 'prompt'
 > {
   /** Names the thread for good: its id is a hash of this. */
   thread: string;
   resume?: boolean;
-  /** The repo whose variables, caches and services the agent gets. */
-  repo?: Pick<RepoSettings, 'env' | 'caches' | 'services'>;
+  /** The repo whose variables, caches, hosts and services the agent gets. */
+  repo?: Pick<RepoSettings, 'env' | 'caches' | 'network' | 'services'>;
   /** The prompt's file in `prompts/`, and what fills it. */
   template: string;
   view: (occasion: Occasion) => Promise<object>;
@@ -31,6 +31,7 @@ export function turnRequest(
     resume,
     passEnv: [...config.agent.env, ...(repo?.env ?? [])],
     caches: repo?.caches ?? [],
+    hosts: [...config.agent.network, ...(repo?.network ?? [])],
     services: repo?.services,
     prompt: async (occasion) => redactor.redact(await renderPrompt(template, await view(occasion))),
   };

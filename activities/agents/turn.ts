@@ -1,5 +1,6 @@
 import { commandOf, type ProviderName } from '../../config/agent.ts';
 import type { TurnResult } from '../../workflows/shared/agent-turn.ts';
+import type { OnRefused } from '../network/network.ts';
 import type { Isolation } from '../process/confinement.ts';
 import type { Environment } from '../process/environment.ts';
 import { trace } from '../process/real-path.ts';
@@ -36,6 +37,7 @@ export interface AgentsSetup {
   /** Only the allowlist, the provider's own variables and a request's `passEnv` reach an agent. */
   env: Environment;
   settings: AgentSettings;
+  onRefused?: OnRefused;
 }
 
 export interface Agents {

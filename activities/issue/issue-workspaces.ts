@@ -15,6 +15,7 @@ import { endTrial } from '../workspace/trial.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { checkBase } from './base-run.ts';
 import { type IssueContext, repoSettings } from './context.ts';
+import { listingRefusals } from './refused-hosts.ts';
 
 /** An issue's workspace on this host, and its repo's commands. */
 export interface IssueWorkspaces {
@@ -45,16 +46,24 @@ export function cleanRunKey({ issue }: WorkspaceSpec, commit: string): string {
 }
 
 export function createIssueWorkspaces(
-  { config, github }: IssueContext,
+  context: IssueContext,
   { workspaces, agents, commands }: Host,
 ): IssueWorkspaces {
+  const { config, github } = context;
   const sourceOf = createRepoSources(github);
-  const commandsOf = async (
+  function withCommands<T>(
     spec: WorkspaceSpec,
-  ): Promise<Pick<CleanRun, 'source' | 'setup' | 'validate'>> => ({
-    source: await issueWorkspaces.source(spec),
-    ...repoCommands(repoSettings(config, spec.repo), config.waits.command),
-  });
+    use: (run: Pick<CleanRun, 'source' | 'setup' | 'validate'>) => Promise<T>,
+  ): Promise<T> {
+    const { setup, validate } = repoCommands(repoSettings(config, spec.repo), config.waits.command);
+    return listingRefusals(context, spec, async (onRefused) =>
+      use({
+        source: await issueWorkspaces.source(spec),
+        setup: { ...setup, onRefused },
+        validate: { ...validate, onRefused },
+      }),
+    );
+  }
 
   const issueWorkspaces: IssueWorkspaces = {
     async source(spec) {
@@ -107,24 +116,27 @@ export function createIssueWorkspaces(
 
     openAlone: async (spec) => issueWorkspaces.quiet(await issueWorkspaces.open(spec)),
 
-    setUp: async (spec, workspace, key) =>
-      commands.setup(
-        workspace,
-        { ...(await commandsOf(spec)), owner: spec.issue.id, key },
-        cancellationSignal(),
+    setUp: (spec, workspace, key) =>
+      withCommands(spec, (run) =>
+        commands.setup(workspace, { ...run, owner: spec.issue.id, key }, cancellationSignal()),
       ),
 
     async cleanRun(spec, commit, more) {
       const owner = spec.issue.id;
       const run = { id: `check ${owner}`, owner, commit, key: cleanRunKey(spec, commit), ...more };
-      return commands.cleanRun({ ...(await commandsOf(spec)), ...run }, cancellationSignal());
+      return withCommands(spec, (usual) => commands.cleanRun({ ...usual, ...run }, cancellationSignal()));
     },
 
-    async checkBase(spec, commit, again) {
-      const run = { ...(await commandsOf(spec)), commit };
-      if (run.setup.commands.length + run.validate.commands.length === 0) return null;
-      return checkBase({ dataDir: config.dataDir, commands }, run, again, cancellationSignal());
-    },
+    checkBase: (spec, commit, again) =>
+      withCommands(spec, async (run) => {
+        if (run.setup.commands.length + run.validate.commands.length === 0) return null;
+        return checkBase(
+          { dataDir: config.dataDir, commands },
+          { ...run, commit },
+          again,
+          cancellationSignal(),
+        );
+      }),
   };
   return issueWorkspaces;
 }

@@ -2,10 +2,12 @@ import { cancellationSignal } from '@temporalio/activity';
 import { chooseAgent, type Role } from '../../config/agent.ts';
 import type { IssueTurn, TurnOrder } from '../../workflows/issue/activities.ts';
 import type { MeteredResult } from '../../workflows/shared/ledger.ts';
+import { withBaseInstructions } from '../agents/base-instructions.ts';
 import { turnRequest } from '../agents/turn-request.ts';
 import type { TurnRequest } from '../agents/turn.ts';
 import type { MeteredHost } from '../budget/meter.ts';
 import { type Discussion, readDiscussion } from '../linear/comments.ts';
+import { changes } from '../workspace/changes.ts';
 import { discardChanges } from '../workspace/edits.ts';
 import { noteTurnEnd, noteTurnStart } from '../workspace/keep.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -16,6 +18,7 @@ import { allPoints } from './feedback.ts';
 import { readInstructions } from './instructions.ts';
 import { linearPoints } from './points.ts';
 import { withProgress } from './progress.ts';
+import { listingRefusals } from './refused-hosts.ts';
 import { withSessionProgress } from './session-progress.ts';
 import type { IssueWorkspaces } from './issue-workspaces.ts';
 import { uploadsFolder } from './uploads.ts';
@@ -35,12 +38,30 @@ export type RunTurn = (order: TurnOrder, kind: TurnKind) => Promise<IssueTurn>;
 /** Every agent turn of an issue passes through here. */
 export function createRunTurn(
   context: IssueContext,
-  { agents, meter, commands }: MeteredHost,
+  { agents, meter, commands, workspaces }: MeteredHost,
   issueWorkspaces: IssueWorkspaces,
 ): RunTurn {
   const { config, linear } = context;
 
   const cloud = createCloudBranch(context, issueWorkspaces);
+
+  async function asReviewer<T>(
+    spec: TurnOrder['spec'],
+    workspace: Workspace,
+    request: TurnRequest,
+    run: (request: TurnRequest) => Promise<T>,
+  ): Promise<T> {
+    const { base, head } = await changes(workspace);
+    // Housekeeping knows a left-over checkout by the start of this id.
+    const review = {
+      id: `check ${spec.issue.id} review`,
+      source: await issueWorkspaces.source(spec),
+      workspace,
+      base,
+      head,
+    };
+    return withBaseInstructions(workspaces, review, { request, signal: cancellationSignal() }, run);
+  }
 
   return async (order, kind) => {
     const { spec } = order;
@@ -93,10 +114,15 @@ export function createRunTurn(
     const sharesBranch = (await agents.traitsFor(request)).pushesBranch && !isRepair;
     if (sharesBranch && kind.role !== 'planner') await cloud.share(spec, workspace);
     const run = (asked: TurnRequest): Promise<MeteredResult> =>
-      meter.runTurn(asked, { signal, known: order.ledger });
+      listingRefusals(context, spec, (onRefused) =>
+        meter.runTurn({ ...asked, onRefused }, { signal, known: order.ledger }),
+      );
     if (writes) await noteTurnStart(workspace, order.key);
     try {
-      const turn = await runShown(context, order, request, run);
+      const shown = (asked: TurnRequest): Promise<MeteredResult> => runShown(context, order, asked, run);
+      const turn = await (kind.role === 'reviewer'
+        ? asReviewer(spec, workspace, request, shown)
+        : shown(request));
       const wishes = { allowSecretsIn: repo.allowSecretsIn, texts: () => peoplesTexts(context, order) };
       if (writes) await noteTurnEnd(workspace, (await agents.replyOf(order.key)) ?? '', wishes);
       if (sharesBranch && writes) await cloud.collect(spec, workspace);

@@ -1,8 +1,7 @@
 import { dirname, join } from 'node:path';
 import type { Config } from '../../config/load.ts';
-import type { Isolation } from '../process/confinement.ts';
 import { excerptOf } from '../validation/excerpt.ts';
-import { endStrayShell, openShell } from '../validation/shell.ts';
+import { endStrayShell, withShell } from '../validation/shell.ts';
 import { removeFolder } from '../workspace/folders.ts';
 import { typeOf } from './brief.ts';
 import type { Collected } from './files/collect.ts';
@@ -18,8 +17,8 @@ export function commandsOf(config: Config, spec: ArtifactSpec): string[] {
 }
 
 /** The commands that may run only if the user agrees. */
-export function needingConsent(plan: Plan, isolation: Isolation): string[] {
-  if (plan.written_by !== 'model' || isolation.kind !== 'none') return [];
+export function needingConsent(plan: Plan, isIsolated: boolean): string[] {
+  if (plan.written_by !== 'model' || isIsolated) return [];
   return [
     ...new Set(plan.tasks.flatMap((task) => task.artifact_specs.flatMap(({ verify }) => verify ?? []))),
   ];
@@ -59,6 +58,7 @@ export async function runVerifyCommands(
     passEnv: ['PAWL_ARTIFACT', 'PAWL_CONFIG_DIR'],
     caches: [],
     network: config.plans.verifyNetwork,
+    hosts: config.agent.network,
     timeoutMs: config.waits.command,
   };
   for (const { command, spec, ofType } of runs.values()) {
@@ -68,8 +68,10 @@ export async function runVerifyCommands(
       ...(workspace === null ? [] : [workspace]),
       ...(command === ofType ? [configDir] : []),
     ];
-    const shell = await openShell({ ...host, redactor, env }, { ...place, gitDirs }, settings, signal);
-    const { result, output } = await shell(command);
+    const site = { ...place, gitDirs };
+    const { result, output } = await withShell({ ...host, redactor, env }, site, settings, signal, (shell) =>
+      shell(command),
+    );
     if (result.outcome === 'passed') continue;
     const how = result.outcome === 'timed_out' ? 'timed out' : `exited with code ${result.exitCode}`;
     return `${spec.name} fails \`${result.command}\`, which ${how}.\n${excerptOf(output, EXCERPT_CHARS)}`.trim();

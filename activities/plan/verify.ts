@@ -34,7 +34,10 @@ export async function verify(running: RunningTask, attempt: number): Promise<Ver
   }
   if (!existsSync(running.work)) return { outcome: 'cleared' };
   // The command asked before it began, but isolation can be lost while a run is stopped.
-  if (!execution.trustPlan && needingConsent({ ...plan, tasks: [task] }, context.host.isolation).length > 0) {
+  if (
+    !execution.trustPlan &&
+    needingConsent({ ...plan, tasks: [task] }, context.host.isolation.kind !== 'none').length > 0
+  ) {
     const reason = 'A model wrote its `verify`, and there is no isolation. Run again with --trust-plan.';
     return { outcome: 'failed', reason };
   }

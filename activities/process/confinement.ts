@@ -5,27 +5,40 @@ export interface OpenPort {
   socket: string | null;
 }
 
-/** What one process may touch. Under isolation, all else is read-only or hidden. */
+export interface StandIn {
+  folder: string;
+  at: string;
+  /** The process still reads what `at` holds, and `folder` takes only its changes. */
+  overlay?: boolean;
+}
+
+/** What one process may touch. Under isolation it has nothing else but the system and the toolchain, to read. */
 export interface Confinement {
   writable: readonly string[];
-  /** Paths inside hidden folders that it must still read, such as git's directories. */
   readable: readonly string[];
-  /** Writable folders, each of which the process sees in the place of a readable one. */
-  standIns?: readonly { folder: string; at: string }[];
-  /** Without it the process has only a loopback of its own. */
-  network: boolean;
+  /** Writable folders, each of which the process sees in the place of another. Seatbelt makes that one read-only. */
+  standIns?: readonly StandIn[];
+  /** Its only ways out. Of two with one number, the later counts. */
   ports?: readonly OpenPort[];
+  /** For Seatbelt, which has no loopback of its own to give: the process may use all of the machine's. */
+  wholeLoopback?: boolean;
   /** It takes itself for the user `nobody`, with the same files as its own. PostgreSQL refuses to run as root. */
   asNobody?: boolean;
-  /** A program with its arguments, which runs first inside the confinement and starts the process. */
-  entry?: readonly string[];
 }
 
 export interface Isolation {
-  /** `none` when isolation is off, or `auto` found nothing to isolate with. */
-  readonly kind: 'bubblewrap' | 'none';
-  /** Why `auto` has no isolation, and what to install. Start-up prints it. */
-  readonly warning: string | null;
+  /** `none` only when a person has switched it off. */
+  readonly kind: 'bubblewrap' | 'seatbelt' | 'none';
   /** The command line that runs `argv` in `cwd` within the confinement. */
   confine(argv: readonly string[], cwd: string, confinement: Confinement): string[];
+}
+
+/** What all confinements on this machine have in common. */
+export interface HostView {
+  /** Real paths of folders that are never shown whole, such as the home. */
+  privateFolders: readonly string[];
+  /** The system, the toolchain and `agent.mounts`. */
+  shown(): readonly string[];
+  /** Files and folders that only a confinement's own paths reach into. */
+  hidden: readonly string[];
 }

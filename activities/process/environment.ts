@@ -6,7 +6,8 @@ import { trace } from './real-path.ts';
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 const GENERAL = /^(PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|USER|LOGNAME)$/;
-const PROXY = /^(https?|all|no)_proxy$/i;
+export const PROXY = /^(https?|all|no)_proxy$/i;
+export const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '::1'];
 const PAWLS_OWN = /^(LINEAR_.*|TEMPORAL_.*|GITHUB_APP_.*|GITHUB_TOKEN|GH_TOKEN|GITHUB_WEBHOOK_SECRET)$/i;
 
 const CERTIFICATES = [
@@ -31,6 +32,7 @@ const TOOLCHAIN_ROOTS: Readonly<Record<string, string | null>> = {
   ASDF_DATA_DIR: '.asdf',
   MISE_DATA_DIR: '.local/share/mise',
   ASDF_DIR: null,
+  CONDA_PREFIX: null,
   JAVA_HOME: null,
   GOROOT: null,
   DOTNET_ROOT: null,
@@ -60,6 +62,7 @@ export function childEnvironment({
   const all = {
     ...pick(source, (name) => GENERAL.test(name) || pass.includes(name)),
     ...networkVariables(source),
+    ...loopbackPastProxy(source),
     ...toolchainVariables(source),
     ...corepackVariables(source),
     HOME: home,
@@ -72,6 +75,15 @@ export function childEnvironment({
 /** What a program needs to get through a company's proxy. */
 export function networkVariables(source: Environment): Record<string, string> {
   return pick(source, (name) => PROXY.test(name) || CERTIFICATES.includes(name));
+}
+
+/** A company's proxy cannot reach what Pawl, or a repo's test, runs on this machine. */
+function loopbackPastProxy(source: Environment): Environment {
+  if (!Object.keys(source).some((name) => PROXY.test(name))) return {};
+  const given = source.no_proxy || source.NO_PROXY;
+  // Some programs take `*` only when it stands alone.
+  const names = given === '*' ? given : [...(given ? [given] : []), ...LOOPBACK_NAMES].join();
+  return { NO_PROXY: names, no_proxy: names };
 }
 
 /** The variables that name files or folders which a child must be able to read. */

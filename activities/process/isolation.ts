@@ -1,40 +1,46 @@
-import { existsSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import which from 'which';
 import { InputError } from '../../config/input-error.ts';
-import type { Isolation } from './confinement.ts';
+import { bubblewrap } from './bubblewrap.ts';
+import type { HostView, Isolation } from './confinement.ts';
 import type { Environment } from './environment.ts';
-import { type HostView, mountArguments, TEMPORARY_FOLDERS } from './mounts.ts';
+import { TEMPORARY_FOLDERS } from './mounts.ts';
+import { probe } from './probe.ts';
 import { trace } from './real-path.ts';
-import { runProcess } from './run-process.ts';
+import { seatbelt } from './seatbelt.ts';
+import { secretSettings, systemPaths } from './system.ts';
 import { toolchainPaths } from './toolchain.ts';
 
-/** A read-only mount does not stop a connection to a socket, such as Docker's or an SSH agent's. */
-const SOCKET_FOLDERS = ['/run', '/var/run'];
-const NOBODY = '65534';
+const SHARED_FOLDERS = ['/', '/etc', '/home', '/Users', '/opt', '/run', '/var', '/var/run'];
+
+const INSTALL = 'Install bubblewrap: `apt install bubblewrap` or `dnf install bubblewrap`.';
+const ALLOW_NAMESPACES =
+  'It must be allowed to create user namespaces. On Ubuntu 24.04 and later, give it an AppArmor profile with `userns`. ' +
+  'In a container, add `--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`. ' +
+  'docs/confinement.md shows both.';
+const USE_LINUX = 'Run Pawl in a Linux container or VM.';
+const OR_OFF =
+  'To let them read, write and reach all that you can, .env included, write `isolation: off` under `agent` in pawl.yaml.';
 
 export interface IsolationSettings {
+  /** `auto` and `required` are the same. */
   mode: 'auto' | 'required' | 'off';
   /** Files and folders that no confined process may read. They need not exist yet. */
   hidden: readonly string[];
+  /** More that every one may read. */
+  mounts?: () => readonly string[];
   /** Where HOME, PATH and the toolchain's roots are read from. The default is this process's own. */
   env?: Environment;
 }
 
-export async function createIsolation({
-  mode,
-  hidden,
-  env = process.env,
-}: IsolationSettings): Promise<Isolation> {
-  if (mode === 'off') return unconfined(null);
-  const found = await findBubblewrap(hidden, env);
-  if ('isolation' in found) return found.isolation;
-  if (mode === 'required') {
-    throw new InputError(`\`agent.isolation\` is \`required\`, but there is no isolation. ${found.fault}`);
-  }
-  return unconfined(
-    `Agents and commands run WITHOUT isolation: they can read and write all that this user can, .env included. ${found.fault}`,
-  );
+/** Unless it is switched off, it throws where it cannot show that confinement holds. */
+export async function createIsolation(settings: IsolationSettings): Promise<Isolation> {
+  if (settings.mode === 'off') return { kind: 'none', confine: (argv) => [...argv] };
+  const [isolation, name, fix] = await ofThisMachine(settings);
+  const fault = await probe(isolation);
+  if (fault === null) return isolation;
+  if (fault.kind === 'broken') throw refusal(`${name} does not work here (${fault.said}). ${fix}`);
+  throw refusal(`${name} let a test process reach ${fault.reached.join(', and ')}.`);
 }
 
 /** Whether this machine can confine a process. */
@@ -45,62 +51,25 @@ export function canIsolate(): Promise<boolean> {
   );
 }
 
-function unconfined(warning: string | null): Isolation {
-  return { kind: 'none', warning, confine: (argv) => [...argv] };
+async function ofThisMachine(settings: IsolationSettings): Promise<[Isolation, name: string, fix: string]> {
+  if (process.platform === 'darwin') return [await seatbelt(viewOf(settings)), 'Seatbelt', USE_LINUX];
+  if (process.platform !== 'linux') throw refusal(`That needs Linux or macOS. ${USE_LINUX}`);
+  const program = await which('bwrap', { path: (settings.env ?? process.env).PATH, nothrow: true });
+  if (program === null) throw refusal(INSTALL);
+  return [bubblewrap(program, viewOf(settings)), program, ALLOW_NAMESPACES];
 }
 
-async function findBubblewrap(
-  hidden: readonly string[],
-  env: Environment,
-): Promise<{ isolation: Isolation } | { fault: string }> {
-  if (process.platform !== 'linux') {
-    return { fault: 'It needs bubblewrap, which only Linux has: run Pawl in a Linux container or VM.' };
-  }
-  const program = await which('bwrap', { path: env.PATH, nothrow: true });
-  if (program === null) {
-    return { fault: 'Install bubblewrap: `apt install bubblewrap` or `dnf install bubblewrap`.' };
-  }
-
-  const privateFolders = [...TEMPORARY_FOLDERS, tmpdir(), ...SOCKET_FOLDERS, homedir(), env.HOME ?? '/']
-    .map((folder) => trace(folder).real)
-    .filter((folder) => folder !== '/' && existsSync(folder));
-  const toolchain = toolchainPaths(env, privateFolders);
-  const isolation = bubblewrap(program, { privateFolders, toolchain, hidden });
-
-  let complaint = '';
-  const { exitCode } = await runProcess({
-    argv: isolation.confine(['/bin/sh', '-c', ':'], '/', { writable: [], readable: [], network: false }),
-    cwd: '/',
-    env: {},
-    signal: new AbortController().signal,
-    timeoutMs: 30_000,
-    onOutput: (_stream, text) => (complaint += text),
-  });
-  if (exitCode === 0) return { isolation };
-  return {
-    fault:
-      `${program} does not work here (${complaint.trim() || 'it gave no reason'}). Let bubblewrap create user ` +
-      "namespaces: on Ubuntu with an AppArmor profile, in Docker through the container's security options.",
-  };
+function refusal(why: string): InputError {
+  return new InputError(`Pawl cannot confine agents and commands, so it runs none. ${why} ${OR_OFF}`);
 }
 
-function bubblewrap(program: string, view: HostView): Isolation {
+function viewOf({ hidden, mounts = () => [], env = process.env }: IsolationSettings): HostView {
+  const privateFolders = [...SHARED_FOLDERS, ...TEMPORARY_FOLDERS, tmpdir(), homedir(), env.HOME ?? '/'];
+  const system = systemPaths();
+  const usual = [...system, ...toolchainPaths(env, system)];
   return {
-    kind: 'bubblewrap',
-    warning: null,
-    confine: (argv, cwd, confinement) =>
-      [
-        // No --new-session: `runProcess` has left the terminal already, and must keep all in its group.
-        [program, '--unshare-all', '--die-with-parent', '--cap-drop', 'ALL'],
-        confinement.network ? ['--share-net'] : [],
-        confinement.asNobody ? ['--unshare-user', '--uid', NOBODY, '--gid', NOBODY] : [],
-        ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
-        mountArguments(view, confinement),
-        (confinement.standIns ?? []).flatMap(({ folder, at }) => ['--bind', folder, trace(at).real]),
-        // A socket's path may have only 107 bytes, which a TMPDIR deep in dataDir can use up.
-        ['--setenv', 'TMPDIR', '/tmp', '--chdir', cwd],
-        // Through the shell a missing program exits 127; bubblewrap itself would exit 1.
-        ['--', '/bin/sh', '-c', 'exec "$@"', 'sh', ...(confinement.entry ?? []), ...argv],
-      ].flat(),
+    privateFolders: privateFolders.map((folder) => trace(folder).real),
+    shown: () => [...usual, ...mounts()],
+    hidden: [...hidden, ...secretSettings()],
   };
 }

@@ -1,34 +1,27 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Confinement } from './confinement.ts';
+import type { Confinement, HostView, StandIn } from './confinement.ts';
 import { isWithin, type Link, targetOf, trace } from './real-path.ts';
 
 /** Every process gets empty ones of its own, which it may write. */
 export const TEMPORARY_FOLDERS: readonly string[] = ['/tmp', '/var/tmp'];
-
-export interface HostView {
-  /** Real paths of folders that are emptied, but for the toolchain. */
-  privateFolders: readonly string[];
-  toolchain: readonly string[];
-  /** Files and folders that only a confinement's own paths reach into. */
-  hidden: readonly string[];
-}
 
 type Access = 'read' | 'write' | 'empty' | 'masked';
 
 /** Real paths, each with the access that holds from there down. A bind by any other name could bypass a mask. */
 type Mounts = Map<string, Access>;
 
-/** Bubblewrap's arguments for the file system that one process sees, on top of a read-only root. */
+/** Bubblewrap's arguments for the file system that one process sees. Its root starts out empty. */
 export function mountArguments(view: HostView, confinement: Confinement): string[] {
   const hidden = view.hidden.map((path) => trace(path).real);
-  const mounts: Mounts = new Map(view.privateFolders.map((folder) => [folder, 'empty']));
+  const mounts: Mounts = new Map();
   const links: Link[] = [];
 
-  for (const { real, links: way } of view.toolchain.map(trace)) {
+  const shown = view.shown().map(trace);
+  for (const { real, links: way } of shown.toSorted((a, b) => a.real.length - b.real.length)) {
     if (hidden.some((path) => isWithin(real, path))) continue;
     links.push(...way);
-    if (!mounts.has(real) && accessAt(mounts, real) === 'empty') mounts.set(real, 'read');
+    if (!view.privateFolders.includes(real) && accessAt(mounts, real) === 'empty') mounts.set(real, 'read');
   }
   const grant = (path: string, access: Access): void => {
     const { real, links: way } = trace(path);
@@ -42,6 +35,10 @@ export function mountArguments(view: HostView, confinement: Confinement): string
     const gitFile = join(path, '.git');
     if (existsSync(gitFile) && targetOf(gitFile) === null) grant(gitFile, 'read');
   }
+  // A home can lie inside what is shown, as in /usr/home.
+  for (const folder of view.privateFolders.toSorted())
+    if (accessAt(mounts, folder) !== 'empty' && existsSync(folder)) mounts.set(folder, 'empty');
+  for (const folder of TEMPORARY_FOLDERS) mounts.set(folder, 'empty');
   for (const path of hidden) mounts.delete(path);
   for (const path of hidden.toSorted()) links.push(...hide(mounts, path, hidden));
 
@@ -53,10 +50,21 @@ export function mountArguments(view: HostView, confinement: Confinement): string
   return [
     ...ordered.flatMap(([path, access]) => mount(path, access)),
     ...[...lostLinks].flatMap(([path, target]) => ['--symlink', target, path]),
+    ...(confinement.standIns ?? []).flatMap(standIn),
     ...ordered
       .filter(([path, access]) => access === 'empty' && !TEMPORARY_FOLDERS.includes(path))
       .flatMap(([path]) => ['--remount-ro', path]),
+    '--remount-ro',
+    '/',
   ];
+}
+
+function standIn({ folder, at, overlay }: StandIn): string[] {
+  const { real } = trace(at);
+  if (!overlay) return ['--bind', folder, real];
+  // Each mount needs a work folder of its own, and services run beside commands.
+  const upper = trace(folder).real;
+  return ['--overlay-src', real, '--overlay', upper, mkdtempSync(`${upper}.work-`), real];
 }
 
 /** Returns the links that must be made again because their folder was emptied. */
@@ -70,7 +78,7 @@ function hide(mounts: Mounts, path: string, hidden: readonly string[]): Link[] {
   if (access === 'empty') return [];
   let folder = dirname(path);
   while (!existsSync(folder)) folder = dirname(folder);
-  if (access === 'write' || folder === '/') {
+  if (access === 'write') {
     if (stats !== undefined) mounts.set(path, 'masked');
     return [];
   }
@@ -88,7 +96,7 @@ function hide(mounts: Mounts, path: string, hidden: readonly string[]): Link[] {
 }
 
 function accessAt(mounts: Mounts, path: string): Access {
-  return mounts.get(path) ?? (path === '/' ? 'read' : accessAt(mounts, dirname(path)));
+  return mounts.get(path) ?? (path === '/' ? 'empty' : accessAt(mounts, dirname(path)));
 }
 
 function mount(path: string, access: Access): string[] {

@@ -1,23 +1,45 @@
 import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
 import type { AddressInfo, Server, Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import type { Isolation, OpenPort } from './confinement.ts';
+
+/** Above the ports that Linux hands out, and that repos like to use. */
+const PORTS = { proxy: 61_080, model: 61_081 };
+/** A socket's whole path may have only 103 bytes. */
+const LONGEST_TMPDIR = 70;
 
 export interface ListeningPort extends OpenPort {
   /** Stops the server, and cuts its connections. */
   close(): Promise<void>;
 }
 
-/** Starts a server of Pawl's for the confinements that list it in `ports`. */
-export async function openPort(_isolation: Pick<Isolation, 'kind'>, server: Server): Promise<ListeningPort> {
+/**
+ * Starts a server of Pawl's for the confinements that list it in `ports`. `wanted` is its port on a loopback of their
+ * own. On the machine's it gets a free one, which other users can reach too.
+ */
+export async function openPort(
+  isolation: Pick<Isolation, 'kind'>,
+  server: Server,
+  wanted: keyof typeof PORTS | number = 'model',
+): Promise<ListeningPort> {
   const connections = new Set<Socket>();
   server.on('connection', (socket) => connections.add(socket.on('close', () => connections.delete(socket))));
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return {
-    port: (server.address() as AddressInfo).port,
-    socket: null,
-    async close() {
-      server.close();
-      for (const socket of connections) socket.destroy();
-    },
-  };
+  const folder = isolation.kind === 'bubblewrap' ? await socketFolder() : null;
+  const socket = folder && join(folder, 'socket');
+  async function close(): Promise<void> {
+    server.close();
+    for (const connection of connections) connection.destroy();
+    if (folder) await rm(folder, { recursive: true, force: true });
+  }
+  const address = socket ? { path: socket } : { host: '127.0.0.1', port: 0 };
+  await once(server.listen({ ...address, backlog: 4_096 }), 'listening');
+  if (socket) return { port: typeof wanted === 'number' ? wanted : PORTS[wanted], socket, close };
+  return { port: (server.address() as AddressInfo).port, socket, close };
+}
+
+/** Only this user can enter it. */
+export function socketFolder(): Promise<string> {
+  return mkdtemp(join(Buffer.byteLength(tmpdir()) > LONGEST_TMPDIR ? '/tmp' : tmpdir(), 'pawl-port-'));
 }

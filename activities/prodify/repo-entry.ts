@@ -5,7 +5,7 @@ import type { Allowances } from '../workspace/push-guard.ts';
 
 type Entry = Pick<
   RepoSettings,
-  'setup' | 'validate' | 'services' | 'validateNetwork' | 'env' | 'setupEnv' | 'caches'
+  'setup' | 'validate' | 'services' | 'network' | 'validateNetwork' | 'env' | 'setupEnv' | 'caches'
 > &
   Allowances;
 
@@ -13,6 +13,7 @@ const NONE: Entry = {
   setup: [],
   validate: [],
   services: [],
+  network: [],
   validateNetwork: false,
   env: [],
   setupEnv: [],

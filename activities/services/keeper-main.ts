@@ -1,4 +1,4 @@
-// The process that keeps one run's services. It is confined with them, and so imports only from its own folder.
+// The process that keeps one run's services. It is confined with them, and so sees only its own folder and `process/`.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync, mkdirSync, rmSync } from 'node:fs';
@@ -6,8 +6,8 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { forward, socketName } from '../process/forward.ts';
 import type { KeeperOrder, KeeperReport, Program } from './order.ts';
-import { relay, socketFor } from './relay.ts';
 
 const NOBODY = 65_534;
 const KEPT_CHARS = 20_000;
@@ -27,6 +27,7 @@ process.stdout.on('error', () => void stop());
 setInterval(() => process.stdout.write('\n'), HEARTBEAT_MS);
 
 mkdirSync(order.folder, { mode: 0o711 });
+// A socket's whole path may have only 107 bytes.
 if (order.sockets !== null) process.chdir(order.sockets);
 if (await startAll()) report('ready');
 
@@ -35,7 +36,7 @@ async function startAll(): Promise<boolean> {
     if (isStopping || !(await start(program))) return false;
     const { port } = program;
     if (order.sockets !== null)
-      await relay({ path: socketFor(port) }, { host: 'localhost', port, autoSelectFamily: true });
+      await forward({ path: `./${socketName(port)}` }, { host: 'localhost', port, autoSelectFamily: true });
   }
   return true;
 }

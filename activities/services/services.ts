@@ -9,8 +9,10 @@ import { z } from 'zod';
 import { packageRoot } from '../../config/package-root.ts';
 import { type Service, usualPort } from '../../config/services.ts';
 import { permanent, transient } from '../failures.ts';
+import { SCRIPT_FILES } from '../process/bubblewrap.ts';
 import type { Confinement, Isolation } from '../process/confinement.ts';
 import { endMarked, MARK_VARIABLE } from '../process/descendants.ts';
+import { socketName } from '../process/forward.ts';
 import type { ProcessIdentity } from '../process/identity.ts';
 import { runProcess } from '../process/run-process.ts';
 import type { Redactor } from '../secrets/redactor.ts';
@@ -18,7 +20,6 @@ import type { KeeperOrder, KeeperReport, Program, ServiceFault } from './order.t
 import { prepare } from './programs.ts';
 
 const SCRIPTS = join(packageRoot, 'dist', 'activities', 'services');
-const OWN_FILES = [SCRIPTS, join(packageRoot, 'package.json')];
 const OUTPUT_CHARS = 2_000;
 const PORT_TRIES = 3;
 
@@ -70,24 +71,28 @@ export async function withServices<T>(
   work: (services: RunningServices) => Promise<T>,
 ): Promise<T> {
   const { isolation } = host;
-  const { services, confinement } = request;
+  const { services } = request;
   if (services.length === 0)
     return work({ variables: {}, passwords: [], reach: (own) => own, assertRunning() {} });
   // Each process then has a loopback of its own, and only a socket in a folder leads from one to another.
-  const isPrivate = isolation.kind !== 'none' && !confinement.network;
+  const isPrivate = isolation.kind === 'bubblewrap';
   const sockets = isPrivate ? join(request.stateDir, 'service-sockets') : null;
   for (let tries = 1; ; tries++) {
     const { programs, variables, passwords } = await prepareAll(request, isPrivate);
-    // Under isolation, that is the keeper's own /tmp.
+    // Under bubblewrap, that is the keeper's own /tmp.
     const order = { folder: `/tmp/pawl-services-${randomUUID()}`, sockets, programs };
     const keeper = await startKeeper(host, request, order, signal);
     try {
       const first = await keeper.firstReport;
       if (first === 'ready') {
+        const ports = programs.map(({ port }) => ({
+          port,
+          socket: sockets && join(sockets, socketName(port)),
+        }));
         return await work({
           variables,
           passwords,
-          reach: (own) => (sockets === null ? own : bridged(own, sockets, programs)),
+          reach: (own) => ({ ...own, ports: [...(own.ports ?? []), ...ports] }),
           assertRunning() {
             const [fault] = keeper.faults;
             if (fault) throw failure(host, services, fault, `${fault.exit} while it was in use`);
@@ -107,15 +112,6 @@ export async function withServices<T>(
       await keeper.stop();
     }
   }
-}
-
-function bridged(own: Confinement, sockets: string, programs: readonly Program[]): Confinement {
-  const ports = programs.map(({ port }) => port).join();
-  return {
-    ...own,
-    readable: [...own.readable, ...OWN_FILES, sockets],
-    entry: [process.execPath, join(SCRIPTS, 'bridge-main.js'), sockets, ports, ...(own.entry ?? [])],
-  };
 }
 
 /** On the machine's own network a service gets a free port, and a password that keeps other runs out. */
@@ -170,9 +166,11 @@ async function startKeeper(
   const reported = new Promise<KeeperReport>((resolve) => (announce = resolve));
   const ended = runProcess({
     argv: isolation.confine([process.execPath, join(SCRIPTS, 'keeper-main.js')], cwd, {
-      writable: [...confinement.writable, ...sockets],
-      readable: [...confinement.readable, ...OWN_FILES],
-      network: confinement.network,
+      ...confinement,
+      writable: [...confinement.writable, ...(order.sockets === null ? [order.folder] : sockets)],
+      readable: [...confinement.readable, SCRIPTS, ...SCRIPT_FILES],
+      // A service takes its port, even one that the config leads to the machine's loopback.
+      ports: [...(confinement.ports ?? []), ...order.programs.map(({ port }) => ({ port, socket: null }))],
       asNobody: true,
     }),
     cwd,
@@ -204,9 +202,9 @@ async function startKeeper(
     async stop() {
       stopping.abort();
       await gone;
-      // With no isolation, a service that made itself a daemon has left the keeper's group.
+      // Outside bubblewrap, a service that made itself a daemon has left the keeper's group.
       const mark = order.programs[0]?.env[MARK_VARIABLE];
-      if (isolation.kind === 'none' && identity && mark) await endMarked(mark, identity);
+      if (isolation.kind !== 'bubblewrap' && identity && mark) await endMarked(mark, identity);
       await Promise.all([order.folder, ...sockets].map(remove));
     },
   };

@@ -3,19 +3,27 @@ import type { CleanRun } from './commands.ts';
 
 type Settings = Pick<
   RepoSettings,
-  'setup' | 'validate' | 'services' | 'env' | 'setupEnv' | 'caches' | 'validateNetwork'
+  'setup' | 'validate' | 'services' | 'env' | 'setupEnv' | 'caches' | 'network' | 'validateNetwork'
 >;
 
 export function repoCommands(repo: Settings, timeoutMs: number): Pick<CleanRun, 'setup' | 'validate'> {
   const { env, setupEnv, caches, services } = repo;
   return {
-    setup: { commands: repo.setup, passEnv: [...env, ...setupEnv], caches, network: true, timeoutMs },
+    setup: {
+      commands: repo.setup,
+      passEnv: [...env, ...setupEnv],
+      caches,
+      network: true,
+      hosts: repo.network,
+      timeoutMs,
+    },
     validate: {
       commands: repo.validate,
       passEnv: env,
       caches,
       services,
       network: repo.validateNetwork,
+      hosts: repo.network,
       timeoutMs,
     },
   };

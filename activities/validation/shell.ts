@@ -3,12 +3,12 @@ import { dirname, join, relative } from 'node:path';
 import type { Service } from '../../config/services.ts';
 import { errorCode } from '../../config/text-file.ts';
 import type { CommandResult } from '../../workflows/shared/validation.ts';
-import type { Confinement, Isolation } from '../process/confinement.ts';
+import { type NetworkHost, type NetworkRequest, refusalNotice, withNetwork } from '../network/network.ts';
+import type { Confinement } from '../process/confinement.ts';
 import { childEnvironment, type Environment } from '../process/environment.ts';
 import { isWithin, trace } from '../process/real-path.ts';
 import { endRecorded, runRecorded } from '../process/recorded-process.ts';
 import type { ProcessResult } from '../process/run-process.ts';
-import type { Redactor } from '../secrets/redactor.ts';
 import { withServices } from '../services/services.ts';
 import { sha256 } from '../storage/stable-id.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -19,22 +19,20 @@ import { failedTestIn, isPassedTest } from './test-report.ts';
 const LAUNCHER = 'read -r _ && exec /bin/sh -c "$1" </dev/null 2>&1';
 const NOT_FOUND = 127;
 
-export interface ShellHost {
-  isolation: Isolation;
-  redactor: Redactor;
-  env: Environment;
-}
+export type ShellHost = NetworkHost;
 
 export type ShellSite = Pick<Workspace, 'path' | 'gitDirs' | 'stateDir'>;
 
-export interface ShellSettings {
+export interface ShellSettings extends Pick<NetworkRequest, 'onRefused' | 'intercept'> {
   /** Variables to pass on, besides the usual ones. */
   passEnv: readonly string[];
-  /** Variables to set. They win over all others. */
+  /** Variables to set. They win over all but the proxy's. */
   env?: Environment;
   /** Absolute paths of folders outside the workspace that commands may write. */
   caches: readonly string[];
+  /** Whether commands get Pawl's proxy, to the registries and `hosts`. */
   network: boolean;
+  hosts?: readonly string[];
   services?: readonly Service[];
   standIns?: Confinement['standIns'];
   /** For each run of each command. */
@@ -59,60 +57,63 @@ const NOISE = [
   /\b\d+ (passing|passed|examples|tests|runs|assertions|files)\b/g,
 ];
 
-export function openShell(
-  host: ShellHost,
-  workspace: ShellSite,
-  settings: Omit<ShellSettings, 'services'>,
-  signal: AbortSignal,
-): Promise<Shell> {
-  return withShell(host, workspace, settings, signal, async (shell) => shell);
-}
-
 /** All commands of the work see the same services. One that does not start, or ends under a command, throws. */
 export async function withShell<T>(
   host: ShellHost,
   workspace: ShellSite,
-  { passEnv, env: set, caches, network, services = [], standIns, timeoutMs }: ShellSettings,
+  settings: ShellSettings,
   signal: AbortSignal,
   work: (shell: Shell) => Promise<T>,
 ): Promise<T> {
+  const { passEnv, caches, hosts = [], services = [], standIns, intercept, timeoutMs } = settings;
   const { isolation, redactor, env: source } = host;
+  const { path: cwd, stateDir } = workspace;
   const home = shellHome(workspace);
-  const env = childEnvironment({ source, home, pass: passEnv, set: { CI: 'true', ...set } });
+  const usual = childEnvironment({ source, home, pass: passEnv, set: { CI: 'true', ...settings.env } });
   for (const cache of caches) await provideCache(cache, source.HOME, home);
-  const confinement = {
-    writable: [workspace.path, home, ...caches],
-    readable: workspace.gitDirs,
-    standIns,
-    network,
-  };
-  const ownFolders = [workspace.path, home].flatMap((folder) => [folder, trace(folder).real]);
-  const request = { services, cwd: workspace.path, env, confinement, stateDir: workspace.stateDir };
+  const ownFolders = [cwd, home].flatMap((folder) => [folder, trace(folder).real]);
+  const refused: string[] = [];
+  function onRefused(name: string): void {
+    refused.push(name);
+    settings.onRefused?.(name);
+  }
 
-  return withServices(host, request, signal, (running) =>
-    work(async (command) => {
-      const collected = collectOutput(redactor);
-      const ended = await runRecorded(processFileOf(workspace), {
-        argv: isolation.confine(
-          ['/bin/sh', '-c', LAUNCHER, 'sh', command],
-          workspace.path,
-          running.reach(confinement),
-        ),
-        cwd: workspace.path,
-        env: { ...env, ...running.variables },
-        input: '\n',
-        signal,
-        timeoutMs,
-        onOutput: (_stream, text) => collected.write(text),
-      });
-      const { exitCode, durationMs } = ended;
-      const result = { command: redactor.redact(command), outcome: outcomeOf(ended), exitCode, durationMs };
-      if (result.outcome !== 'passed') running.assertRunning();
-      const output = collected.text();
-      const own = [...ownFolders, ...running.passwords];
-      return { result, output, signature: () => signatureOf(result, output, own) };
-    }),
-  );
+  const wanted = { hosts: settings.network ? hosts : null, env: usual, onRefused, intercept };
+  return withNetwork(host, wanted, ({ env, access }) => {
+    const confinement = {
+      writable: [cwd, home, ...caches],
+      readable: workspace.gitDirs,
+      standIns,
+      ...access,
+    };
+    return withServices(host, { services, cwd, env, confinement, stateDir }, signal, (running) =>
+      work(async (command) => {
+        const collected = collectOutput(redactor);
+        const ended = await runRecorded(processFileOf(workspace), {
+          argv: isolation.confine(
+            ['/bin/sh', '-c', LAUNCHER, 'sh', command],
+            cwd,
+            running.reach(confinement),
+          ),
+          cwd,
+          env: { ...env, ...running.variables },
+          input: '\n',
+          signal,
+          timeoutMs,
+          onOutput: (_stream, text) => collected.write(text),
+        });
+        const { exitCode, durationMs } = ended;
+        const result = { command: redactor.redact(command), outcome: outcomeOf(ended), exitCode, durationMs };
+        if (result.outcome !== 'passed') {
+          running.assertRunning();
+          if (refused.length > 0) collected.write(`\nError: ${refusalNotice(refused)}\n`);
+        }
+        const output = collected.text();
+        const own = [...ownFolders, ...running.passwords];
+        return { result, output, signature: () => signatureOf(result, output, own) };
+      }),
+    );
+  });
 }
 
 /** The scratch HOME of the workspace's commands, which they may write. */

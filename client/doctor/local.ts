@@ -60,11 +60,8 @@ async function git({ env }: Config): Promise<Verdict> {
 async function isolation({ agent, envFile, dataDir, env }: Config): Promise<Verdict> {
   const exposed = 'Agents and commands can read and write all that you can, .env included.';
   if (agent.isolation === 'off') return warn(`It is off. ${exposed}`, 'Set agent.isolation to auto.');
-  // As if it were required, so that the error tells what is missing.
-  const fault = await createIsolation({ mode: 'required', hidden: [envFile, dataDir], env }).then(
-    () => null,
+  return createIsolation({ mode: agent.isolation, hidden: [envFile, dataDir], env }).then(
+    ({ kind }) => ok(`${kind === 'seatbelt' ? 'Seatbelt' : kind} confines agents and commands.`),
     failureOf,
   );
-  if (fault === null) return ok('bubblewrap confines agents and commands.');
-  return agent.isolation === 'required' ? fault : warn(`There is none. ${exposed}`, fault.fix ?? '');
 }

@@ -2,7 +2,6 @@ import { isOutdated } from '../../activities/plan/prepare.ts';
 import { resultOf } from '../../activities/plan/report.ts';
 import { openPlanStore } from '../../activities/plan/store.ts';
 import { needingConsent } from '../../activities/plan/verify-commands.ts';
-import { createIsolation } from '../../activities/process/isolation.ts';
 import { removeFolder } from '../../activities/workspace/folders.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
@@ -48,8 +47,7 @@ export async function runPlan(
 ): Promise<PlanResult> {
   const { plan, runId, workspace } = admitted;
   const { maxConcurrency = config.agent.concurrency, force = false, keepWorkspace = false } = options;
-  const isolation = await createIsolation({ mode: config.agent.isolation, hidden: [] });
-  const commands = needingConsent(plan, isolation);
+  const commands = needingConsent(plan, config.agent.isolation !== 'off');
   if (!options.trustPlan) await requireConsent(commands, options.ask);
 
   const store = openPlanStore(config.dataDir, runId);

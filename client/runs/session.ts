@@ -4,6 +4,7 @@ import { joinBrake } from '../../activities/budget/brake.ts';
 import { meterHost } from '../../activities/budget/meter.ts';
 import { openHost } from '../../activities/host.ts';
 import { removeOldLogs } from '../../activities/housekeeping/old-logs.ts';
+import { refusalNotice } from '../../activities/network/network.ts';
 import { knownSecrets } from '../../activities/secrets/known-secrets.ts';
 import { createRedactor } from '../../activities/secrets/redactor.ts';
 import { type Config, temporalTarget } from '../../config/load.ts';
@@ -30,9 +31,8 @@ export interface Session {
 export async function withSession<T>(setup: SessionSetup, use: (session: Session) => Promise<T>): Promise<T> {
   const { config, onNotice } = setup;
   const redactor = createRedactor(knownSecrets(config));
-  const host = await openHost(config, redactor);
+  const host = await openHost(config, redactor, { onRefused: (name) => onNotice(refusalNotice([name])) });
   await removeOldLogs(config.dataDir, config.retention.transcriptDays);
-  if (host.isolation.warning !== null) onNotice(`Warning: ${host.isolation.warning}`);
 
   const background = host.commands.workInBackground();
   const undo: (() => Promise<unknown>)[] = [() => background.stop()];

@@ -2,6 +2,8 @@ import { createHmac, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { findRunningTemporal } from '../../workers/temporal/running.ts';
+import { GET, listeners } from '../activities/network/listener.ts';
 import { describeIsolated } from '../activities/process/bubblewrap.ts';
 import { ownFile, PLAN } from './team-issue.ts';
 import { VALIDATE } from './commands.ts';
@@ -71,6 +73,29 @@ test.concurrent('planted secrets appear in no comment, pull request, commit, log
 });
 
 describeIsolated('under isolation', () => {
+  const listen = listeners();
+
+  test("an agent cannot reach Pawl's Temporal, and the hosts that it is refused are listed once", async () => {
+    const other = await listen({ host: '127.0.0.2' });
+    const temporal = (await findRunningTemporal(team.dataDir))!.address;
+    const codes: number[] = [];
+    const build = async (turn) => {
+      for (const how of [temporal, `--noproxy '' ${temporal}`, other.host])
+        codes.push((await turn.shell(`${GET} ${how}`)).code);
+      await ownFile(turn, turn.index === 0 ? 'BROKEN' : 'clean');
+      return 'Done.';
+    };
+    const issue = await team.issue({ status: 'Ready for Build', agent: { build } });
+    await issue.reaches('PM Review');
+
+    // curl's codes for no connection, and for the proxy's refusal.
+    expect(codes).toEqual([7, 22, 22, 7, 22, 22]);
+    expect(other.seen.connections).toBe(0);
+    expect((await issue.comments()).filter((body) => body.includes('Hosts refused'))).toEqual([
+      expect.stringContaining(`network: ['${temporal}', '${other.host}']`),
+    ]);
+  });
+
   test.concurrent(
     'neither the agent nor `validate` can read .env or write outside the workspace',
     async () => {

@@ -260,13 +260,7 @@ const CASES: [Check, 'fail' | 'warn', RegExp, (p: Patient) => unknown][] = [
   [
     'isolation',
     'fail',
-    /no isolation.*bubblewrap/,
-    (p) => ([p.config.agent.isolation, p.env.PATH] = ['required', p.dir]),
-  ],
-  [
-    'isolation',
-    'warn',
-    /There is none.*bubblewrap/,
+    /cannot confine.*bubblewrap/,
     (p) => ([p.config.agent.isolation, p.env.PATH] = ['auto', p.dir]),
   ],
   [

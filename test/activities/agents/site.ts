@@ -13,7 +13,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readTranscript, type TranscriptEvent } from '../../../activities/agents/transcript.ts';
 import { type AgentSettings, createAgents, type TurnRequest } from '../../../activities/agents/turn.ts';
-import { createIsolation } from '../../../activities/process/isolation.ts';
+import { canIsolate, createIsolation } from '../../../activities/process/isolation.ts';
 import { createRedactor } from '../../../activities/secrets/redactor.ts';
 import { stableUuid } from '../../../activities/storage/stable-id.ts';
 import { type CursorStandIn, startCursor } from '../../../sandbox/cursor/index.ts';
@@ -60,7 +60,7 @@ afterEach(async () => {
   for (const cleanup of cleanups.splice(0).toReversed()) await cleanup();
 });
 
-export const isolationHere = (await createIsolation({ mode: 'auto', hidden: [] })).kind !== 'none';
+export const isolationHere = await canIsolate();
 export const isolatedTest = isolationHere || process.env.CI === 'true' ? test : test.skip;
 
 interface SiteOptions {

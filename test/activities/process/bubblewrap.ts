@@ -1,6 +1,7 @@
-import { createIsolation } from '../../../activities/process/isolation.ts';
-
-const { kind } = await createIsolation({ mode: 'auto', hidden: [] });
+import { canIsolate } from '../../../activities/process/isolation.ts';
 
 /** A laptop may lack bubblewrap. CI must have it. */
-export const describeIsolated = kind === 'bubblewrap' || process.env.CI === 'true' ? describe : describe.skip;
+export const describeIsolated =
+  process.env.CI === 'true' || (process.platform === 'linux' && (await canIsolate()))
+    ? describe
+    : describe.skip;

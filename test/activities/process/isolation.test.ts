@@ -1,18 +1,23 @@
-import { chmodSync, mkdirSync, renameSync, symlinkSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { chmodSync, mkdirSync, realpathSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { createIsolation } from '../../../activities/process/isolation.ts';
 import { runProcess } from '../../../activities/process/run-process.ts';
+import { seatbelt } from '../../../activities/process/seatbelt.ts';
 import { InputError } from '../../../config/input-error.ts';
 import { read, scratchFolder, signal, write } from '../workspace/project.ts';
 import { describeIsolated } from './bubblewrap.ts';
 
-async function confined(script, { root, env, hidden, readable = [] as string[], onceRunning = () => {} }) {
-  const isolation = await createIsolation({ mode: 'required', hidden, env });
+async function confined(
+  script,
+  { root, env, hidden, readable = [] as string[], mounts = [] as string[], onceRunning = () => {} },
+) {
+  const isolation = await createIsolation({ mode: 'required', hidden, env, mounts: () => mounts });
   const work = join(root, 'work');
   mkdirSync(work, { recursive: true });
   let output = '';
   await runProcess({
-    argv: isolation.confine(['sh', '-c', script], work, { writable: [work], readable, network: false }),
+    argv: isolation.confine(['sh', '-c', script], work, { writable: [work], readable }),
     cwd: work,
     env,
     signal,
@@ -25,19 +30,56 @@ async function confined(script, { root, env, hidden, readable = [] as string[], 
   return output.trim().split('\n');
 }
 
-test('without a working bubblewrap, `required` refuses and `auto` warns', async () => {
+const linuxTest = process.platform === 'linux' ? test : test.skip;
+
+linuxTest.each([
+  ['is missing', null, /apt install bubblewrap.*isolation: off/],
+  [
+    'may not make namespaces',
+    'echo "uid map: Permission denied" >&2; exit 1',
+    /uid map.*AppArmor.*container.*isolation: off/,
+  ],
+  ['runs nothing', 'exit 0', /does not work here/],
+  [
+    'confines nothing',
+    'until [ "$2" = -e ]; do shift; done; exec "$@"',
+    /reach a port on the machine's loopback, and a unix socket, and a file/,
+  ],
+])('`auto` refuses a bubblewrap that %s, and `off` needs none', async (_fault, script, message) => {
   const env = { PATH: scratchFolder() };
-  await expect(createIsolation({ mode: 'required', hidden: [], env })).rejects.toThrow(InputError);
-  write(env.PATH, { bwrap: '#!/bin/sh\nexit 1' });
-  chmodSync(join(env.PATH, 'bwrap'), 0o755);
-  expect(await createIsolation({ mode: 'auto', hidden: [], env })).toMatchObject({
-    kind: 'none',
-    warning: expect.stringMatching(/WITHOUT isolation.*bubblewrap/),
+  if (script !== null) {
+    write(env.PATH, { bwrap: `#!/bin/sh\n${script}` });
+    chmodSync(join(env.PATH, 'bwrap'), 0o755);
+  }
+  const refusal = await createIsolation({ mode: 'auto', hidden: [], env }).catch((error) => error);
+  expect(refusal).toBeInstanceOf(InputError);
+  expect(refusal.message).toMatch(message);
+  expect((await createIsolation({ mode: 'off', hidden: [], env })).kind).toBe('none');
+});
+
+test("Seatbelt's profile opens the confinement's own paths and ports, and the command line keeps its words", async () => {
+  const root = realpathSync(scratchFolder());
+  const [work, data] = [join(root, "data/it's"), join(root, 'data')];
+  const isolation = await seatbelt({ privateFolders: [root], shown: () => ['/usr', root], hidden: [data] });
+  const ports = [1111, 2222, 3333].map((port) => ({ port, socket: null }));
+  const argv = ['printf', '%s|', 'a b', '$HOME', "'"];
+  const [shell, ...words] = isolation.confine(argv, work, { writable: [work], readable: [], ports });
+
+  // Only macOS has the real one. This prints the profile, and runs the rest.
+  write(root, { 'sandbox-exec': '#!/bin/sh\nprintf %s "$2" >&2; shift 2; exec "$@"' });
+  chmodSync(join(root, 'sandbox-exec'), 0o755);
+  const args = words.map((word) => word.replace('/usr/bin/sandbox-exec', join(root, 'sandbox-exec')));
+  const { stdout, stderr: profile } = spawnSync(shell!, args, {
+    env: { PATH: '/usr/bin:/bin' },
+    encoding: 'utf8',
   });
-  expect(await createIsolation({ mode: 'off', hidden: [], env })).toMatchObject({
-    kind: 'none',
-    warning: null,
-  });
+  expect(stdout).toBe("a b|$HOME|'|");
+  expect(profile.match(/(?<=network-outbound \(remote ip ")[^"]+/g)).toEqual(
+    ports.map(({ port }) => `localhost:${port}`),
+  );
+  expect(profile).toMatch(/\(deny file-read\*\s+\(subpath "\/"\)/);
+  expect(profile).toContain(`(subpath "${work}")`);
+  expect(profile).not.toContain(`(subpath "${root}")`);
 });
 
 describeIsolated('under bubblewrap', () => {
@@ -49,6 +91,9 @@ describeIsolated('under bubblewrap', () => {
       '.nvm/versions/node/v1/bin/two': 'cat "$HOME/.nvm/versions/node/v1/share/name"',
       '.local/share/pipx/x/bin/three': 'echo pipx',
       'bin/four': 'echo own',
+      'miniconda/condabin/five': 'cat "$HOME/miniconda/conda-meta/name"',
+      '.sdkman/candidates/ant/1/bin/six': 'cat "$HOME/.sdkman/candidates/ant/1/etc/name"',
+      '.pyenv/shims/seven': 'cat "$HOME/.pyenv/versions/3/name"',
     };
     for (const [path, script] of Object.entries(tools)) {
       write(home, { [path]: `#!/bin/sh\n${script}` });
@@ -57,18 +102,41 @@ describeIsolated('under bubblewrap', () => {
     const keys = ['.ssh/id', '.cargo/credentials.toml', '.local/share/keyring', 'bin/.env', 'bin/data/db'];
     write(home, Object.fromEntries(keys.map((path) => [path, 'key\n'])));
     write(home, { '.nvm/versions/node/v1/share/name': 'nvm\n', '.nvm/versions/node/v1/include/node/x': '' });
+    write(home, {
+      'miniconda/conda-meta/name': 'conda\n',
+      '.sdkman/candidates/ant/1/etc/name': 'sdkman\n',
+      '.pyenv/versions/3/name': 'pyenv\n',
+    });
     symlinkSync('versions/node/v1', join(home, '.nvm/current'));
     mkdirSync(join(home, '.local/bin'));
     symlinkSync('../share/pipx/x/bin/three', join(home, '.local/bin/three'));
-    const folders = ['.cargo/bin', '.nvm/current/bin', '.local/bin', 'bin', 'bin/data'];
+    const folders = [
+      '.cargo/bin',
+      '.nvm/current/bin',
+      '.local/bin',
+      'bin',
+      'bin/data',
+      'miniconda/condabin',
+      '.sdkman/candidates/ant/1/bin',
+      '.pyenv/shims',
+    ];
     const env = {
       HOME: home,
       PATH: [...folders.map((path) => join(home, path)), process.env.PATH].join(':'),
     };
 
     const hidden = [join(home, 'bin/.env'), join(home, 'bin/data')];
-    const script = `one; two; three; four; cd; cat ${keys.join(' ')}; touch x && echo wrote`;
-    expect(await confined(script, { root, env, hidden })).toEqual(['cargo', 'nvm', 'pipx', 'own']);
+    const script = `one; two; three; four; five; six; seven; cd; cat ${keys.join(' ')}; touch x`;
+    expect(await confined(script, { root, env, hidden })).toEqual([
+      'cargo',
+      'nvm',
+      'pipx',
+      'own',
+      'conda',
+      'sdkman',
+      'pyenv',
+    ]);
+    expect(read(home, 'x')).toBeNull();
   });
 
   test('a hidden file stays hidden behind a symlink, and when it is written during the run', async () => {
@@ -88,6 +156,15 @@ describeIsolated('under bubblewrap', () => {
       },
     });
     expect(output).toEqual(['open']);
+  });
+
+  test('of the rest of the disk, only `agent.mounts` and the harmless part of /etc are there', async () => {
+    const root = scratchFolder();
+    write(root, { 'data/set': 'mounted\n' });
+    const absent = ['/etc/shadow', '/etc/ssh', '/etc/ssl/private', '/var/log', '/srv', '/run/lock'];
+    const script = `cat ../data/set; for path in /etc/passwd ${absent.join(' ')}; do [ -e $path ] && echo $path; done; touch /x ../data/x; ls /x ../data/x`;
+    const where = { root, env: { PATH: process.env.PATH }, hidden: [], mounts: [join(root, 'data')] };
+    expect(await confined(script, where)).toEqual(['mounted', '/etc/passwd']);
   });
 
   test("/tmp and the list of processes are the command's own", async () => {

@@ -113,6 +113,8 @@ test("a child's environment is an allowlist that Pawl's credentials never join",
   });
   expect(env).toEqual({
     ...wanted,
+    NO_PROXY: 'localhost,127.0.0.1,::1',
+    no_proxy: 'localhost,127.0.0.1,::1',
     CI: 'true',
     HOME: home,
     TMPDIR: `${home}/tmp`,

@@ -153,7 +153,15 @@ describe('with no isolation', () => {
     await pawl.ensure();
     const check = (entries: string[]) => {
       const validate = [`test -n "$REDIS_URL" && ${REDIS} ping`];
-      const repo = { setup: [], validate, env: [], setupEnv: [], caches: [], validateNetwork: false };
+      const repo = {
+        setup: [],
+        validate,
+        env: [],
+        setupEnv: [],
+        caches: [],
+        network: [],
+        validateNetwork: false,
+      };
       const lists = repoCommands({ ...repo, services: servicesSchema.parse(entries) }, 60_000);
       return checkBase(pawl, { source: pawl.source, commit, ...lists }, false, signal);
     };

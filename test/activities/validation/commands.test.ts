@@ -180,15 +180,17 @@ describeIsolated('an isolated command', () => {
     expect(read(workspace.stateDir, 'git/config')).toMatch(/^(?![^]*Setup)\[core]/);
   });
 
-  test('reaches a server on loopback in setup, but in validate only if config says so', async () => {
+  test('reaches a named port on loopback in setup, but in validate only if config says so', async () => {
     const { setup, validate } = await prepare('required');
     const server = createServer((_request, response) => response.end());
     await once(server.listen(0, '127.0.0.1').unref(), 'listening');
     const { port } = server.address() as AddressInfo;
     const call = [`node -e "net.connect(${port}, '127.0.0.1', () => process.exit())"`];
-    expect((await setup(call)).commands).toMatchObject([{ outcome: 'passed' }]);
-    expect((await validate(call)).failure?.excerpt).toContain('ECONNREFUSED');
-    expect((await validate(call, { network: true })).failure).toBeNull();
+    const hosts = [`localhost:${port}`];
+    expect((await setup(call)).failure?.excerpt).toContain('ECONNREFUSED');
+    expect((await setup(call, { hosts })).commands).toMatchObject([{ outcome: 'passed' }]);
+    expect((await validate(call, { hosts })).failure?.excerpt).toContain('ECONNREFUSED');
+    expect((await validate(call, { hosts, network: true })).failure).toBeNull();
     server.close();
   });
 });

@@ -6,9 +6,17 @@ import { withStage } from './stage.mjs';
 export async function timeRecovery() {
   const server = createServer((socket) => socket.on('error', () => {}).unref());
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const agent = `require('node:net').connect(${server.address().port}, '127.0.0.1'); setInterval(() => {}, 1000)`;
+  const { port } = server.address();
+  const agent = `require('node:net').connect(${port}, '127.0.0.1'); setInterval(() => {}, 1000)`;
   try {
-    return await withStage({ command: [process.execPath, '-e', agent] }, async (stage) => {
+    const config = {
+      agent: {
+        provider: 'command',
+        command: [process.execPath, '-e', agent],
+        network: [`localhost:${port}`],
+      },
+    };
+    return await withStage({ config }, async (stage) => {
       const issue = await stage.file();
       await Promise.all([once(server, 'connection'), stage.person.linear.move(issue.id, 'Ready for Build')]);
       const worksAgain = once(server, 'connection');

@@ -3,6 +3,7 @@ import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { findTemporalCli } from '../../../dist/workers/temporal/find-cli.js';
 import { measureBurst } from './burst.mjs';
+import { timeConfinement } from './confinement.mjs';
 import { withFloor } from './floor.mjs';
 import { countRequests, timeBatch } from './flow.mjs';
 import { timeInstalls } from './install.mjs';
@@ -22,6 +23,8 @@ const TARGETS = {
   burstAckP99Ms: 2000,
   recoverySeconds: 15,
   secondInstallRatio: 0.25,
+  confinementAddedMs: 250,
+  proxiedInstallRatio: 1.3,
 };
 
 const { values: options } = parseArgs({
@@ -65,6 +68,7 @@ await take('batchFew', () => timeBatch(FEW));
 await take('batchMany', () => timeBatch(batch));
 await take('recoverySeconds', timeRecovery);
 await take('installs', timeInstalls);
+await take('confinement', timeConfinement);
 
 const figures = {
   reactionRatio: raw.reaction.p50Ms / raw.reaction.floorP50Ms,
@@ -76,6 +80,8 @@ const figures = {
   burstAckP99Ms: raw.burst.p99Ms,
   recoverySeconds: raw.recoverySeconds,
   secondInstallRatio: raw.installs.second.wholeSeconds / raw.installs.first.wholeSeconds,
+  confinementAddedMs: raw.confinement.addedMs,
+  proxiedInstallRatio: raw.confinement.installRatio,
 };
 const missed = Object.keys(TARGETS).filter(
   (key) => !(figures[key] <= TARGETS[key]) || (key === 'burstAckP99Ms' && raw.burst.lost > 0),

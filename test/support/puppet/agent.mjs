@@ -4,8 +4,9 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { dirname } from 'node:path';
 import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
 
-const socket = connect(Number(process.argv[2]), '127.0.0.1');
+const socket = connect(fileURLToPath(new URL('socket', import.meta.url)));
 const send = (message) => socket.write(`${JSON.stringify(message)}\n`);
 send({ prompt: readFileSync(0, 'utf8'), env: process.env });
 

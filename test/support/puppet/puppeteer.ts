@@ -1,7 +1,9 @@
 import { once } from 'node:events';
-import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
+import { createServer, type Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { fileURLToPath } from 'node:url';
 
 export interface Turn {
   task: string;
@@ -75,16 +77,20 @@ export async function startPuppeteer(playFor: (subject: string, task: string) =>
       socket.write(`${JSON.stringify({ exit: 1, reply: String(error) })}\n`);
     });
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const program = fileURLToPath(new URL('agent.mjs', import.meta.url));
+  // A confined agent has no loopback in common with the test, but it sees its program's folder.
+  const folder = mkdtempSync(join(tmpdir(), 'pawl-puppet-'));
+  const program = join(folder, 'agent.mjs');
+  copyFileSync(new URL('agent.mjs', import.meta.url), program);
+  await once(server.listen(join(folder, 'socket')), 'listening');
   return {
-    command: [process.execPath, program, String((server.address() as AddressInfo).port)],
+    command: [process.execPath, program],
     turns,
     /** What the scripts threw. */
     errors,
     close() {
       server.close();
       for (const socket of sockets) socket.destroy();
+      rmSync(folder, { recursive: true, force: true });
     },
   };
 }
