@@ -1,6 +1,7 @@
-import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { existsSync, statSync } from 'node:fs';
+import { mkdir, readdir, rename, rm, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { bytesIn } from '../../config/text-file.ts';
 import { type Clone, REMOTE_BRANCHES } from './clone.ts';
 import { isDamage } from './damage.ts';
 import { removeFolder, restoreFile } from './folders.ts';
@@ -178,21 +179,22 @@ async function copyRefs(place: Place, git: Git): Promise<void> {
 /** It is written in place, since a temporary file beside it would pass for an edit. */
 async function pointTo(folder: string, gitFile: string): Promise<void> {
   const content = `gitdir: ${folder}\n`;
-  if ((await readFile(gitFile, 'utf8').catch(() => null)) === content) return;
+  if ((await bytesIn(gitFile))?.toString() === content) return;
   await removeFolder(gitFile);
   await writeFile(gitFile, content, { flag: 'wx' });
 }
 
 /** With its time, by which git knows the files that may have changed in the very moment that it was written. */
 async function copyIndex(from: string, to: string): Promise<void> {
-  if (!existsSync(from)) return;
-  const [{ mtime }, index] = await Promise.all([stat(from), readFile(from)]);
+  const index = await bytesIn(from);
+  if (index === null) return;
+  const { mtime } = statSync(from);
   if (await put(to, index)) await utimes(to, mtime, mtime);
 }
 
 /** Whether it had to write. Nothing here is flushed to disk, since each use puts it right again. */
 async function put(path: string, content: string | Buffer): Promise<boolean> {
-  if ((await readFile(path).catch(() => null))?.equals(Buffer.from(content))) return false;
+  if ((await bytesIn(path))?.equals(Buffer.from(content))) return false;
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   await rm(`${path}.lock`, { force: true });
   await writeFile(`${path}.lock`, content, { flag: 'wx' });

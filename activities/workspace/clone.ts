@@ -1,5 +1,5 @@
 import { addAbortListener } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { copyFile, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
@@ -71,11 +71,11 @@ export function cloneOf(host: GitHost, dataDir: string, sourceName: string): Clo
   }
 
   async function restoreLayout(config: string): Promise<void> {
+    for (const folder of ['objects/pack', 'refs']) mkdirSync(join(path, folder), { recursive: true });
     await Promise.all([
       restoreFile(join(path, 'config'), config),
       // It names no branch that exists.
       restoreFile(join(path, 'HEAD'), 'ref: refs/heads/master\n'),
-      ...['objects/pack', 'refs'].map((folder) => mkdir(join(path, folder), { recursive: true })),
     ]);
   }
 

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { readFile, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { bytesIn } from '../../config/text-file.ts';
 import { permanent } from '../failures.ts';
 import { jsonIn } from '../storage/json.ts';
 import { namesIn } from '../storage/names-in.ts';
@@ -62,5 +63,5 @@ export async function removeBrokenJson(folder: string, except: readonly string[]
 }
 
 export async function isBrokenJson(path: string): Promise<boolean> {
-  return jsonIn(await readFile(path, 'utf8').catch(() => 'null')) === undefined;
+  return jsonIn((await bytesIn(path))?.toString() ?? 'null') === undefined;
 }

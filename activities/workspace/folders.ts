@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { readFile, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import writeFileAtomic from 'write-file-atomic';
-import { errorCode } from '../../config/text-file.ts';
+import { bytesIn, errorCode } from '../../config/text-file.ts';
 
 export async function removeFolder(path: string): Promise<void> {
   try {
@@ -25,5 +25,5 @@ export async function removeLargeFolder(path: string): Promise<void> {
 
 /** Puts back a small file of git's that something else may have rewritten. */
 export async function restoreFile(path: string, content: string): Promise<void> {
-  if ((await readFile(path, 'utf8').catch(() => null)) !== content) await writeFileAtomic(path, content);
+  if ((await bytesIn(path))?.toString() !== content) await writeFileAtomic(path, content);
 }

@@ -1,5 +1,5 @@
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { bytesIn } from '../../config/text-file.ts';
 
 /*
  * Refs, read as gitrepository-layout(5) describes them. That starts no process, works where git would stop at
@@ -11,8 +11,8 @@ export function isCommitId(text: string): boolean {
 }
 
 /** Empty if there is no such file. */
-export function textIn(folder: string, file: string): Promise<string> {
-  return readFile(join(folder, file), 'utf8').catch(() => '');
+export async function textIn(folder: string, file: string): Promise<string> {
+  return (await bytesIn(join(folder, file)))?.toString() ?? '';
 }
 
 /** Objects by their refs' names, from lines such as those of `packed-refs`. One that was cut short is left out. */
@@ -33,9 +33,9 @@ export async function headIn(gitDir: string, commonDir = gitDir): Promise<string
   const id =
     branch === undefined
       ? head
-      : await readFile(join(commonDir, branch), 'utf8').catch(
-          async () => parseRefs(await textIn(commonDir, 'packed-refs')).get(branch) ?? '',
-        );
+      : ((await bytesIn(join(commonDir, branch)))?.toString() ??
+        parseRefs(await textIn(commonDir, 'packed-refs')).get(branch) ??
+        '');
   return isCommitId(id.trim()) ? id.trim() : null;
 }
 

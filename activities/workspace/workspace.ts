@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -120,7 +120,7 @@ export function withWorkspaceLock<T>(
     await endRecorded(processFileOf(workspace));
     const locked = ['index', 'HEAD', 'ORIG_HEAD'].map((file) => join(gitDir, file));
     locked.push(join(clone.path, localBranch(workspace)));
-    await Promise.all(locked.map((file) => rm(`${file}.lock`, { force: true })));
+    for (const file of locked) rmSync(`${file}.lock`, { force: true });
     return work().catch(async (error: unknown) => {
       if (!isDamage(error)) throw error;
       await workspace.internal.repair(signal);
