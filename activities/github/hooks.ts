@@ -3,7 +3,16 @@ import type { GitHubApi } from './api.ts';
 import { paged } from './pages.ts';
 
 const HOOKS = '/repos/{owner}/{repo}/hooks';
-const EVENTS = ['pull_request', 'pull_request_review', 'push', 'check_run', 'status', 'deployment_status'];
+const EVENTS = [
+  'pull_request',
+  'pull_request_review',
+  'pull_request_review_comment',
+  'issue_comment',
+  'push',
+  'check_run',
+  'status',
+  'deployment_status',
+];
 
 const hookSchema = z.object({
   id: z.number(),
@@ -14,22 +23,34 @@ const hookSchema = z.object({
 export type Hook = z.output<typeof hookSchema>;
 
 /** `forbidden` where the key may not manage the repo's webhooks. */
+export async function listHooks(api: GitHubApi, repo: string): Promise<Hook[] | 'forbidden'> {
+  const allowed = await api.sendExpecting([403, 404], repo, `GET ${HOOKS}`, { per_page: 1 }, z.unknown());
+  if ('refusal' in allowed) return 'forbidden';
+  const hooks: Hook[] = [];
+  for await (const hook of paged((page) => api.send(repo, `GET ${HOOKS}`, page, z.array(hookSchema))))
+    hooks.push(hook);
+  return hooks;
+}
+
 export async function findHook(
   api: GitHubApi,
   repo: string,
   url: string,
 ): Promise<Hook | 'forbidden' | null> {
-  const allowed = await api.sendExpecting([403, 404], repo, `GET ${HOOKS}`, { per_page: 1 }, z.unknown());
-  if ('refusal' in allowed) return 'forbidden';
-  for await (const hook of paged((page) => api.send(repo, `GET ${HOOKS}`, page, z.array(hookSchema))))
-    if (hook.config.url === url) return hook;
-  return null;
+  const hooks = await listHooks(api, repo);
+  return hooks === 'forbidden' ? hooks : (hooks.find(({ config }) => config.url === url) ?? null);
+}
+
+export function missingEvents({ events }: Hook): string[] {
+  return events.includes('*') ? [] : EVENTS.filter((event) => !events.includes(event));
 }
 
 /** GitHub tells only that a hook has a secret, and not which. */
-export function servesPawl({ active, events, config }: Hook): boolean {
-  const hasEvents = events.includes('*') || EVENTS.every((event) => events.includes(event));
-  return active && hasEvents && config.content_type === 'json' && Boolean(config.secret);
+export function servesPawl(hook: Hook): boolean {
+  const { active, config } = hook;
+  return (
+    active && missingEvents(hook).length === 0 && config.content_type === 'json' && Boolean(config.secret)
+  );
 }
 
 export async function ensureHook(

@@ -16,7 +16,11 @@ const reviewSchema = written.extend({
   submitted_at: z.string().nullish(),
   commit_id: z.string().nullable(),
 });
-const commentSchema = written.extend({ created_at: z.string() });
+const commentSchema = written.extend({
+  created_at: z.string(),
+  updated_at: z.string().optional(),
+  performed_via_github_app: z.object({}).nullish(),
+});
 const inlineSchema = commentSchema.extend({
   path: z.string(),
   /** Null once the line has changed. */

@@ -1,12 +1,13 @@
 import { budgetFor } from '../../config/budget.ts';
 import { rulesOf } from '../../config/lifecycle/rules.ts';
-import { shareName } from '../../config/names.ts';
+import { sameName, shareName } from '../../config/names.ts';
 import type { IssueFacts, IssuePolicy, Requester } from '../../workflows/issue/facts.ts';
 import type { StatusEntry } from '../../workflows/issue/history.ts';
 import type { IssueRecord } from '../../workflows/issue/record.ts';
-import { DETAILED_BOARD, isActive, isBeforePullRequest } from '../../workflows/issue/status.ts';
+import { type Board, isActive, isBeforePullRequest } from '../../workflows/issue/status.ts';
 import { startOf } from '../agents/excerpt.ts';
-import { readDiscussion } from '../linear/comments.ts';
+import { allComments, readDiscussion } from '../linear/comments.ts';
+import type { Directory } from '../linear/directory.ts';
 import { actorOf, entryOfSpan } from '../linear/history.ts';
 import { fetchIssue, isClosedType, type LinearIssue, openBlockersOf } from '../linear/issues.ts';
 import { type IssueContext, productionOf, type Services } from './context.ts';
@@ -15,6 +16,7 @@ import { foundsProduct } from './product-marker.ts';
 import { readRecord } from './record-codec.ts';
 import { chooseRepo } from './repo-choice.ts';
 import { isInScope, labelNames } from './scope.ts';
+import { linearWords } from './words.ts';
 
 const MAX_TITLE_LENGTH = 200;
 const KEPT_ENTRIES = 20;
@@ -35,6 +37,7 @@ export async function readFacts(
     issue === null ||
     facts?.record !== null ||
     !isActive(facts.status) ||
+    facts.simple ||
     context.config.legacy.authors.length === 0
   )
     return facts;
@@ -52,11 +55,14 @@ export async function factsOf(
   planId: string | null,
   inherited: IssueRecord | null = null,
 ): Promise<IssueFacts> {
-  const { config, directory, redactor } = context;
+  const { config, redactor } = context;
+  const record = readRecord(issue) ?? inherited;
+  const board = boardToRead(context, issue, record === 'unreadable' ? null : record);
+  const directory = board === config.lifecycle.board ? context.directory : context.directory.former;
   const isGone = issue.archivedAt !== null || issue.trashed === true;
   const labels = labelNames(issue);
   const hasLabel = (name: string): boolean => shareName([name], labels);
-  const { requiresPlan, skipPlan } = config.linear.labels;
+  const { start, requiresPlan, skipPlan } = config.linear.labels;
   const status = isGone ? 'other' : directory.statusOf(issue.state.id);
   const description = redactor.redact(issue.description ?? '');
   const repo = chooseRepo(config.repos, {
@@ -69,7 +75,7 @@ export async function factsOf(
     isBeforePullRequest(status) &&
     repo.name !== null &&
     (await foundsProduct(context, repo.name, description));
-  const record = readRecord(issue) ?? inherited;
+  const plan = issue.plans.find(({ id }) => id === planId);
   const policy = policyOf(context, [repo.name ?? '', (record !== 'unreadable' && record?.repo) || '']);
   return {
     id: issue.id,
@@ -77,6 +83,7 @@ export async function factsOf(
     ...headingOf(context, issue),
     priority: issue.priority,
     updatedAt: issue.updatedAt,
+    simple: board === 'simple' ? { isLabelled: hasLabel(start) } : null,
     status,
     statusName: issue.state.name,
     span: spanOf(issue),
@@ -89,14 +96,30 @@ export async function factsOf(
       isFoundation ||
       hasLabel(requiresPlan) ||
       (config.lifecycle.planning === 'required' && !hasLabel(skipPlan)),
-    planCommentId: issue.plans.some(({ id }) => id === planId) ? planId : null,
+    planCommentId: plan?.id ?? null,
+    plannedAt: plan?.createdAt ?? null,
     openBlockers: await openBlockersOf(context.linear, issue),
     repo,
-    history: historyOf(context, issue),
+    history: historyOf(directory, issue, board === 'simple' ? start : null),
+    ...linearWords(context, await allComments(context.linear, issue.id, issue.comments)),
     linkedPullRequests: issue.links.map(({ url }) => url).filter((url) => /\/pull\/\d+/.test(url)),
     record,
     policy: { ...policy, planApproval: policy.planApproval || isFoundation },
   };
+}
+
+/** After a team has changed boards, work in flight is read by the board that it is on, until Pawl has redrawn it. */
+function boardToRead(
+  { config, directory }: IssueContext,
+  issue: LinearIssue,
+  record: IssueRecord | null,
+): Board {
+  const { board } = config.lifecycle;
+  if (record === null || record.board === board || record.phase === 'merged') return board;
+  const states = Object.values(directory.former.team(issue.team.id)?.states ?? {});
+  const isThere = states.some(({ id }) => id === issue.state.id) && !isClosedType(issue.state.type);
+  const isLabelled = shareName([config.linear.labels.start], labelNames(issue));
+  return isThere && (record.board === 'detailed' || isLabelled) ? record.board : board;
 }
 
 /** Who filed the issue. If an app did, the first person who moved it. */
@@ -137,15 +160,34 @@ export function spanOf(issue: LinearIssue): string {
   return last?.stateId === issue.state.id ? last.id : `${issue.state.id} after ${last?.id ?? 'none'}`;
 }
 
-function historyOf({ directory }: IssueContext, issue: LinearIssue): StatusEntry[] {
+/** Putting the start label on an issue in Todo counts as a move there. */
+function historyOf(
+  directory: Directory['former'],
+  issue: LinearIssue,
+  startLabel: string | null,
+): StatusEntry[] {
   const known = spansOf(issue);
   const current = { stateId: issue.state.id, startedAt: issue.updatedAt };
   const spans = known.at(-1)?.stateId === current.stateId ? known : [...known, current];
+  const label = issue.labels.find(({ name }) => startLabel !== null && sameName(name, startLabel));
+  const labellings = issue.history
+    .filter(({ addedLabelIds }) => label && addedLabelIds?.includes(label.id))
+    .toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));
   return spans
-    .map(({ stateId, startedAt }, index) => {
-      const entry = entryOfSpan(issue.history, spans, index);
-      const maker = entry && actorOf(entry);
-      return { status: directory.statusOf(stateId), at: startedAt, ...(maker && { maker }) };
+    .flatMap(({ stateId, startedAt }, index) => {
+      const status = directory.statusOf(stateId);
+      const isWithin = (at: string): boolean => at > startedAt && at < (spans[index + 1]?.startedAt ?? '9');
+      const labelled = labellings.filter(
+        ({ createdAt }) => status === 'readyForBuild' && isWithin(createdAt),
+      );
+      const entries = [
+        { at: startedAt, entry: entryOfSpan(issue.history, spans, index) },
+        ...labelled.map((entry) => ({ at: entry.createdAt, entry })),
+      ];
+      return entries.map(({ at, entry }) => {
+        const maker = entry && actorOf(entry);
+        return { status, at, ...(maker && { maker }) };
+      });
     })
     .slice(-KEPT_ENTRIES);
 }
@@ -154,10 +196,10 @@ function policyOf({ config, installation }: IssueContext, repoNames: string[]): 
   const { reconcile: _reconcile, overlap: _overlap, ...waits } = config.waits;
   return {
     installation,
-    board: DETAILED_BOARD,
+    board: config.lifecycle.board,
     branchPrefix: config.git.branchPrefix,
     planApproval: config.lifecycle.planApproval,
-    engineeringReview: config.lifecycle.engineeringReview,
+    engineeringReview: config.lifecycle.engineeringReview && config.lifecycle.board === 'detailed',
     fixAttempts: config.limits.fixAttempts,
     repairAttempts: config.limits.repairAttempts,
     agentReview: config.lifecycle.agentReview,

@@ -1,7 +1,8 @@
 import { type Feedback, isHandled, type ReviewState } from '../../workflows/issue/feedback.ts';
 import type { Handled } from '../../workflows/shared/pull-request.ts';
 import { listReviews, type PullRef, standingVerdicts } from '../github/reviews.ts';
-import { type Discussion, readDiscussion } from '../linear/comments.ts';
+import { discussed, type Discussion, readDiscussion } from '../linear/comments.ts';
+import { recentIssue } from '../linear/issues.ts';
 import type { Services } from './context.ts';
 import { gitHubPoints, gitHubTrust, linearPoints, type Point, pointId } from './points.ts';
 
@@ -12,7 +13,11 @@ const MAX_CHARACTERS = 200_000;
 const LATE_MS = 10 * 60_000;
 
 /** All feedback that may reach an agent, oldest first. */
-export async function allPoints(services: Services, discussion: Discussion, pull: PullRef): Promise<Point[]> {
+export async function allPoints(
+  services: Services,
+  discussion: Pick<Discussion, 'comments'>,
+  pull: PullRef,
+): Promise<Point[]> {
   return [...linearPoints(services, discussion), ...(await gitHubPoints(services, pull))].toSorted((a, b) =>
     a.at.localeCompare(b.at),
   );
@@ -20,16 +25,23 @@ export async function allPoints(services: Services, discussion: Discussion, pull
 
 export async function readFeedback(
   services: Services,
-  issueId: string,
+  { issueId, handled, lastCommentAt }: { issueId: string; handled: Handled; lastCommentAt: string | null },
   pull: PullRef,
-  handled: Handled,
 ): Promise<Feedback> {
   const readAt = services.linear.now();
-  return nextRound(
-    await allPoints(services, await readDiscussion(services.linear, issueId), pull),
-    handled,
-    readAt,
-  );
+  const discussion = await commentsUntil(services, issueId, ({ at }) => at >= (lastCommentAt ?? ''));
+  return nextRound(await allPoints(services, discussion, pull), handled, readAt);
+}
+
+/** The issue's comments. On the simple board those that Linear has just shown will do, if they reach the last one wanted. */
+export async function commentsUntil(
+  { config, linear }: Services,
+  issueId: string,
+  isLast: (comment: Discussion['comments'][number]) => boolean,
+): Promise<Pick<Discussion, 'comments'>> {
+  const known = config.lifecycle.board === 'simple' ? recentIssue(linear, issueId) : null;
+  const comments = known ? await discussed(linear, issueId, known.comments) : [];
+  return comments.some(isLast) ? { comments } : readDiscussion(linear, issueId);
 }
 
 export function nextRound(points: readonly Point[], handled: Handled, readAt: number): Feedback {

@@ -10,6 +10,7 @@ import {
   type Written,
 } from '../github/reviews.ts';
 import { type Discussion, isOwnComment } from '../linear/comments.ts';
+import { isOrder } from '../markdown/address.ts';
 import { sha256 } from '../storage/stable-id.ts';
 import type { Services } from './context.ts';
 import { markersIn } from './legacy.ts';
@@ -28,7 +29,7 @@ export interface Point {
   url?: string;
 }
 
-type PointKind = 'linear' | 'comment' | 'review' | 'inline';
+type PointKind = 'linear' | 'comment' | 'review' | 'inline' | 'approval';
 type Comment = Discussion['comments'][number];
 
 const MAX_ABOUT_LENGTH = 1000;
@@ -45,11 +46,14 @@ export function isHeard({ config }: Services, { id, author, authorId, from }: Co
   return from === 'member' || isOwnComment(id) || shareName(config.feedback.allowInLinear, names);
 }
 
-export function linearPoints(services: Services, { comments }: Discussion): Point[] {
+export function linearPoints(services: Services, { comments }: Pick<Discussion, 'comments'>): Point[] {
   return comments
     .filter(
       (comment) =>
-        !isOwnComment(comment.id) && isHeard(services, comment) && markersIn(comment.body).length === 0,
+        !isOwnComment(comment.id) &&
+        isHeard(services, comment) &&
+        markersIn(comment.body).length === 0 &&
+        !isOrder(comment.body),
     )
     .map(({ id, author, at, body }) => ({ id: pointId('linear', id), source: 'Linear', author, at, body }));
 }
@@ -83,17 +87,18 @@ export async function gitHubPoints(services: Services, pull: PullRef): Promise<P
   const comments = await trusted(await listComments(github, pull));
 
   const points = comments
-    .filter((comment) => !isOwnComment(markOf(comment) ?? ''))
+    .filter((comment) => !isOwnComment(markOf(comment) ?? '') && !isOrder(comment.body ?? ''))
     .map((comment) => pointOf('comment', comment, comment.created_at));
   for (const review of reviews) {
     if (!review.submitted_at || review.state === 'DISMISSED') continue;
-    const body = review.body?.trim() || (review.state === 'CHANGES_REQUESTED' ? 'Changes requested.' : '');
+    const text = isOrder(review.body ?? '') ? '' : review.body?.trim();
+    const body = text || (review.state === 'CHANGES_REQUESTED' ? 'Changes requested.' : '');
     if (body !== '') points.push(pointOf('review', { ...review, body }, review.submitted_at));
   }
   for (const comment of inline) {
     const review = reviews.find(({ id }) => id === comment.pull_request_review_id);
     // A draft is dated when it was typed, but is feedback only from when its review is sent.
-    if (review && !review.submitted_at) continue;
+    if ((review && !review.submitted_at) || isOrder(comment.body ?? '')) continue;
     const line = comment.line ?? comment.original_line;
     const about = inline.find(({ id }) => id === comment.in_reply_to_id)?.body ?? comment.diff_hunk ?? '';
     points.push({

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { branch } from '../../config/values.ts';
 import { REPLACEMENT_REASONS, THREAD_ACTIONS } from '../../workflows/issue/lineage.ts';
-import type { IssueRecord } from '../../workflows/issue/record.ts';
+import { type IssueRecord, NO_TRAIL } from '../../workflows/issue/record.ts';
 import { REPAIR_STEPS } from '../../workflows/issue/repair.ts';
 import { KNOWN_STATUSES } from '../../workflows/issue/status.ts';
 import { ledgerSchema } from '../budget/ledger-schema.ts';
@@ -15,12 +15,38 @@ const ids = z.array(z.string());
 const handled = z.object({ before: text, builtAt: text, ids });
 const revision = z.object({ ids, handled, checks: ids }).nullable();
 
+const actor = z
+  .object({
+    id: text,
+    name: z.string(),
+    email: z.string().optional(),
+    login: z.string().optional(),
+    app: z.boolean(),
+  })
+  .optional();
+const trailEntry = z.object({
+  id: z.string(),
+  status,
+  at: z.iso.datetime(),
+  actor,
+  maker: actor,
+  askedBy: actor,
+  seenAt: z.number().optional(),
+  word: z.object({ source: z.enum(['Linear', 'GitHub']), commit: sha.nullable() }).optional(),
+  madeIn: z.string().optional(),
+});
+
 export const recordSchema: z.ZodType<IssueRecord> = z.object({
   version: z.literal(2),
   serial: count,
   owner: z.string(),
   attempt: count,
   phase: status,
+  board: z.enum(['simple', 'detailed']),
+  isFlagged: z.boolean(),
+  trail: z.array(trailEntry),
+  boardReadAt: z.string(),
+  heard: ids,
   host: z.string().nullable(),
   repo: z.string().nullable(),
   branch: branch.nullable(),
@@ -77,6 +103,7 @@ const fromVersion1 = z
     version: 2,
     serial: 0,
     phase,
+    ...NO_TRAIL,
     redBase: null,
     pendingHandoff: null,
     checks: checks && { ...checks, toFix: checks.toMend },

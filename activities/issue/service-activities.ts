@@ -13,6 +13,8 @@ import { post } from './post.ts';
 import { describeHead } from './pull-activities.ts';
 import type { ReviewReads } from './review-reads.ts';
 import { commentFor } from './wording/comments.ts';
+import { replyComment } from './wording/replies.ts';
+import { gitHubWords } from './words.ts';
 
 export function createServiceActivities(context: IssueContext, reviewReads: ReviewReads): ServiceActivities {
   const { config, github } = context;
@@ -23,19 +25,24 @@ export function createServiceActivities(context: IssueContext, reviewReads: Revi
     ensureRecord: (request) => ensureRecord(context, request),
     ensureComment: (request) =>
       post(context, request, (audience) =>
-        commentFor(request.issue, request.notice, audience, (repo) => repoSettings(config, repo)),
+        request.notice.kind === 'no_approval' || request.notice.kind === 'role_needed'
+          ? replyComment(request.notice, audience)
+          : commentFor(request.issue, request.notice, audience, (repo) => repoSettings(config, repo)),
       ),
     findComment: ({ key }) => findLinearComment(context.linear, key),
     findForeignPullRequest: (request) => findForeignPullRequest(context, request, openPulls),
     readPullRequest: async ({ repo, number }) => readPullRequest(github, repoSettings(config, repo), number),
     describeHead: (request) => describeHead(context, request),
-    readReviewState: ({ repo, number, sha, handled }) =>
-      reviewReads.note({ repo, number, sha }, async () => ({
-        checks: await countedChecks(context, repo, sha),
-        changeRequest: await findChangeRequest(context, { repo, number }, handled),
-      })),
-    readFeedback: async ({ issueId, repo, number, handled }) =>
-      readFeedback(context, issueId, { repo: repoSettings(config, repo).repo, number }, handled),
+    readReviewState: async ({ repo, number, sha, handled }) => ({
+      checks: await countedChecks(context, repo, sha),
+      changeRequest: await findChangeRequest(context, { repo, number }, handled),
+    }),
+    readPullWords: ({ repo, number, sha, handled }) =>
+      reviewReads.note({ repo, number, sha }, () =>
+        gitHubWords(context, { repo: repoSettings(config, repo).repo, number }, handled),
+      ),
+    readFeedback: async ({ repo, number, ...request }) =>
+      readFeedback(context, request, { repo: repoSettings(config, repo).repo, number }),
     readGitHubEvidence: (request) => readGitHubEvidence(context, request),
   };
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { sha256, stableUuid } from '../storage/stable-id.ts';
 import type { LinearApi } from './api.ts';
 import { withoutMentions } from './mentions.ts';
-import { allPages, pageOf, timestamp } from './pages.ts';
+import { allPages, type Page, pageOf, timestamp } from './pages.ts';
 import { fetchSession } from './sessions.ts';
 
 export interface Discussion {
@@ -29,8 +29,10 @@ const readReply = z.object({ comment: stored });
 
 const author = z.object({ name: z.string().nullable() }).nullable();
 const written = z.object({ identifier: z.string(), title: z.string(), description: z.string().nullable() });
-const commentSchema = stored.extend({
+export const commentSchema = stored.extend({
   body: z.string(),
+  editedAt: z.string().nullish(),
+  parentId: z.string().nullish(),
   user: z.object({ id: z.string(), name: z.string(), email: z.string(), app: z.boolean() }).nullable(),
   botActor: author.optional(),
   externalUser: z.object({ id: z.string(), name: z.string() }).nullish(),
@@ -40,7 +42,7 @@ const discussionReply = z.object({
   issue: written.extend({ parent: written.nullable(), comments: pageOf(commentSchema) }),
 });
 
-type StoredComment = z.output<typeof commentSchema>;
+export type StoredComment = z.output<typeof commentSchema>;
 
 /** The id ends in a checksum of its start, so Pawl knows its own comments with no list, whoever they name as author. */
 export function commentIdFor(key: string): string {
@@ -93,16 +95,40 @@ export async function editLinearComment(
 }
 
 export async function readDiscussion(api: LinearApi, id: string): Promise<Discussion> {
-  const read = async (after: string | null): Promise<z.output<typeof discussionReply>['issue']> =>
-    (await api.send('Discussion', { id, after, withSessions: api.identity === 'app' }, discussionReply))
-      .issue;
-  const issue = await read(null);
-  const comments = await allPages(async (after) => (after === null ? issue : await read(after)).comments);
+  const issue = await readPage(api, id, null);
   return {
     ...textOf(issue),
     parent: issue.parent && textOf(issue.parent),
-    comments: (await withPrompts(api, comments)).map(commentOf).toSorted((a, b) => a.at.localeCompare(b.at)),
+    comments: await discussed(api, id, issue.comments),
   };
+}
+
+/** All of an issue's comments, from their first page. */
+export function allComments(
+  api: LinearApi,
+  id: string,
+  first: Page<StoredComment>,
+): Promise<StoredComment[]> {
+  return allPages(async (after) => (after === null ? first : (await readPage(api, id, after)).comments));
+}
+
+/** The same with the prompts of Pawl's sessions, oldest first. */
+export async function discussed(
+  api: LinearApi,
+  id: string,
+  first: Page<StoredComment>,
+): Promise<Discussion['comments']> {
+  const comments = await withPrompts(api, await allComments(api, id, first));
+  return comments.map(commentOf).toSorted((a, b) => a.at.localeCompare(b.at));
+}
+
+async function readPage(
+  api: LinearApi,
+  id: string,
+  after: string | null,
+): Promise<z.output<typeof discussionReply>['issue']> {
+  return (await api.send('Discussion', { id, after, withSessions: api.identity === 'app' }, discussionReply))
+    .issue;
 }
 
 export function commentOf(comment: StoredComment): Discussion['comments'][number] {

@@ -2,7 +2,13 @@ import { z } from 'zod';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
 import { sameName } from '../../config/names.ts';
-import { KNOWN_STATUSES, type KnownStatus, type Status, STATUS_NAMES } from '../../workflows/issue/status.ts';
+import {
+  type Board,
+  KNOWN_STATUSES,
+  type KnownStatus,
+  type Status,
+  STATUS_NAMES,
+} from '../../workflows/issue/status.ts';
 import type { LinearApi } from './api.ts';
 import { allPages, pageOf } from './pages.ts';
 import { listTeams } from './team-setup.ts';
@@ -13,7 +19,6 @@ export interface TeamState {
 }
 
 export type TypedState = TeamState & { type: string; position: number };
-export type BoardKind = Config['lifecycle']['board'];
 
 export interface Team {
   id: string;
@@ -65,7 +70,7 @@ export async function readDirectory(api: LinearApi, config: Config): Promise<Dir
     async (after) => (await api.send('Statuses', { teamIds, after }, statesReply)).workflowStates,
   );
 
-  const on = (board: BoardKind): Directory['former'] => {
+  const on = (board: Board): Directory['former'] => {
     const teams = chosen.map(({ id, key }, index) => {
       const own = states.filter(({ team }) => team.id === id);
       const match = matchBoard(config, index, own, board);
@@ -90,7 +95,7 @@ export function matchBoard(
   config: Pick<Config, 'linear' | 'lifecycle' | 'repos'>,
   teamIndex: number,
   real: readonly TypedState[],
-  board: BoardKind = config.lifecycle.board,
+  board: Board = config.lifecycle.board,
 ): Match {
   const named = { ...config.linear.statuses, ...config.linear.teams[teamIndex]?.statuses };
   return board === 'simple'

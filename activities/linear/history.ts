@@ -1,7 +1,8 @@
+import type { z } from 'zod';
 import { type Actor, SAME_MOVE_MS } from '../../workflows/issue/history.ts';
-import type { LinearIssue } from './issues.ts';
+import type { historyEntrySchema } from './issues.ts';
 
-type Entry = LinearIssue['history'][number];
+type Entry = z.output<typeof historyEntrySchema>;
 type Span = { stateId: string; startedAt: string };
 
 /**

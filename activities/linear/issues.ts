@@ -1,5 +1,7 @@
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { LinearApi } from './api.ts';
+import { commentSchema } from './comments.ts';
 import { allPages, nodesOf, pageOf, timestamp } from './pages.ts';
 
 const named = z.object({ name: z.string() });
@@ -40,10 +42,6 @@ const activeSchema = listedSchema.extend({
   inverseRelations: relations,
 });
 
-const ends = nodesOf(z.object({ id: z.string() }));
-/** One of the two is the newest comment, whichever way Linear orders them. */
-const busySchema = activeSchema.extend({ firstComment: ends, lastComment: ends });
-
 const issueSchema = activeSchema.extend({
   title: z.string(),
   description: z.string().nullable(),
@@ -58,9 +56,11 @@ const issueSchema = activeSchema.extend({
   state: z.object({ id: z.string(), name: z.string(), type: z.string() }),
   firstSpans: nodesOf(span),
   lastSpans: nodesOf(span),
-  history: nodesOf(historyEntrySchema),
+  labels: nodesOf(named.extend({ id: z.string() })),
+  history: nodesOf(historyEntrySchema.extend({ addedLabelIds: z.array(z.string()).nullable() })),
+  comments: pageOf(commentSchema),
   links: nodesOf(z.object({ url: z.string() })),
-  plans: nodesOf(z.object({ id: z.string() })),
+  plans: nodesOf(z.object({ id: z.string(), createdAt: timestamp })),
 });
 
 export type ListedIssue = z.output<typeof listedSchema>;
@@ -75,9 +75,23 @@ export interface AttachmentInput {
   metadata: Record<string, string | number>;
 }
 
+export interface IssueChange {
+  stateId?: string;
+  addedLabelIds?: string[];
+  removedLabelIds?: string[];
+}
+
+const RECENT_MS = 30_000;
+/** For each client, the issues as Linear last showed them. */
+const recent = new WeakMap<LinearApi, LRUCache<string, LinearIssue>>();
+
 const issueReply = z.object({ issue: issueSchema });
 const moveReply = z.object({ issueUpdate: issueReply });
-const saveReply = z.object({ attachmentCreate: z.object({ success: z.literal(true) }) });
+const saveReply = z.object({ attachmentCreate: z.object({ attachment: issueReply }) });
+const changedReply = z.object({
+  issues: pageOf(listedSchema),
+  comments: pageOf(z.object({ id: z.string(), createdAt: timestamp, issueId: z.string().nullable() })),
+});
 const relationsReply = z.object({ issue: z.object({ inverseRelations: relations }) });
 
 /** Linear can move an attachment to another issue, and its record must not pass for that issue's. */
@@ -98,22 +112,53 @@ export async function fetchIssue(
   id: string,
   planIds: string[] = [],
 ): Promise<LinearIssue | null> {
-  return (await api.sendUnless('not_found', 'ReadIssue', { id, planIds }, issueReply))?.issue ?? null;
+  const reply = await api.sendUnless('not_found', 'ReadIssue', { id, ...wanted(api, planIds) }, issueReply);
+  return reply && remember(api, reply.issue);
+}
+
+/** Null unless Linear has shown it to this process in the last moments, and nothing was sent to change it since. */
+export function recentIssue(api: LinearApi, id: string): LinearIssue | null {
+  return recent.get(api)?.get(id) ?? null;
 }
 
 export async function moveIssue(
   api: LinearApi,
-  move: { id: string; stateId: string; record: AttachmentInput; planIds: string[] },
+  move: IssueChange & { id: string; record: AttachmentInput; planIds: string[] },
 ): Promise<LinearIssue> {
-  return (await api.send('MoveIssue', move, moveReply)).issueUpdate.issue;
+  recent.get(api)?.delete(move.id);
+  const reply = await api.send('MoveIssue', { ...move, ...wanted(api, move.planIds) }, moveReply);
+  return remember(api, reply.issueUpdate.issue);
 }
 
-export async function moveAsAsked(api: LinearApi, id: string, stateId: string): Promise<LinearIssue> {
-  return (await api.send('MoveAsAsked', { id, stateId, planIds: [] }, moveReply)).issueUpdate.issue;
+export async function moveAsAsked(
+  api: LinearApi,
+  id: string,
+  change: IssueChange,
+  planIds: string[] = [],
+): Promise<LinearIssue> {
+  recent.get(api)?.delete(id);
+  const reply = await api.send('MoveAsAsked', { id, ...change, ...wanted(api, planIds) }, moveReply);
+  return remember(api, reply.issueUpdate.issue);
 }
 
-export async function saveAttachment(api: LinearApi, record: AttachmentInput): Promise<void> {
-  await api.send('SaveRecord', { record }, saveReply);
+export async function saveAttachment(
+  api: LinearApi,
+  record: AttachmentInput,
+  planIds: string[] = [],
+): Promise<LinearIssue> {
+  recent.get(api)?.delete(record.issueId);
+  const reply = await api.send('SaveRecord', { record, ...wanted(api, planIds) }, saveReply);
+  return remember(api, reply.attachmentCreate.attachment.issue);
+}
+
+function wanted(api: LinearApi, planIds: string[]): object {
+  return { planIds, withSessions: api.identity === 'app' };
+}
+
+function remember(api: LinearApi, issue: LinearIssue): LinearIssue {
+  const issues = recent.get(api) ?? new LRUCache<string, LinearIssue>({ max: 200, ttl: RECENT_MS });
+  recent.set(api, issues.set(issue.id, issue));
+  return issue;
 }
 
 export async function openBlockersOf(
@@ -135,12 +180,28 @@ export function listIssuesIn(
   api: LinearApi,
   stateIds: string[],
   withLabels: boolean,
-): Promise<z.output<typeof busySchema>[]> {
-  return listIssues(api, 'ActiveIssues', { stateIds, labelCount: withLabels ? 50 : 1 }, busySchema);
+  label?: string,
+): Promise<ActiveIssue[]> {
+  const labelled = label !== undefined && { labels: { some: { name: { eqIgnoreCase: label } } } };
+  const filter = { state: { id: { in: stateIds } }, ...labelled };
+  return listIssues(api, 'ActiveIssues', { filter, labelCount: withLabels ? 50 : 1 }, activeSchema);
 }
 
-export function listChangedIssues(api: LinearApi, teamIds: string[], since: string): Promise<ListedIssue[]> {
-  return listIssues(api, 'ChangedIssues', { teamIds, since }, listedSchema);
+/** The issues that have changed, and the new comments on those that have a record. */
+export async function listChangedIssues(
+  api: LinearApi,
+  teamIds: string[],
+  since: string,
+): Promise<{ issues: ListedIssue[]; comments: z.output<typeof changedReply>['comments']['nodes'] }> {
+  const read = (cursor: object): Promise<z.output<typeof changedReply>> =>
+    api.send('ChangedIssues', { teamIds, since, ...cursor }, changedReply);
+  const first = await read({});
+  return {
+    issues: await allPages(async (after) => (after === null ? first : await read({ after })).issues),
+    comments: await allPages(
+      async (after) => (after === null ? first : await read({ afterComment: after })).comments,
+    ),
+  };
 }
 
 /** The open issues that have a record, whichever installation wrote it. */
@@ -150,7 +211,7 @@ export function listRecordedIssues(api: LinearApi, teamIds: string[]): Promise<L
 
 function listIssues<T>(
   api: LinearApi,
-  operation: 'ActiveIssues' | 'ChangedIssues' | 'RecordedIssues',
+  operation: 'ActiveIssues' | 'RecordedIssues',
   variables: object,
   node: z.ZodType<T>,
 ): Promise<T[]> {

@@ -15,6 +15,12 @@ const SPANS = `nodes { id stateId startedAt state { name } } pageInfo { hasNextP
 const HISTORY = `nodes { createdAt updatedAt toStateId toState { name } actor { id name email app } botActor { name } }
   pageInfo { hasNextPage endCursor }`;
 
+const COMMENTS = `nodes {
+    id body createdAt editedAt parentId user { id name email app } botActor { name } externalUser { id name }
+    agentSession @include(if: $withSessions) { id appUser { isMe } }
+  }
+  pageInfo { hasNextPage endCursor }`;
+
 // Linear does not say which end of stateHistory is the newest, so both ends are read.
 const ISSUE = `fragment IssueState on Issue {
   id identifier title description url priority updatedAt archivedAt trashed
@@ -22,15 +28,21 @@ const ISSUE = `fragment IssueState on Issue {
   team { id key name }
   project { name }
   state { id name type }
-  labels(first: 100) { nodes { name } }
+  labels(first: 50) { nodes { id name } }
   firstSpans: stateHistory(first: 25) { nodes { id stateId startedAt endedAt } }
   lastSpans: stateHistory(last: 25) { nodes { id stateId startedAt endedAt } }
-  history(first: 25) { nodes { createdAt updatedAt toStateId actor { id name email app } botActor { name } } }
-  inverseRelations(first: 50) { ${RELATIONS} }
+  history(first: 25) { nodes { createdAt updatedAt toStateId addedLabelIds actor { id name email app } botActor { name } } }
+  inverseRelations(first: 10) { ${RELATIONS} }
+  comments(first: 25) { ${COMMENTS} }
   links: attachments(first: 50) { nodes { url } }
   ${RECORD}
-  plans: comments(first: 1, filter: { id: { in: $planIds } }) { nodes { id } }
+  plans: comments(first: 1, filter: { id: { in: $planIds } }) { nodes { id createdAt } }
 }`;
+const ISSUE_VARIABLES = `$planIds: [ID!]!, $withSessions: Boolean!`;
+const CHANGE_VARIABLES = `$id: String!, $stateId: String, $addedLabelIds: [String!], $removedLabelIds: [String!]`;
+const CHANGE = `issueUpdate(
+  id: $id, input: { stateId: $stateId, addedLabelIds: $addedLabelIds, removedLabelIds: $removedLabelIds }
+) { issue { ...IssueState } }`;
 
 const USER = `id name email app isMe`;
 const SESSION = `id appUser { isMe } issue { id identifier }`;
@@ -49,7 +61,7 @@ export const OPERATIONS = {
     }
   }`,
 
-  ReadIssue: `query ReadIssue($id: String!, $planIds: [ID!]!) { issue(id: $id) { ...IssueState } } ${ISSUE}`,
+  ReadIssue: `query ReadIssue($id: String!, ${ISSUE_VARIABLES}) { issue(id: $id) { ...IssueState } } ${ISSUE}`,
 
   Relations: `query Relations($id: String!, $after: String) {
     issue(id: $id) { inverseRelations(first: 50, after: $after) { ${RELATIONS} } }
@@ -59,29 +71,36 @@ export const OPERATIONS = {
     issue(id: $id) {
       identifier title description url
       parent { identifier title description }
-      comments(first: 100, after: $after) {
-        nodes { id body createdAt user { id name email app } botActor { name } externalUser { id name }
-          agentSession @include(if: $withSessions) { id appUser { isMe } }
-        }
-        pageInfo { hasNextPage endCursor }
-      }
+      comments(first: 100, after: $after) { ${COMMENTS} }
     }
   }`,
 
   // A query costs what its pages could hold, however little they do. Every poll sends this one and the next.
-  ActiveIssues: `query ActiveIssues($stateIds: [ID!]!, $labelCount: Int!, $after: String) {
-    issues(first: 25, after: $after, filter: { state: { id: { in: $stateIds } } }) {
+  ActiveIssues: `query ActiveIssues($filter: IssueFilter!, $labelCount: Int!, $after: String) {
+    issues(first: 25, after: $after, filter: $filter) {
       nodes {
         id identifier updatedAt state { id } ${RECORD}
         team { id } project { name } labels(first: $labelCount) { nodes { name } }
         inverseRelations(first: 10) { ${RELATIONS} }
-        firstComment: comments(first: 1) { nodes { id } } lastComment: comments(last: 1) { nodes { id } }
       }
       pageInfo { hasNextPage endCursor }
     }
   }`,
 
-  ChangedIssues: `query ChangedIssues($teamIds: [ID!]!, $since: DateTimeOrDuration!, $after: String) {
+  // A comment leaves its issue's time as it was.
+  ChangedIssues: `query ChangedIssues(
+    $teamIds: [ID!]!, $since: DateTimeOrDuration!, $after: String, $afterComment: String
+  ) {
+    comments(
+      first: 50, after: $afterComment
+      filter: {
+        createdAt: { gte: $since }
+        issue: { team: { id: { in: $teamIds } }, attachments: { some: { url: { endsWith: "${RECORD_URL_SUFFIX}" } } } }
+      }
+    ) {
+      nodes { id createdAt issueId }
+      pageInfo { hasNextPage endCursor }
+    }
     issues(
       first: 50, after: $after, includeArchived: true
       filter: { team: { id: { in: $teamIds } }, updatedAt: { gte: $since } }
@@ -132,12 +151,21 @@ export const OPERATIONS = {
   }`,
 
   // Mutations run in order, so a status of Pawl's making never stands without the record that explains it.
-  MoveIssue: `mutation MoveIssue($id: String!, $stateId: String!, $record: AttachmentCreateInput!, $planIds: [ID!]!) {
+  MoveIssue: `mutation MoveIssue(${CHANGE_VARIABLES}, $record: AttachmentCreateInput!, ${ISSUE_VARIABLES}) {
     attachmentCreate(input: $record) { success }
-    issueUpdate(id: $id, input: { stateId: $stateId }) { issue { ...IssueState } }
+    ${CHANGE}
   } ${ISSUE}`,
 
-  SaveRecord: `mutation SaveRecord($record: AttachmentCreateInput!) { attachmentCreate(input: $record) { success } }`,
+  SaveRecord: `mutation SaveRecord($record: AttachmentCreateInput!, ${ISSUE_VARIABLES}) {
+    attachmentCreate(input: $record) { attachment { issue { ...IssueState } } }
+  } ${ISSUE}`,
+
+  FindLabel: `query FindLabel($teamId: ID!, $name: String!) {
+    issueLabels(
+      first: 1
+      filter: { name: { eqIgnoreCase: $name }, or: [{ team: { id: { eq: $teamId } } }, { team: { null: true } }] }
+    ) { nodes { id } }
+  }`,
 
   CreateComment: `mutation CreateComment($input: CommentCreateInput!) {
     commentCreate(input: $input) { comment { id createdAt } }
@@ -147,15 +175,13 @@ export const OPERATIONS = {
     commentUpdate(id: $id, input: { body: $body }) { success }
   }`,
 
-  MoveAsAsked: `mutation MoveAsAsked($id: String!, $stateId: String!, $planIds: [ID!]!) {
-    issueUpdate(id: $id, input: { stateId: $stateId }) { issue { ...IssueState } }
-  } ${ISSUE}`,
+  MoveAsAsked: `mutation MoveAsAsked(${CHANGE_VARIABLES}, ${ISSUE_VARIABLES}) { ${CHANGE} } ${ISSUE}`,
 
   ReadSession: `query ReadSession($id: String!, $after: String) {
     agentSession(id: $id) {
       id createdAt appUser { isMe } creator { ${USER} } issue { delegate { isMe } }
-      comment { id createdAt user { ${USER} } externalUser { id } }
-      sourceComment { id createdAt user { ${USER} } externalUser { id } }
+      comment { id body createdAt user { ${USER} } externalUser { id } }
+      sourceComment { id body createdAt user { ${USER} } externalUser { id } }
       activities(first: 100, after: $after, filter: { type: { neq: "action" } }) {
         nodes {
           id createdAt signal user { ${USER} } sourceComment { id createdAt }

@@ -14,7 +14,7 @@ const user = z.object({
 const self = z.object({ isMe: z.boolean() });
 const dated = z.object({ id: z.string(), createdAt: timestamp });
 const comment = dated
-  .extend({ user: user.nullable(), externalUser: z.object({ id: z.string() }).nullable() })
+  .extend({ body: z.string(), user: user.nullable(), externalUser: z.object({ id: z.string() }).nullable() })
   .nullable();
 const activity = dated.extend({
   user,

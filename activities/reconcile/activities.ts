@@ -15,7 +15,7 @@ import { createTold } from './told.ts';
 const POLLING_INTERVAL_MS = 15_000;
 const SAFETY_NET_INTERVAL_MS = 60_000;
 const MAX_PAUSE_MS = 5000;
-const CHECKS: Hint = { about: 'checks' };
+const WORDS: Hint = { about: 'words' };
 
 export function reconcileInterval(config: Config): number {
   const { linearWebhookSecret, githubWebhookSecret } = requireIssueSetup(config);
@@ -57,9 +57,7 @@ export function createReconcileActivities(
         const hint: Hint = { about: 'pullRequest', state: stateOf(pull), head: pull.head.sha };
         // A review shows only in this time, so it is told again once its second is over.
         const change = `${pull.html_url} ${pull.updated_at} ${isSecondOver(pull.updated_at, startedAt)}`;
-        await told.once(change, hint, () =>
-          tellBranch(client, { repo, branch: pull.head.ref }, hint, CHECKS),
-        );
+        await told.once(change, hint, () => tellBranch(client, { repo, branch: pull.head.ref }, hint, WORDS));
       }
       await sweepBranches(github, client, told, repoSettings(config, repo));
       return new Date(startedAt).toISOString();

@@ -1,7 +1,13 @@
 import { log } from '@temporalio/activity';
 import type { Client } from '@temporalio/client';
 import { type Hint, issueWorkflowId } from '../../workflows/issue/messages.ts';
-import { isActive, isEntry, isReview, isRevision, KNOWN_STATUSES } from '../../workflows/issue/status.ts';
+import {
+  isActive,
+  isEntry,
+  isReview,
+  KNOWN_STATUSES,
+  type KnownStatus,
+} from '../../workflows/issue/status.ts';
 import type { HeldIssue, LinearSweep } from '../../workflows/reconcile/activities.ts';
 import { isPermanent, messageOf } from '../failures.ts';
 import type { IssueContext, Services } from '../issue/context.ts';
@@ -12,6 +18,7 @@ import { readRecord } from '../issue/record-codec.ts';
 import { isInScope } from '../issue/scope.ts';
 import { ensureRunning, tell, wake } from '../issue/wake.ts';
 import { readyBeforeComment } from '../issue/wording/comments.ts';
+import { isOwnComment } from '../linear/comments.ts';
 import type { Team } from '../linear/directory.ts';
 import {
   type ActiveIssue,
@@ -26,10 +33,8 @@ import { ensureActivity, listAsked } from '../linear/sessions.ts';
 import { NO_ISSUE } from '../session/wording.ts';
 import type { Told } from './told.ts';
 
-/** Issues in review are left out: they are many, and a change to one shows in the list of changes. */
+/** Issues in review are left out: they are many, and a change to one shows in the list of changes. So are all on the simple board but Todo. */
 const BUSY_STATUSES = KNOWN_STATUSES.filter((status) => isActive(status) && !isReview(status));
-
-const FEEDBACK: Hint = { about: 'feedback' };
 
 /** How far the first pass looks back. An ask that has its answer is not acted on again. */
 const FIRST_LOOK_MS = 60 * 60_000;
@@ -42,14 +47,16 @@ export async function sweepLinear(
 ): Promise<LinearSweep> {
   const { linear, directory, config } = context;
   const cursor = new Date(linear.now()).toISOString();
-  const newTeams = directory.teams.filter(({ key }) => !last.teams.includes(key));
+  const { board } = config.lifecycle;
+  // On another board, other issues are ready.
+  const known = board === (last.board ?? 'detailed') ? last.teams : [];
+  const newTeams = directory.teams.filter(({ key }) => !known.includes(key));
 
-  const stateIds = directory.teams.flatMap(({ states }) =>
-    BUSY_STATUSES.flatMap((status) => states[status]?.id ?? []),
-  );
-  const busy = await listIssuesIn(linear, stateIds, config.linear.only.labels.length > 0);
+  const busy = await listOffered(context, board === 'simple' ? [] : BUSY_STATUSES);
   const since = last.cursor && new Date(Date.parse(last.cursor) - config.waits.overlap).toISOString();
-  const changed = since ? await listChangedIssues(linear, idsOf(directory.teams), since) : [];
+  const { issues: changed, comments } = since
+    ? await listChangedIssues(linear, idsOf(directory.teams), since)
+    : { issues: [], comments: [] };
   // After Temporal's database was lost, this brings back a workflow for each issue that was waiting.
   const recorded = newTeams.length > 0 ? await listRecordedIssues(linear, idsOf(newTeams)) : [];
 
@@ -71,10 +78,6 @@ export async function sweepLinear(
       await told.once(issue.id, hint, () => wake(client, { id: issue.id, key: issue.identifier }, hint));
     }
     await notify(client, told, issue, hint, isOurs(context, issue) || (isOffered && !holds));
-    if (!isRevision(directory.statusOf(issue.state.id))) continue;
-    // A comment may leave the issue's time as it was.
-    const comments = [issue, ...issue.firstComment, ...issue.lastComment].map(({ id }) => id).join(' ');
-    await told.once(comments, FEEDBACK, () => tell(client, issueWorkflowId(issue.id), FEEDBACK));
   }
   const seen = new Set(busy.map(({ id, updatedAt }) => `${id} ${updatedAt}`));
   for (const issue of changed.filter(({ id, updatedAt }) => !seen.has(`${id} ${updatedAt}`))) {
@@ -82,10 +85,33 @@ export async function sweepLinear(
     await notify(client, told, issue, { about: 'issue', updatedAt: issue.updatedAt }, mayStart);
   }
   for (const issue of recorded.filter((candidate) => isOurs(context, candidate))) {
-    await ensureRunning(client, { id: issue.id, key: issue.identifier });
+    const name = { id: issue.id, key: issue.identifier };
+    const record = readRecord(issue);
+    const isDrawn = record !== 'unreadable' && record?.board === board;
+    await (isDrawn ? ensureRunning(client, name) : wake(client, name, { about: 'anything' }));
+  }
+  const latest = comments
+    .filter(({ id }) => !isOwnComment(id))
+    .toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));
+  for (const [id, at] of new Map(latest.map(({ issueId, createdAt }) => [issueId ?? '', createdAt]))) {
+    const hint: Hint = { about: 'feedback', at };
+    await told.once(`comments ${id}`, hint, () => tell(client, issueWorkflowId(id), hint));
   }
   await sweepSessions(context, client, told, since);
-  return { cursor, teams: directory.teams.map(({ key }) => key), held };
+  return { cursor, board, teams: directory.teams.map(({ key }) => key), held };
+}
+
+/** The issues that are handed to Pawl and wait to begin, and those in the other statuses named. */
+export function listOffered(
+  { config, directory, linear }: Services,
+  others: readonly KnownStatus[] = [],
+): Promise<ActiveIssue[]> {
+  const statuses = KNOWN_STATUSES.filter((status) => isEntry(status) || others.includes(status));
+  const stateIds = directory.teams.flatMap(({ states }) =>
+    statuses.flatMap((status) => states[status]?.id ?? []),
+  );
+  const label = config.lifecycle.board === 'simple' ? config.linear.labels.start : undefined;
+  return listIssuesIn(linear, stateIds, config.linear.only.labels.length > 0, label);
 }
 
 async function notify(

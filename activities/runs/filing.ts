@@ -4,6 +4,7 @@ import type { Placement } from '../../workflows/plan/activities.ts';
 import { permanent } from '../failures.ts';
 import type { LinearApi } from '../linear/api.ts';
 import type { Directory } from '../linear/directory.ts';
+import { ensureLabel } from '../linear/labels.ts';
 import { type ensureIssue, readPlacement } from '../linear/new-issues.ts';
 
 /** Linear's ids for where a run files. An issue starts in the backlog, and moves on to `readyId` once it is whole. */
@@ -15,12 +16,14 @@ export async function placementIn(
   status: 'readyForBuild' | 'pmReview',
 ): Promise<Placement> {
   const team = directory.teams.find(({ key }) => sameName(key, teamKey));
-  const readyId = team?.states[status]?.id;
+  const isSimple = config.lifecycle.board === 'simple';
+  const readyId = (team?.states[status] ?? (isSimple ? team?.states.building : undefined))?.id;
   if (!team || !readyId) throw permanent(`linear.teams no longer lists ${teamKey}.`);
   // Without the label and the project that config asks for, the issue workflow would pass the issue by.
   const { labels, projects } = config.linear.only;
   const place = await readPlacement(api, team.id, { label: labels[0], project: projects[0] });
-  return { teamId: team.id, readyId, ...place };
+  const start = isSimple ? [await ensureLabel(api, team.id, config.linear.labels.start)] : [];
+  return { teamId: team.id, readyId, ...place, labelIds: [...new Set([...place.labelIds, ...start])] };
 }
 
 /** From then on the issue is people's and the issue workflow's to change, and a retry must leave it alone. */

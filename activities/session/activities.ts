@@ -1,8 +1,8 @@
 import type { SessionActivities } from '../../workflows/issue/sessions/activities.ts';
 import { startOf } from '../agents/excerpt.ts';
 import type { IssueContext } from '../issue/context.ts';
-import { factsOf, spanOf } from '../issue/facts.ts';
-import { stateIdFor } from '../issue/moves.ts';
+import { factsOf } from '../issue/facts.ts';
+import { offerInput } from '../issue/moves.ts';
 import { audienceFor, MAX_BODY_LENGTH } from '../issue/post.ts';
 import { isQuotaShort } from '../linear/limits.ts';
 import { fetchIssue, moveAsAsked } from '../linear/issues.ts';
@@ -11,7 +11,7 @@ import { openAsks } from './asks.ts';
 import { contentFor } from './wording.ts';
 
 export function createSessionActivities(context: IssueContext): SessionActivities {
-  const { directory, linear, redactor } = context;
+  const { linear, redactor } = context;
   return {
     async readAsks({ sessionId }) {
       const session = await fetchSession(linear, sessionId);
@@ -30,10 +30,16 @@ export function createSessionActivities(context: IssueContext): SessionActivitie
     async ensureAskedMove({ issueId, span, to }) {
       const issue = await fetchIssue(linear, issueId);
       if (issue === null) return null;
+      const facts = await factsOf(context, issue, null);
       // An earlier try may have landed, and only its reply was lost.
-      if (directory.statusOf(issue.state.id) === to) return factsOf(context, issue, null);
-      if (spanOf(issue) !== span) return null;
-      return factsOf(context, await moveAsAsked(linear, issueId, stateIdFor(context, issue, to)), null);
+      if (facts.simple ? facts.simple.isLabelled && facts.status === 'readyForBuild' : facts.status === to)
+        return facts;
+      if (facts.span !== span) return null;
+      return factsOf(
+        context,
+        await moveAsAsked(linear, issueId, await offerInput(context, issue.team.id, to)),
+        null,
+      );
     },
   };
 }

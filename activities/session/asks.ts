@@ -3,6 +3,7 @@ import type { Services } from '../issue/context.ts';
 import { isHeard, pointId } from '../issue/points.ts';
 import { commentOf } from '../linear/comments.ts';
 import { activityIdFor, type AgentSession, type SessionUser } from '../linear/sessions.ts';
+import { addressIn } from '../markdown/address.ts';
 
 /** A flood is answered by its end, since the Builder gets every message in any case. */
 const MAX_ASKS = 10;
@@ -13,8 +14,13 @@ export function openAsks(services: Services, session: AgentSession): Ask[] {
     !user.isMe && isHeard(services, commentOf({ id: '', createdAt: '', body: '', user }));
   const prompts = session.activities
     .filter(({ content, user }) => content.body !== undefined && counts(user))
-    .map(({ id, createdAt, signal, user, sourceComment }) =>
-      askOf(id, signal === 'stop' ? 'stop' : 'message', user, sourceComment ?? { id, createdAt }),
+    .map(({ id, createdAt, signal, user, sourceComment, content }) =>
+      askOf(
+        id,
+        signal === 'stop' ? 'stop' : kindOf(content.body ?? ''),
+        user,
+        sourceComment ?? { id, createdAt },
+      ),
     );
   const asks = [...openingOf(session, counts), ...prompts];
   const said = new Set(session.activities.map(({ id }) => id));
@@ -28,13 +34,19 @@ function openingOf(session: AgentSession, counts: (user: SessionUser) => boolean
   // The comment that Linear writes for a delegation has no author.
   if (mention?.user) {
     const asker = creator ?? mention.user;
-    return counts(asker) ? [askOf(id, 'message', asker, mention)] : [];
+    return counts(asker) ? [askOf(id, kindOf(mention.body), asker, mention)] : [];
   }
   // Nor has a mention from Slack, from an email or by an integration, and those are nobody's to act on.
   if (session.sourceComment !== null || mention?.externalUser) return [];
   // An automation may delegate, as it may move. Pawl never does, so this is no echo of its own.
   const isAsked = creator ? counts(creator) : issue?.delegate?.isMe === true;
   return isAsked ? [askOf(id, 'delegation', creator)] : [];
+}
+
+function kindOf(body: string): Ask['kind'] {
+  const address = addressIn(body);
+  if (address === 'stop') return 'stop';
+  return address === 'build' || address.endsWith('merge') ? 'approval' : 'message';
 }
 
 function askOf(

@@ -70,7 +70,8 @@ export function contentFor(issue: IssueRef, saying: Saying, audience: Audience):
   }
 }
 
-function whyNot({ key }: IssueRef, refusal: Refusal, { name }: Audience): string {
+function whyNot({ key }: IssueRef, refusal: Refusal, { name, isSimple }: Audience): string {
+  const ready = `${name('readyForBuild')}${isSimple ? ', with its label' : ''}`;
   switch (refusal.reason) {
     case 'role':
       return `Only someone with the role ${code(refusal.role)} may ask for this. They can do so here.`;
@@ -85,11 +86,11 @@ function whyNot({ key }: IssueRef, refusal: Refusal, { name }: Audience): string
     case 'record_unreadable':
       return "Pawl's attachment on the issue is damaged or from a newer Pawl. Upgrade, or remove it.";
     case 'finished':
-      return `The issue is merged or closed. For more work, move it to ${name('readyForBuild')}.`;
+      return `The issue is merged or closed. For more work, move it to ${ready}.`;
     case 'not_ours':
-      return `The issue is past its build, and is not Pawl's work. To hand it over, move it to ${name('readyForBuild')}.`;
+      return `The issue is past its build, and is not Pawl's work. To hand it over, move it to ${ready}.`;
     case 'over_budget':
-      return `The issue has spent its budget. Only a person's move out of ${name('blocked')} grants more.`;
+      return `The issue has spent its budget. Only a person's move ${isSimple ? `to ${name('readyForBuild')}` : `out of ${name('blocked')}`} grants more.`;
   }
 }
 

@@ -4,7 +4,7 @@ import { findForeignPullRequest } from '../../activities/issue/foreign-pull-requ
 import { isInScope } from '../../activities/issue/scope.ts';
 import { startByHand } from '../../activities/issue/wake.ts';
 import { readPullRequest } from '../../activities/github/pull-requests.ts';
-import { listIssuesIn } from '../../activities/linear/issues.ts';
+import { listOffered } from '../../activities/reconcile/sweep-linear.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
 import { viewOf } from '../../workflows/issue/decide/decision.ts';
@@ -66,16 +66,7 @@ export async function startIssues(
 }
 
 async function readyKeys(context: IssueContext): Promise<string[]> {
-  const ready = context.directory.teams.flatMap(({ states }) => [
-    states.readyForPlanning,
-    states.readyForBuild,
-  ]);
-  const issues = await listIssuesIn(
-    context.linear,
-    ready.flatMap((state) => state?.id ?? []),
-    context.config.linear.only.labels.length > 0,
-  );
-  return issues
+  return (await listOffered(context))
     .filter((issue) => isInScope(context, issue))
     .map(({ identifier }) => identifier)
     .toSorted((a, b) => a.localeCompare(b, 'en', { numeric: true }));

@@ -29,10 +29,14 @@ const evidence = text.transform((source, context) => {
   return z.NEVER;
 });
 
-const member = text.refine(
-  (value) => /^\S+@\S+$/.test(value) || z.guid().safeParse(value).success,
-  "must be a Linear user's email or id. Anyone can change their own name, so a name will not do",
-);
+const GITHUB_LOGIN = /^@?[a-z\d][\w-]{0,38}$/i;
+
+const member = text
+  .refine(
+    (value) => /^\S+@\S+$/.test(value) || z.guid().safeParse(value).success || GITHUB_LOGIN.test(value),
+    "must be a Linear user's email or id, or a GitHub login. Anyone can change their own name, so a name will not do",
+  )
+  .transform((value) => value.replace(/^@/, ''));
 
 export const rolesSchema = z
   .record(

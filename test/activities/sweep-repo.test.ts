@@ -37,7 +37,7 @@ async function watchPull() {
     async read(afterMs, change = {}) {
       offset = (await changedAt()) + afterMs - performance.now();
       const handled = { before: null, builtAt: null, ids: [] };
-      await forIssues.readReviewState({ repo, number, sha: head.sha, handled, ...change });
+      await forIssues.readPullWords({ repo, number, sha: head.sha, handled, ...change });
     },
     async change(fields) {
       await sleep(Math.max(0, (await changedAt()) + 1100 - Date.now()));
@@ -55,19 +55,19 @@ test('a pass tells of no change that the workflow has read, and of the next one'
   await pull.read(1500);
   expect(await pull.pass()).toEqual([]);
   await pull.change({ body: 'More.' });
-  expect(await pull.pass()).toEqual(['open', 'checks']);
+  expect(await pull.pass()).toEqual(['open', 'words']);
 });
 
 test('a read in the very second of a change may have missed it', async () => {
   const pull = await watchPull();
   await pull.read(100);
-  expect(await pull.pass()).toEqual(['open', 'checks']);
+  expect(await pull.pass()).toEqual(['open', 'words']);
 });
 
 test('a read for another commit does not count', async () => {
   const pull = await watchPull();
   await pull.read(5000, { sha: (await stage.person.github.pull(pull.number)).base.sha });
-  expect(await pull.pass()).toEqual(['open', 'checks']);
+  expect(await pull.pass()).toEqual(['open', 'words']);
 });
 
 test('a read that failed does not count', async () => {
@@ -89,8 +89,8 @@ test('a pull request is told of each time it is closed, though no pass told of i
   const pull = await watchPull();
   await pull.change({ state: 'closed' });
   await pull.read(1500);
-  expect(await pull.pass()).toEqual(['closed', 'checks']);
+  expect(await pull.pass()).toEqual(['closed', 'words']);
   await pull.change({ state: 'open' });
   await pull.change({ state: 'closed' });
-  expect(await pull.pass()).toEqual(['closed', 'checks']);
+  expect(await pull.pass()).toEqual(['closed', 'words']);
 });

@@ -7,6 +7,7 @@ import { tellOfPush } from '../../activities/reconcile/branch-watchers.ts';
 import type { Config } from '../../config/load.ts';
 import { sameName } from '../../config/names.ts';
 import type { Hint } from '../../workflows/issue/messages.ts';
+import { nudgeSignal, RECONCILE_WORKFLOW_ID } from '../../workflows/reconcile/messages.ts';
 import { BadDelivery, type Delivery, parseEvent, parseJson, requireSecret } from './delivery.ts';
 
 interface News {
@@ -18,6 +19,8 @@ const repositorySchema = z.object({ repository: z.object({ full_name: z.string()
 const pullSchema = z.object({
   pull_request: listedPullSchema.pick({ state: true, merged_at: true, head: true }),
 });
+const reviewSchema = z.object({ pull_request: listedPullSchema.pick({ head: true }) });
+const commentSchema = z.object({ comment: z.object({ body: z.string().nullable() }) });
 const checkRunSchema = z.object({
   check_run: z.object({ status: z.string(), check_suite: z.object({ head_branch: z.string().nullable() }) }),
 });
@@ -34,6 +37,9 @@ export async function receiveGitHub(
   verify(requireSecret(secret, 'GITHUB_WEBHOOK_SECRET'), delivery);
   const json = parseJson(delivery.body);
   const event = delivery.headers['x-github-event'];
+  // The event for a comment does not name the branch. A pass finds it.
+  if (event === 'issue_comment' && /@\W?pawl/i.test(parseEvent(json, commentSchema).comment.body ?? ''))
+    return client.workflow.getHandle(RECONCILE_WORKFLOW_ID).signal(nudgeSignal);
   const news = newsIn(event, json);
   if (news === null && event !== 'push') return;
   const { full_name: name } = parseEvent(json, repositorySchema).repository;
@@ -76,7 +82,8 @@ function newsIn(event: unknown, json: unknown): News | null {
         : { branches: branches.map(({ name }) => name), hint: { about: 'checks' } };
     }
     case 'pull_request_review':
-      return { branches: [parseEvent(json, pullSchema).pull_request.head.ref], hint: { about: 'checks' } };
+    case 'pull_request_review_comment':
+      return { branches: [parseEvent(json, reviewSchema).pull_request.head.ref], hint: { about: 'words' } };
     case 'deployment_status':
       return { branches: [parseEvent(json, deploymentSchema).deployment.ref], hint: { about: 'checks' } };
     default:

@@ -8,6 +8,7 @@ import { tell, wake } from '../../activities/issue/wake.ts';
 import { isOwnComment } from '../../activities/linear/comments.ts';
 import { isClosedType } from '../../activities/linear/issues.ts';
 import { timestamp } from '../../activities/linear/pages.ts';
+import { sameName } from '../../config/names.ts';
 import { type Hint, issueWorkflowId } from '../../workflows/issue/messages.ts';
 import { isEntry, type Status } from '../../workflows/issue/status.ts';
 import { nudgeSignal, RECONCILE_WORKFLOW_ID } from '../../workflows/reconcile/messages.ts';
@@ -34,11 +35,14 @@ const issueEventSchema = z.object({
     teamId: z.string(),
     state: z.object({ type: z.string() }).nullish(),
     project: named.nullish(),
-    labels: z.array(named).default([]),
+    labels: z.array(named.extend({ id: z.string().optional() })).default([]),
   }),
 });
 
-const commentEventSchema = z.object({ data: z.object({ id: z.string(), issueId: z.guid().nullish() }) });
+const commentEventSchema = z.object({
+  action: z.string(),
+  data: z.object({ id: z.string(), issueId: z.guid().nullish(), createdAt: timestamp.optional() }),
+});
 
 const sessionEventSchema = z.object({
   agentSession: z.object({
@@ -62,8 +66,9 @@ export async function receiveLinear(
   if (type === 'AgentSessionEvent') await routeSessionEvent(client, parseEvent(json, sessionEventSchema));
   if (type !== 'Comment') return;
   // A comment on a document or a project has no issue.
-  const { id, issueId } = parseEvent(json, commentEventSchema).data;
-  if (issueId && !isOwnComment(id)) await tell(client, issueWorkflowId(issueId), { about: 'feedback' });
+  const { action, data } = parseEvent(json, commentEventSchema);
+  const hint: Hint = action === 'create' ? { about: 'feedback', at: data.createdAt } : { about: 'anything' };
+  if (data.issueId && !isOwnComment(data.id)) await tell(client, issueWorkflowId(data.issueId), hint);
 }
 
 function verified(secret: string, { headers, body }: Delivery): unknown {
@@ -81,7 +86,14 @@ async function routeIssueEvent(services: Services, client: Client, event: IssueE
   const { data, action } = event;
   const changed = (field: string): boolean => Object.hasOwn(event.updatedFrom ?? {}, field);
   const status = services.directory.statusOf(data.stateId);
-  const moved = action === 'create' || changed('stateId');
+  const { lifecycle, linear } = services.config;
+  const label = data.labels.find(({ name }) => sameName(name, linear.labels.start));
+  const isReady = isEntry(status) && (lifecycle.board === 'detailed' || label !== undefined);
+  const labelsBefore = event.updatedFrom?.labelIds;
+  // On the simple board, putting the label on an issue in Todo counts as a move there.
+  const gotLabel =
+    lifecycle.board === 'simple' && Array.isArray(labelsBefore) && !labelsBefore.includes(label?.id);
+  const moved = action === 'create' || changed('stateId') || (isReady && gotLabel);
   const hint = hintFor(event, moved ? status : null);
   const inScope = isInScope(services, {
     team: { id: data.teamId },
@@ -89,14 +101,13 @@ async function routeIssueEvent(services: Services, client: Client, event: IssueE
     labels: data.labels,
   });
 
-  if (moved && inScope && (isEntry(status) || mayBeInherited(services, status)))
+  if (moved && inScope && (isReady || mayBeInherited(services, status)))
     return wake(client, { id: data.id, key: data.identifier }, hint);
   const hasWorkflow = await tell(client, issueWorkflowId(data.id), hint);
 
   // Linear's event says neither which issues this one blocked nor whether it was held at first start. A pass knows.
   const mayUnblock = action === 'remove' || (moved && isClosedType(data.state?.type ?? ''));
-  const mayBeOffered =
-    !hasWorkflow && isEntry(status) && inScope && (changed('labelIds') || changed('projectId'));
+  const mayBeOffered = !hasWorkflow && isReady && inScope && (changed('labelIds') || changed('projectId'));
   if (mayUnblock || mayBeOffered) await client.workflow.getHandle(RECONCILE_WORKFLOW_ID).signal(nudgeSignal);
 }
 

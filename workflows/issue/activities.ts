@@ -8,13 +8,13 @@ import type { CommandsResult } from '../shared/validation.ts';
 import type { Changes, LeftOut, PushFault, PushResult } from '../shared/workspace.ts';
 import type { CommandFault, Fault, Finding } from './blocker.ts';
 import type { Deployment, IssueFacts, Requester } from './facts.ts';
-import type { Feedback, ReviewState, Revision } from './feedback.ts';
+import type { Feedback, ReviewState, Revision, Word } from './feedback.ts';
 import type { GITHUB_FIELDS } from './lifecycle.ts';
 import type { Builder } from './lineage.ts';
-import type { Delivery, Notice, Promotion } from './notices.ts';
+import type { Delivery, Notice, Promotion, Reply } from './notices.ts';
 import type { IssueRecord } from './record.ts';
 import type { RepairJob, RepairOrder, RepairReport, Resolution } from './repair.ts';
-import type { KnownStatus, Status } from './status.ts';
+import type { KnownStatus, Phase, Status } from './status.ts';
 
 export type IssueRef = Pick<IssueFacts, 'id' | 'key' | 'title' | 'url'>;
 
@@ -41,12 +41,19 @@ export interface Comment {
   at: string;
 }
 
-export interface MoveRequest {
+export interface RecordRequest {
   issueId: string;
-  /** The move is made only if the issue is still in this status, and has not left it since. */
-  from: { status: Status; span: string };
-  to: KnownStatus;
   record: IssueRecord;
+  /** Of the record that Linear was last seen to have. */
+  storedSerial: number | null;
+}
+
+export interface MoveRequest extends RecordRequest {
+  /** The move is made only if the issue is still in this status, and has not left it since. */
+  shown: { status: Status; span: string };
+  /** The phase that it leaves, and the name of its time there. Null where the same phase is only drawn anew. */
+  from: { phase: Phase; span: string } | null;
+  to: KnownStatus;
   /** What the move stands on, for the move log. */
   evidence: Fields;
 }
@@ -100,8 +107,8 @@ export interface ServiceActivities {
   readIssue(request: { issueId: string; planCommentId: string | null }): Promise<IssueFacts | null>;
   /** `moved` is false when a person's move came first. */
   ensureMove(request: MoveRequest): Promise<{ moved: boolean; issue: IssueFacts | null }>;
-  ensureRecord(request: { issueId: string; record: IssueRecord; takeOver: boolean }): Promise<void>;
-  ensureComment(request: { issue: IssueRef; key: string; notice: Notice }): Promise<Comment>;
+  ensureRecord(request: RecordRequest & { takeOver: boolean }): Promise<void>;
+  ensureComment(request: { issue: IssueRef; key: string; notice: Notice | Reply }): Promise<Comment>;
   /** Null if no comment has this key. */
   findComment(request: { key: string }): Promise<Comment | null>;
   findForeignPullRequest(request: {
@@ -119,7 +126,10 @@ export interface ServiceActivities {
     },
   ): Promise<Fields>;
   readReviewState(request: Candidate & { handled: Handled }): Promise<ReviewState>;
-  readFeedback(request: Candidate & { issueId: string; handled: Handled }): Promise<Feedback>;
+  readPullWords(request: Candidate & { handled: Handled }): Promise<Word[]>;
+  readFeedback(
+    request: Candidate & { issueId: string; handled: Handled; lastCommentAt: string | null },
+  ): Promise<Feedback>;
 }
 
 /** Work on the host that has the issue's workspace. */

@@ -1,5 +1,6 @@
 import type { Amounts } from '../shared/ledger.ts';
 import type { Waits } from '../shared/waits.ts';
+import type { Word } from './feedback.ts';
 import type { StatusEntry } from './history.ts';
 import type { IssueRecord } from './record.ts';
 import type { Rule } from './rules.ts';
@@ -56,6 +57,9 @@ export interface IssueFacts {
   /** Linear's: 1 is urgent, 4 is low and 0 is none. */
   priority: number;
   updatedAt: string;
+  /** Null if it is read by the detailed board. Until Pawl has redrawn it, that is the board that its work was on. */
+  simple: { isLabelled: boolean } | null;
+  /** On the simple board Todo is `readyForBuild`, In Progress `building`, In Review `pmReview` and Done `merged`. */
   status: Status;
   statusName: string;
   /** Names this time in the status: it differs after a move away and back. */
@@ -71,10 +75,15 @@ export interface IssueFacts {
   isFoundation: boolean;
   /** The comment that holds the plan, unless someone deleted it. */
   planCommentId: string | null;
+  plannedAt: string | null;
   openBlockers: string[];
   repo: RepoChoice;
   /** The latest status spans that Linear still knows of, oldest first, each with its maker if Linear names one. */
   history: StatusEntry[];
+  /** The latest among its comments, oldest first. */
+  words: Word[];
+  /** Of the newest comment that may reach an agent, and is not Pawl's own. */
+  lastCommentAt: string | null;
   /** Pull requests that are attached to the issue in Linear. */
   linkedPullRequests: string[];
   record: IssueRecord | 'unreadable' | null;

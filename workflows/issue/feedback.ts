@@ -1,4 +1,25 @@
 import type { ChecksFacts, Handled } from '../shared/pull-request.ts';
+import type { Actor } from './history.ts';
+
+/** A comment or a review that may ask something of Pawl, by someone who may. The text stays where it was written. */
+export interface Word {
+  /** As among the feedback. */
+  id: string;
+  source: 'Linear' | 'GitHub';
+  /**
+   * - `merge`: `@pawl merge`, or a review that approves.
+   * - `build`: `@pawl build`, which approves a plan, and is feedback at any other time.
+   * - `feedback`: anything else that names Pawl, or replies to it.
+   * - `remark`: a comment that names nobody. It can only answer a question.
+   */
+  says: 'merge' | 'stop' | 'build' | 'feedback' | 'remark';
+  by: Actor;
+  at: string;
+  /** The commit that a review approves. */
+  commit?: string;
+  /** Why it approves nothing. */
+  flaw?: 'edited' | 'unclear';
+}
 
 /** Feedback that the Builder has not had, oldest first. The text stays in Linear and on GitHub. */
 export interface Feedback {
@@ -32,4 +53,9 @@ export function isHandled(
 
 export function withBuildAt(handled: Handled, at: string | null): Handled {
   return at !== null && at > (handled.builtAt ?? '') ? { ...handled, builtAt: at } : handled;
+}
+
+/** GitHub gives whole seconds. */
+export function latestTimeOf({ source, at }: Word): string {
+  return source === 'GitHub' ? `${at.slice(0, 19)}.999Z` : at;
 }

@@ -1,9 +1,11 @@
-import type { Status } from './status.ts';
+import type { Phase, Status } from './status.ts';
 
 export interface Actor {
   id: string | null;
   name: string;
   email?: string;
+  /** On GitHub. */
+  login?: string;
   /** An app, a bot or an integration. */
   app: boolean;
 }
@@ -20,6 +22,17 @@ export interface StatusEntry {
   askedBy?: Actor;
   /** When the workflow first learned of it, by Temporal's clock. */
   seenAt?: number;
+  /** On the simple board, the phase that a session asked for by this entry into Todo. */
+  asks?: Phase;
+  /** A comment or a review asked for it, when this commit had last been handed over. */
+  word?: { source: 'Linear' | 'GitHub'; commit: string | null };
+}
+
+/** A move that no status shows, so that the record keeps it. Its `status` is a phase, and its time only gives the order. */
+export interface TrailEntry extends StatusEntry {
+  id: string;
+  /** On the detailed board it holds for as long as this status span does. */
+  madeIn?: string;
 }
 
 const KEPT_ENTRIES = 40;
@@ -51,9 +64,16 @@ export function movesIn(history: readonly StatusEntry[]): StatusEntry[] {
       last?.status === entry.status &&
       Date.parse(entry.at) - Date.parse(last.at) < SAME_MOVE_MS &&
       !(last.actor && entry.actor) &&
-      !(last.maker && entry.maker);
+      !(last.maker && entry.maker) &&
+      !(last.askedBy && entry.askedBy);
     if (isTwin) moves[moves.length - 1] = { ...entry, ...last };
     else moves.push(entry);
   }
   return moves;
+}
+
+/** The first instant that is later than all of `times`, and no earlier than `earliest`. */
+export function justAfter(times: readonly (string | undefined)[], earliest?: string): string {
+  const later = times.map((time) => (time ? Date.parse(time) + 1 : 0));
+  return new Date(Math.max(earliest ? Date.parse(earliest) : 0, ...later)).toISOString();
 }

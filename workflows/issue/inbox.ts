@@ -1,10 +1,18 @@
 import type { Wait } from './decide/decision.ts';
 import type { Hint } from './messages.ts';
 import type { Details, Snapshot } from './snapshot.ts';
+import type { Store } from './state.ts';
 
 type Known = Pick<Snapshot, 'version' | 'issue' | 'pullRequest'>;
 
 const MAX_HINTS = 50;
+
+/** Keeps what a hint tells that a read might not, and then adds it to the inbox. */
+export function takeHint(store: Store, inbox: Inbox, hint: Hint): void {
+  if (hint.about === 'issue' && hint.entered) store.apply({ type: 'moved', entry: hint.entered });
+  if (hint.about === 'words') store.apply({ type: 'saidOnPull' });
+  inbox.add(hint.about === 'words' ? { about: 'checks' } : hint);
+}
 
 /** The hints that have come, each with its number, so that a snapshot can tell which are later than it is. */
 export class Inbox {
@@ -30,7 +38,9 @@ export class Inbox {
   hasNews(known: Known, about?: 'issue' | 'pullRequest'): boolean {
     return this.#since(known.version).some(
       (hint) =>
-        (about === undefined || hint.about === about || hint.about === 'anything') && isNews(hint, known),
+        ([undefined, hint.about === 'feedback' ? 'issue' : hint.about].includes(about) &&
+          isNews(hint, known)) ||
+        hint.about === 'anything',
     );
   }
 
@@ -60,6 +70,8 @@ export function isNews(hint: Hint, { issue, pullRequest }: Omit<Known, 'version'
       if (hint.openBlockers !== undefined && hint.openBlockers !== issue.openBlockers.length) return true;
       if (hint.updatedAt === issue.updatedAt) return (hint.entered?.status ?? issue.status) !== issue.status;
       return hint.updatedAt > issue.updatedAt;
+    case 'feedback':
+      return (hint.at ?? '') > (issue.lastCommentAt ?? '');
     case 'pullRequest':
       return pullRequest !== null && (hint.state !== pullRequest.state || hint.head !== pullRequest.head);
     default:

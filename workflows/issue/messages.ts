@@ -26,8 +26,10 @@ export type Hint =
   | { about: 'pullRequest'; state: PullRequestFacts['state']; head: string }
   /** Checks, reviews or deployments: of use only to a workflow that waits for them. */
   | { about: 'checks' }
-  /** A comment: of use only to a workflow that waits for feedback. */
-  | { about: 'feedback' }
+  /** A comment in Linear, made at this time. */
+  | { about: 'feedback'; at?: string }
+  /** A comment or a review on the pull request. */
+  | { about: 'words' }
   | BranchHint
   | SessionHint
   | { about: 'anything' };

@@ -82,3 +82,8 @@ export type Notice =
   | { kind: 'held'; to: KnownStatus; shortfall: Shortfall }
   | { kind: 'red_on_base_too'; checks: string[] }
   | { kind: 'stopped' };
+
+/** Pawl's answer to something that a person did, and that had no effect. */
+export type Reply =
+  | { kind: 'no_approval'; why: 'edited' | 'unclear' | 'not_handed_over' | 'older_commit' | 'done' }
+  | { kind: 'role_needed'; role: string };

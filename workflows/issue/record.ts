@@ -4,9 +4,10 @@ import type { Handled } from '../shared/pull-request.ts';
 import type { CheckHistory } from '../shared/red-checks.ts';
 import type { CommandsResult } from '../shared/validation.ts';
 import type { Revision } from './feedback.ts';
+import type { TrailEntry } from './history.ts';
 import { type Builder, NO_BUILDER } from './lineage.ts';
 import { NO_REPAIRS, type RepairRecord } from './repair.ts';
-import type { Phase } from './status.ts';
+import type { Board, Phase } from './status.ts';
 
 export interface Handoff {
   sha: string;
@@ -61,6 +62,15 @@ export interface IssueRecord {
   attempt: number;
   /** Where Pawl last put the issue, or took it up. A status that does not show this phase is a person's doing. */
   phase: Phase;
+  /** The board that Pawl last drew it on, and whether with the label that asks for a person. */
+  board: Board;
+  isFlagged: boolean;
+  /** The latest moves that no status shows, oldest first. On the simple board that is all of them. */
+  trail: TrailEntry[];
+  /** What the simple board's statuses showed until this time is in the trail. */
+  boardReadAt: string;
+  /** The ids of the latest words that can no longer start, stop or approve anything. */
+  heard: string[];
   host: string | null;
   repo: string | null;
   branch: string | null;
@@ -105,6 +115,15 @@ export interface IssueRecord {
 }
 
 const KEPT_HANDOFFS = 5;
+const KEPT_WORDS = 60;
+
+export const NO_TRAIL = {
+  board: 'detailed',
+  isFlagged: false,
+  trail: [],
+  boardReadAt: '',
+  heard: [],
+} satisfies Partial<IssueRecord>;
 
 export function newRecord(owner: string, phase: Phase): IssueRecord {
   return {
@@ -113,6 +132,7 @@ export function newRecord(owner: string, phase: Phase): IssueRecord {
     owner,
     attempt: 1,
     phase,
+    ...NO_TRAIL,
     host: null,
     repo: null,
     branch: null,
@@ -146,6 +166,11 @@ export function newRecord(owner: string, phase: Phase): IssueRecord {
 /** A change that is saved before anything is done on top of it. Any other travels with the next write. */
 export function checkpoint(record: IssueRecord, changes: Partial<IssueRecord>): IssueRecord {
   return { ...record, ...changes, serial: record.serial + 1 };
+}
+
+export function withHeard(record: IssueRecord, words: readonly { id: string }[]): IssueRecord {
+  const ids = words.map(({ id }) => id);
+  return { ...record, heard: [...record.heard.filter((id) => !ids.includes(id)), ...ids].slice(-KEPT_WORDS) };
 }
 
 /** The comment is there. From here on only a new approval counts, and a round that was broken off is over. */

@@ -3,9 +3,9 @@ import { log, setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@t
 import { totalUsage, type Usage } from '../shared/agent-turn.ts';
 import { escapeMarkdown } from '../shared/markdown.ts';
 import { showInMemo } from '../shared/memo.ts';
-import type { Decision } from './decide/decision.ts';
-import type { IssueFacts } from './facts.ts';
-import { type IssueRecord, spendOf } from './record.ts';
+import type { Decision, View } from './decide/decision.ts';
+import { spendOf } from './record.ts';
+import type { Phase } from './status.ts';
 
 /** Keyword search attributes. */
 export const SEARCH = {
@@ -25,6 +25,8 @@ export interface IssueReport {
   title: string;
   url: string;
   status: string;
+  /** Where the work stands, which on the simple board the status alone does not tell. */
+  phase?: Phase;
   /** A code for what the workflow does or waits for. */
   reason: string;
   /** The same in words. */
@@ -39,8 +41,7 @@ export interface IssueReport {
 
 /** Shows an issue in the Web UI and in `pawl status`. */
 export function display(
-  issue: IssueFacts,
-  record: IssueRecord | null,
+  { issue, phase, record }: View,
   { reason, detail }: Pick<IssueReport, 'reason' | 'detail'>,
 ): void {
   const report: IssueReport = {
@@ -49,6 +50,7 @@ export function display(
     title: issue.title,
     url: issue.url,
     status: issue.statusName,
+    phase,
     reason,
     detail,
     repo: record?.repo ?? issue.repo.name,
@@ -82,10 +84,12 @@ function detailsOf(report: IssueReport): string {
 }
 
 /** A step says what it is at, so the next one of the same goal leaves that standing. */
-export function displayDecision(issue: IssueFacts, record: IssueRecord | null, decision: Decision): void {
+export function displayDecision(view: View, decision: Decision): void {
   const { progress } = decision;
   const shown = workflowInfo().memo?.[REPORT_MEMO] as IssueReport | undefined;
-  const isShown = shown?.reason === progress?.reason && shown?.status === issue.statusName;
-  if (progress && (decision.do !== 'run' || decision.step.progress || !isShown))
-    display(issue, record, progress);
+  const isShown =
+    shown?.reason === progress?.reason &&
+    shown?.status === view.issue.statusName &&
+    shown.phase === view.phase;
+  if (progress && (decision.do !== 'run' || decision.step.progress || !isShown)) display(view, progress);
 }

@@ -1,5 +1,5 @@
-import type { ReviewState } from './feedback.ts';
-import { type Actor, movesIn, type StatusEntry } from './history.ts';
+import type { ReviewState, Word } from './feedback.ts';
+import type { Actor, StatusEntry } from './history.ts';
 import type { IssueState } from './state.ts';
 import { isActive, isBeforePullRequest, isReview, isRevision, type Phase } from './status.ts';
 
@@ -11,7 +11,8 @@ export interface Request {
    * - `skip`: a drag into a status that only Pawl's work leads to. It grants nothing.
    */
   kind: 'start' | 'revise' | 'review' | 'approve' | 'answer' | 'stop' | 'skip';
-  via: 'move' | 'session' | 'github';
+  /** A label comes as a `move`, and a comment or an approving review as a `word`. `github` is a request for changes. */
+  via: 'move' | 'word' | 'session' | 'github';
   /** The phase that it asks for. */
   phase: Phase;
   /** Null if nobody is known, and then it grants nothing. */
@@ -23,26 +24,37 @@ export interface Request {
   seenAt: number;
   /** The commit that it is about: for a move, the one that had last been handed over. */
   commit: string | null;
+  /** Its comment was deleted or edited, or its review dismissed. */
+  isWithdrawn?: boolean;
 }
 
 /**
  * Oldest first. Pawl's own moves are among them, since with a personal key Linear cannot tell them apart.
  * None of them is into a status that approves.
  */
-export function requestsOf({ history, record, apps }: IssueState, review?: ReviewState): Request[] {
+export function requestsOf(
+  moves: readonly (StatusEntry & { id?: string })[],
+  { record, apps }: IssueState,
+  words: Record<Word['source'], readonly Word[] | null>,
+  review?: ReviewState,
+): Request[] {
   const requests: Request[] = [];
   let wasBlocked = false;
-  for (const entry of movesIn(history)) {
-    const { status: phase, at, seenAt = 0, askedBy } = entry;
-    const commit = record?.handoffs.findLast((handoff) => handoff.at < at)?.sha ?? null;
+  for (const entry of moves) {
+    const { status: phase, at, seenAt = 0, askedBy, word } = entry;
+    const commit = word
+      ? word.commit
+      : (record?.handoffs.findLast((handoff) => handoff.at < at)?.sha ?? null);
+    const isGone = word && words[word.source]?.some(({ id, flaw }) => id === entry.id && !flaw) === false;
     const move = {
       kind: kindOf(phase),
-      via: 'move',
+      via: word ? 'word' : 'move',
       phase,
       at,
       seenAt,
       commit,
       ...makerOf(entry, apps),
+      ...(isGone && phase === 'readyToMerge' && { isWithdrawn: true }),
     } as const;
     if (wasBlocked && isActive(phase)) requests.push({ ...move, kind: 'answer' });
     requests.push(move);
@@ -51,11 +63,16 @@ export function requestsOf({ history, record, apps }: IssueState, review?: Revie
   }
   if (!review?.changeRequest) return requests;
   const { login, at, commit } = review.changeRequest;
-  const by = { id: null, name: login, app: false };
+  const by = { id: null, name: login, login, app: false };
   return [
     ...requests,
     { kind: 'revise', via: 'github', phase: 'needsRevision', by, isVetted: true, at, seenAt: 0, commit },
   ];
+}
+
+/** It changed the phase. A session's request only says who asked for the move before it. */
+export function isMove({ via }: Request): boolean {
+  return via === 'move' || via === 'word';
 }
 
 function kindOf(phase: Phase): Request['kind'] {

@@ -6,7 +6,7 @@ import { isMerged, type Status } from './status.ts';
 
 export interface Role {
   name: string;
-  /** Linear users, each by email or id. */
+  /** Linear users, each by email or id, and GitHub users by login. */
   members: string[];
 }
 
@@ -34,7 +34,7 @@ export function rulesFor(rules: readonly Rule[], from: Status | null, to: Status
 }
 
 export function hasRole(actor: Actor, { members }: Role): boolean {
-  const known = [actor.id, actor.email].map((name) => name?.toLowerCase());
+  const known = [actor.id, actor.email, actor.login].map((name) => name?.toLowerCase());
   return members.some((member) => known.includes(member.toLowerCase()));
 }
 

@@ -1,6 +1,7 @@
 import type { PullRequestFacts } from '../shared/pull-request.ts';
 import type { Services } from './activities.ts';
 import type { IssueFacts } from './facts.ts';
+import type { Word } from './feedback.ts';
 
 /** What was read from Linear and GitHub. It is never changed: each read makes a new one. */
 export type Snapshot = Readonly<{
@@ -12,6 +13,8 @@ export type Snapshot = Readonly<{
   /** As it was last read, which may have been before the issue was. */
   pullRequest: PullRequestFacts | null;
   isPullRequestRead: boolean;
+  /** What was said on a pull request. It is kept until `mark` is no longer the one that is due. */
+  pullWords: { url: string; mark: string; words: Word[] } | null;
   details: Details;
   /** How many hints had come when the details were last dropped. */
   detailsVersion: number;
@@ -35,7 +38,7 @@ export type Details = { [Name in Read]?: Awaited<ReturnType<Services[Name]>> } &
 };
 
 /** What a step's own calls have shown. */
-export type Seen = Partial<Pick<Snapshot, 'issue' | 'pullRequest' | 'details'>>;
+export type Seen = Partial<Pick<Snapshot, 'issue' | 'pullRequest' | 'pullWords' | 'details'>>;
 
 export function snapshotOf(issue: IssueFacts, version: number, at: number, last: Snapshot | null): Snapshot {
   const unread = { pullRequest: last?.pullRequest ?? null, isPullRequestRead: false };
@@ -44,6 +47,7 @@ export function snapshotOf(issue: IssueFacts, version: number, at: number, last:
     isOutdated: false,
     issue,
     ...unread,
+    pullWords: last?.pullWords ?? null,
     details: { wokenBy: 'news' },
     detailsVersion: version,
     at,

@@ -9,7 +9,7 @@ import type { Delivery, Landed } from './notices.ts';
 import type { IssueRecord } from './record.ts';
 import type { RepairOrder, RepairReport } from './repair.ts';
 import type { Ask } from './sessions/activities.ts';
-import { type Phase, statusFor } from './status.ts';
+import type { Phase } from './status.ts';
 
 /** All that the workflow remembers. Only `record` is stored in Linear, and the work can go on from that alone. */
 export interface IssueState {
@@ -17,6 +17,8 @@ export interface IssueState {
   history: StatusEntry[];
   /** By user id, for those whom only a webhook has named: whether Linear says that it is an app. */
   apps: Record<string, boolean>;
+  /** How often something was said on the pull request, as far as hints have told. */
+  pullHints: number;
   /** An order from `pawl start`, `pawl cancel` or a session that has not been acted on. */
   order: 'start' | 'takeOver' | 'stop' | null;
   /** Someone ran `pawl start`, so the issue is Pawl's even if it skipped the ready status. */
@@ -115,6 +117,7 @@ export type Changes = Partial<Omit<IssueState, 'history' | 'sessions'>> & {
 export type StateEvent =
   | { type: 'read'; issue: IssueFacts }
   | { type: 'moved'; entry: StatusEntry }
+  | { type: 'saidOnPull' }
   | { type: 'ordered'; order: IssueState['order'] }
   | { type: 'queueNews'; news: QueueNews }
   | { type: 'stepped'; key: string | null; changes: Changes }
@@ -128,6 +131,7 @@ export function freshState(): IssueState {
     record: null,
     history: [],
     apps: {},
+    pullHints: 0,
     order: null,
     byHand: false,
     halt: null,
@@ -154,6 +158,8 @@ export function apply(state: IssueState, event: StateEvent, now: number): IssueS
     }
     case 'moved':
       return { ...state, history: joinHistory(state.history, [event.entry], now) };
+    case 'saidOnPull':
+      return { ...state, pullHints: state.pullHints + 1 };
     case 'ordered':
       return { ...state, order: event.order };
     case 'queueNews':
@@ -195,11 +201,11 @@ export function sessionOf({ sessions, record }: IssueState): IssueRecord['sessio
 
 function newerRecord(
   ours: IssueRecord | null,
-  { record: stored, policy, status }: IssueFacts,
+  { record: stored, policy, status, simple }: IssueFacts,
 ): IssueRecord | null {
   if (stored === null || stored === 'unreadable') {
     // A person's move came before Pawl's first, so the issue never became Pawl's.
-    return ours?.moves.length === 0 && statusFor(policy.board, ours.phase) !== status ? null : ours;
+    return ours?.moves.length === 0 && !simple && ours.phase !== status ? null : ours;
   }
   const isOwned = ours?.owner === policy.installation && stored.owner === policy.installation;
   return isOwned && ours.serial >= stored.serial ? ours : stored;

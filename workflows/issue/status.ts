@@ -24,14 +24,13 @@ export type Status = KnownStatus | 'other';
 /** Where the work stands. A phase has the name of the status that shows it where a team has one for each. */
 export type Phase = Status;
 
-/** A team's picture of the phases: those that are shown as another phase's status. Several may share one. */
-export type Board = Partial<Record<Phase, KnownStatus>>;
+/** `detailed` has a status for each phase. `simple` has Linear's own, and two labels. */
+export type Board = 'simple' | 'detailed';
 
-/** A status for each phase. */
-export const DETAILED_BOARD: Board = {};
-
-export function statusFor<P extends Phase>(board: Board, phase: P): P | KnownStatus {
-  return board[phase] ?? phase;
+/** The simple board's picture of a phase: In Progress, In Review or Done. Only people move an issue to Todo. */
+export function simpleStatusFor(phase: Phase): 'building' | 'pmReview' | 'merged' {
+  if (isMerged(phase)) return 'merged';
+  return isReview(phase) || phase === 'readyToMerge' || phase === 'merging' ? 'pmReview' : 'building';
 }
 
 export const KNOWN_STATUSES = Object.keys(STATUS_NAMES) as KnownStatus[];

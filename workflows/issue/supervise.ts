@@ -9,7 +9,7 @@ import { joinLedgers } from '../shared/ledger.ts';
 import { quickRead } from '../shared/quick-read.ts';
 import { runUntil } from '../shared/supervise.ts';
 import type { Host, Services } from './activities.ts';
-import { holds, type Progress, type Run, viewOf } from './decide/decision.ts';
+import { headOf, holds, type Progress, type Run, viewOf } from './decide/decision.ts';
 import { rankOf } from './facts.ts';
 import type { Inbox } from './inbox.ts';
 import type { IssueRecord } from './record.ts';
@@ -42,7 +42,7 @@ export async function supervise(run: Run, snapshot: Snapshot, around: Surroundin
   const kept: Kept = { record: {}, hasOpenTurn: false };
   const show = (progress: Progress): void => {
     const { record } = around.store.state;
-    display(snapshot.issue, record && { ...record, ...kept.record }, progress);
+    display({ ...run.view, record: record && { ...record, ...kept.record } }, progress);
   };
   const io = ioFor(run, kept, show);
   const ended = await runUntil(
@@ -60,18 +60,18 @@ export async function supervise(run: Run, snapshot: Snapshot, around: Surroundin
 
 /** The issue and its pull request are watched apart, so that a stop is heard while GitHub keeps a read waiting. */
 async function untilOutdated(
-  { precondition }: Run,
+  { precondition, view }: Run,
   first: Snapshot,
   { store, inbox }: Surroundings,
   io: Io,
 ): Promise<null> {
   let snapshot: Snapshot | null = first;
   async function watch(
-    about: 'issue' | 'pullRequest',
+    isDue: (known: Snapshot) => boolean,
     read: (services: Services) => Promise<Partial<Snapshot> | null>,
   ): Promise<never> {
     for (let { version } = first; ;) {
-      await condition(() => snapshot !== null && inbox.hasNews({ ...snapshot, version }, about));
+      await condition(() => snapshot !== null && isDue({ ...snapshot, version }));
       await condition(() => false, UNREAD_MS);
       ({ version } = inbox);
       const seen = await read(io.services('Look whether the step is still wanted')).catch(asUnread);
@@ -87,13 +87,32 @@ async function untilOutdated(
   if ('span' in precondition) {
     const request = { issueId: issue.id, planCommentId: plan?.commentId ?? null };
     watchers.push(
-      watch('issue', (services) => services.readIssue(request).then((read) => read && { issue: read })),
+      watch(
+        (known) => inbox.hasNews(known, 'issue'),
+        (services) => services.readIssue(request).then((read) => read && { issue: read }),
+      ),
     );
   }
   if (precondition.pullRequest && repo && pullRequest) {
     const request = { repo, number: pullRequest.number };
     watchers.push(
-      watch('pullRequest', async (services) => ({ pullRequest: await services.readPullRequest(request) })),
+      watch(
+        (known) => inbox.hasNews(known, 'pullRequest'),
+        async (services) => ({ pullRequest: await services.readPullRequest(request) }),
+      ),
+    );
+  }
+  if (precondition.pullRequest && view.record?.pullRequest) {
+    const [{ url }, request] = [view.record.pullRequest, headOf({ ...view, record: view.record })];
+    let { pullHints } = view.state;
+    watchers.push(
+      watch(
+        () => pullHints !== store.state.pullHints,
+        async (services) => {
+          ({ pullHints } = store.state);
+          return { pullWords: { url, mark: '', words: await services.readPullWords(request) } };
+        },
+      ),
     );
   }
   await Promise.race(watchers);

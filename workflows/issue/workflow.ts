@@ -6,8 +6,8 @@ import { renew } from '../shared/renew.ts';
 import { DEFAULT_WAITS } from '../shared/waits.ts';
 import type { ServiceActivities } from './activities.ts';
 import { decide } from './decide/decide.ts';
-import type { Run, Wait } from './decide/decision.ts';
-import { Inbox } from './inbox.ts';
+import { type Run, viewOf, type Wait } from './decide/decision.ts';
+import { Inbox, takeHint } from './inbox.ts';
 import { hintSignal, startSignal, stopSignal } from './messages.ts';
 import { display, displayDecision } from './report.ts';
 import { Sessions } from './sessions/sessions.ts';
@@ -58,7 +58,7 @@ export async function issueWorkflow({ issueId, state, snapshot: parked }: IssueI
       if (inbox.hasNews(snapshot)) snapshot = afterWait(snapshot, 'pullRequest', inbox.version, Date.now());
 
       const decision = decide(snapshot, store.state, Date.now());
-      displayDecision(snapshot.issue, store.state.record, decision);
+      displayDecision(viewOf(snapshot, store.state, 0), decision);
       sessions.follow(snapshot, decision);
 
       if (decision.do === 'run') snapshot = await run(loop, snapshot, decision);
@@ -73,11 +73,9 @@ export async function issueWorkflow({ issueId, state, snapshot: parked }: IssueI
 }
 
 function listen({ store, inbox, sessions }: Loop): void {
-  setHandler(hintSignal, (hint) => {
-    if (hint.about === 'session') return sessions.hear(hint);
-    if (hint.about === 'issue' && hint.entered) store.apply({ type: 'moved', entry: hint.entered });
-    inbox.add(hint);
-  });
+  setHandler(hintSignal, (hint) =>
+    hint.about === 'session' ? sessions.hear(hint) : takeHint(store, inbox, hint),
+  );
   setHandler(startSignal, ({ takeOver }) => order(store, inbox, takeOver ? 'takeOver' : 'start'));
   setHandler(stopSignal, () => order(store, inbox, 'stop'));
   setHandler(queueNewsSignal, (news, queueId) => {
@@ -176,7 +174,7 @@ async function waitOut(
   const isCalled = (): boolean => inbox.version > version;
   const detail = `${explain(error)} Once that is fixed, run \`pawl start ${snapshot?.issue.key}\`.`;
   if (snapshot)
-    display(snapshot.issue, store.state.record, lacksKey(error) ? KEY_REFUSED : { reason: 'error', detail });
+    display(viewOf(snapshot, store.state, 0), lacksKey(error) ? KEY_REFUSED : { reason: 'error', detail });
   if (!lacksKey(error)) log.error('Could not read the issue', { cause: explain(error) });
   await (lacksKey(error)
     ? condition(isCalled, (snapshot?.issue.policy.waits ?? DEFAULT_WAITS).retry)

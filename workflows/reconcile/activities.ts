@@ -1,3 +1,5 @@
+import type { Board } from '../issue/status.ts';
+
 /** An issue that was in a ready status before Pawl first saw its team. It waits for `pawl start` or a new move. */
 export interface HeldIssue {
   id: string;
@@ -10,6 +12,8 @@ export interface LinearSweep {
   cursor: string | null;
   /** The keys of the teams that a pass has covered. */
   teams: string[];
+  /** The board that they were on. Absent for the detailed one before there were two. */
+  board?: Board;
   held: HeldIssue[];
 }
 

@@ -50,6 +50,9 @@ export interface WorldOptions {
   settings?: SettingsChange;
   /** Pawl is a Linear app and a GitHub App. */
   apps?: boolean;
+  /** The team has only Linear's own statuses, and In Review if asked. */
+  stock?: boolean;
+  inReview?: boolean;
   env?: Record<string, string>;
 }
 
@@ -92,7 +95,7 @@ export async function createWorld(options: WorldOptions = {}) {
     else await receiveGitHub(context.config, client, secret, delivery);
   });
   const store = new Store(urlOf('linear'), settings, webhooks);
-  const { team, accounts } = seedWorkspace(store, keys.linear, false);
+  const { team, accounts } = seedWorkspace(store, keys.linear, false, options.stock, options.inReview);
   team.lastNumber = number * 100;
   const hub = new MemoryHub(new Git(Date.now), {
     url: urlOf('github'),

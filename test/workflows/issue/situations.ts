@@ -1,6 +1,7 @@
 import { decide } from '../../../workflows/issue/decide/decide.ts';
 import { type Claimed, viewOf } from '../../../workflows/issue/decide/decision.ts';
 import type { IssueFacts } from '../../../workflows/issue/facts.ts';
+import type { Word } from '../../../workflows/issue/feedback.ts';
 import type { StatusEntry } from '../../../workflows/issue/history.ts';
 import { type IssueRecord, newRecord } from '../../../workflows/issue/record.ts';
 import { type Details, snapshotOf, withSeen } from '../../../workflows/issue/snapshot.ts';
@@ -16,6 +17,8 @@ export interface Situation {
   pullRequest: PullRequestFacts | null;
   history: StatusEntry[];
   details?: Details;
+  /** What was said on the pull request. */
+  pullWords?: Word[];
   state?: Partial<IssueState>;
   now?: number;
 }
@@ -35,6 +38,7 @@ export function facts(status: Status, changes: Partial<IssueFacts> = {}): IssueF
     url: 'https://linear.app/acme/issue/ENG-1',
     priority: 0,
     updatedAt: at(100),
+    simple: null,
     status,
     statusName: status,
     span: 'span',
@@ -45,13 +49,16 @@ export function facts(status: Status, changes: Partial<IssueFacts> = {}): IssueF
     planCommentId: null,
     openBlockers: [],
     repo: { name: 'acme/shop' },
+    plannedAt: null,
+    words: [],
+    lastCommentAt: null,
     history: [],
     labels: [],
     linkedPullRequests: [],
     record: null,
     policy: {
       installation: 'ours',
-      board: {},
+      board: 'detailed',
       branchPrefix: 'pawl/',
       planApproval: false,
       engineeringReview: true,
@@ -117,10 +124,23 @@ export function handedOff(moves: Status[], record: Partial<IssueRecord> = {}) {
   } as Situation & { record: IssueRecord };
 }
 
-function inputsOf({ issue, record, pullRequest, history, details, state, now = 60_000 }: Situation) {
+function inputsOf({
+  issue,
+  record,
+  pullRequest,
+  history,
+  details,
+  state,
+  pullWords = [],
+  now = 60_000,
+}: Situation) {
   const read = snapshotOf({ ...issue, record: issue.record ?? record }, 0, now, null);
   const snapshot = { ...withSeen(read, { pullRequest }, now), details: details ?? {} };
-  return [snapshot, { ...freshState(), record, history, ...state }, now] as const;
+  const whole = { ...freshState(), record, history, ...state };
+  const first = decide(snapshot, whole, now);
+  const mark = first.do === 'run' && first.step.do === 'hearPull' ? first.step.key : '';
+  const heard = { url: record?.pullRequest?.url ?? '', mark, words: pullWords };
+  return [{ ...snapshot, pullWords: heard }, whole, now] as const;
 }
 
 export const view = (situation: Situation) => viewOf(...inputsOf(situation)) as Claimed;

@@ -8,7 +8,7 @@ const STEPS = Number(process.env.PAWL_WALK_STEPS ?? 100_000);
 const FIRST_SEED = Number(process.env.PAWL_WALK_SEED ?? 1);
 const STEPS_PER_ISSUE = 200;
 
-const SHARED_STATUSES = { prOpen: 'building', revising: 'needsRevision', merging: 'readyToMerge' };
+const SIMPLE_STATUSES = ['other', 'readyForBuild', 'building', 'pmReview', 'merged'] as const;
 const ONLY_LEADS = {
   from: null,
   to: 'readyToMerge',
@@ -26,13 +26,15 @@ function seeded(seed: number) {
 async function walk(seed: number, seen: Set<string>) {
   const random = seeded(seed);
   const pick = <T>(list: readonly T[]) => list[Math.floor(random() * list.length)]!;
-  const terms = { engineeringReview: random() < 0.5, onlyLeads: random() < 0.25 };
+  const isSimple = random() < 0.5;
+  const terms = { isSimple, engineeringReview: !isSimple && random() < 0.5, onlyLeads: random() < 0.25 };
   const policy = {
     engineeringReview: terms.engineeringReview,
     rules: terms.onlyLeads ? [ONLY_LEADS] : [],
-    board: random() < 0.2 ? SHARED_STATUSES : {},
+    board: isSimple ? 'simple' : 'detailed',
   };
-  const model = createModel(random, policy, { hidesHistory: random() < 0.3 });
+  const hasReview = random() < 0.5;
+  const model = createModel(random, policy, { hidesHistory: random() < 0.3, hasReview });
   let isLost = false;
   let pawl = startPawl(model, between);
 
@@ -46,27 +48,55 @@ async function walk(seed: number, seen: Set<string>) {
 
   function say(requestsChanges: boolean) {
     model.points.push({ id: `p${model.points.length}`, requestsChanges });
-    model.webhooks.push({ about: requestsChanges ? 'checks' : 'feedback' });
+    model.webhooks.push({ about: requestsChanges ? 'words' : 'feedback' });
   }
 
   const onOpenPull = (act: (pull, branch) => void) => () => {
     const pull = model.pulls.at(-1);
     if (pull?.state === 'open') act(pull, model.branch());
   };
+  const anyone = () => pick([LEAD, GUEST, APP]);
+  const anywhere = () => pick(['Linear', 'GitHub'] as const);
   const moveOn = () => onward() && model.move(onward()!, pick([LEAD, LEAD, LEAD, GUEST, APP]));
-  const statuses = [
-    'other',
-    ...KNOWN_STATUSES.filter((status) => !/lanning|Dev/.test(status) && !(status in policy.board)),
-  ] as Status[];
-  const acts = [
+  const statuses = ['other', ...KNOWN_STATUSES.filter((status) => !/lanning|Dev/.test(status))] as Status[];
+  const moves = [
     ...Array.from({ length: 12 }, () => moveOn),
-    () => model.move(pick(statuses), pick([LEAD, GUEST, APP])),
-    () => model.move(pick(['readyToMerge', 'engineeringReview', 'other'] as const), pick([LEAD, GUEST, APP])),
+    () => model.move(pick(statuses), anyone()),
+    () => model.move(pick(['readyToMerge', 'engineeringReview', 'other'] as const), anyone()),
     () => (say(false), model.move('needsRevision', pick([LEAD, APP]))),
     () => {
       model.move(pick(['pmReview', 'engineeringReview', 'needsRevision'] as const), pick([LEAD, GUEST]));
-      model.move(pick(statuses.filter((status) => /Merge$|merging/.test(status))), pick([LEAD, GUEST, APP]));
+      model.move(pick(statuses.filter((status) => /Merge$|merging/.test(status))), anyone());
     },
+  ];
+
+  /** A comment, or a review of the head or of an earlier commit. */
+  function approve(by = anyone()) {
+    const reviewed = random() < 0.4 ? pick(model.branch()?.seen.slice(-2) ?? [])?.sha : undefined;
+    if (reviewed) model.say('merge', 'GitHub', by, { commit: reviewed });
+    else model.say('merge', anywhere(), by, random() < 0.1 ? { flaw: 'edited' } : {});
+  }
+  function withdraw() {
+    const word = model.words.findLast(({ says }) => says === 'merge');
+    if (word) word.goneAt ??= Date.parse(model.tick());
+    if (word) model.webhooks.push(word.source === 'Linear' ? { about: 'anything' } : { about: 'words' });
+  }
+  function handOver(by: typeof LEAD) {
+    model.label(true, by);
+    model.move('readyForBuild', by);
+  }
+  const isIdle = () => !model.isLabelled() || ['other', 'merged'].includes(model.status());
+  const onSimpleBoard = [
+    ...Array.from({ length: 10 }, () => () => (isIdle() ? handOver(anyone()) : approve())),
+    () => model.move(pick(SIMPLE_STATUSES.filter((status) => hasReview || status !== 'pmReview')), anyone()),
+    () => model.label(!model.isLabelled(), anyone()),
+  ];
+  const acts = [
+    ...(isSimple ? onSimpleBoard : moves),
+    () => approve(),
+    () =>
+      model.say(pick(['feedback', 'feedback', 'remark', 'stop'] as const), anywhere(), pick([LEAD, GUEST])),
+    withdraw,
     () => say(random() < 0.5),
     () => (model.base += 1),
     onOpenPull((pull, { head }) => model.setHead(pull.branch, model.commit(head, 'stranger'))),
@@ -126,7 +156,8 @@ async function walk(seed: number, seen: Set<string>) {
   model.isCalm = true;
   const merged = model.merges.length;
   pawl.order('start');
-  for (let step = 0; step < 400 && model.status() !== 'merged'; step++) {
+  const isDone = () => model.status() === 'merged' && (!isSimple || model.record?.phase === 'merged');
+  for (let step = 0; step < 400 && !isDone(); step++) {
     for (const hint of model.webhooks.splice(0)) pawl.hear(hint);
     const waiting = pawl;
     if (await stepPawl()) continue;
@@ -134,14 +165,16 @@ async function walk(seed: number, seen: Set<string>) {
     const wakesAt = waiting.wakesAt({ withQueue: true });
     if (wakesAt < Infinity) model.tick(Math.max(1, wakesAt - model.now));
     else if (reason === 'feedback') say(false);
+    else if (isSimple && (reason === 'review' || reason === 'held')) model.say('merge', 'Linear', LEAD);
+    else if (isSimple && reason === 'blocked') model.say('feedback', 'Linear', LEAD);
+    else if (isSimple) (model.move('other', LEAD), handOver(LEAD));
     else if (reason === 'held') model.move('pmReview', LEAD);
     else model.move(onward() ?? 'other', LEAD);
   }
-  const stuck =
-    model.status() === 'merged' ? [] : [`it is stuck in ${model.status()}: ${JSON.stringify(pawl.rest)}`];
+  const stuck = isDone() ? [] : [`it is stuck in ${model.status()}: ${JSON.stringify(pawl.rest)}`];
   const faults = [...faultsIn(model, terms), ...stuck];
   for (const { kind } of model.comments.values()) seen.add(kind);
-  return { faults: faults.map((fault) => `Seed ${seed}: ${fault}`), merged };
+  return { faults: faults.map((fault) => `Seed ${seed}: ${fault}`), merged, isSimple };
 }
 
 test('whatever happens, only what was approved is merged, nothing is written twice, and no issue is stuck', async () => {
@@ -152,8 +185,18 @@ test('whatever happens, only what was approved is merged, nothing is written twi
   expect(walks.flatMap(({ faults }) => faults).slice(0, 10)).toEqual([]);
 
   // The walk must go where the rules are, or it would pass whatever they said.
-  expect(walks.reduce((sum, { merged }) => sum + merged, 0)).toBeGreaterThan(walks.length / 4);
+  for (const board of [walks.filter(({ isSimple }) => isSimple), walks.filter(({ isSimple }) => !isSimple)])
+    expect(board.reduce((sum, { merged }) => sum + merged, 0)).toBeGreaterThan(board.length / 4);
   expect([...seen]).toEqual(
-    expect.arrayContaining(['sent_back', 'held', 'repair', 'blocked', 'stopped', 'feedback', 'closing']),
+    expect.arrayContaining([
+      'sent_back',
+      'held',
+      'repair',
+      'blocked',
+      'stopped',
+      'feedback',
+      'closing',
+      'no_approval',
+    ]),
   );
 });

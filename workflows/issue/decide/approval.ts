@@ -2,7 +2,7 @@ import { checkMove } from '../../lifecycle/lifecycle.ts';
 import { ISSUE_LIFECYCLE } from '../lifecycle.ts';
 import type { Refusal } from '../notices.ts';
 import { type Approval, handedOver } from '../record.ts';
-import type { Request } from '../requests.ts';
+import { isMove, type Request } from '../requests.ts';
 import { type Claimed, type Next, type View, wait } from './decision.ts';
 
 /** A read can show a move before its webhook tells who made it. */
@@ -18,7 +18,7 @@ export interface Refused {
 
 /**
  * Approval is a fact about the last handoff: after it, and after the last review, a person asked for the merge.
- * A move back into review or revision withdraws it. A team's roles are held against it in `move.ts`.
+ * That is a move, or a comment or a review that `position.ts` has read as one. A move back into review or revision withdraws it. A team's roles are held against it in `move.ts`.
  */
 export function judgeApproval({ issue, record, requests }: Claimed): { approval: Approval } | Refused {
   const [sha] = handedOver(record);
@@ -26,16 +26,19 @@ export function judgeApproval({ issue, record, requests }: Claimed): { approval:
   if (sha === undefined) return { approval: null, refusal: 'not_approved', backTo: 'pmReview' };
 
   const moves = requests.filter(
-    ({ via, commit, at }) => via === 'move' && commit === sha && at > handedOverAt,
+    (request) => isMove(request) && request.commit === sha && request.at > handedOverAt,
   );
   const since = moves.findLast(({ kind }) => kind === 'review' || kind === 'revise')?.at ?? handedOverAt;
   // The time in Ready to Merge is often so short that Linear may drop it, so an approval once seen is kept.
-  if (record.approval?.by && record.approval.sha === sha && record.approval.at > since)
-    return { approval: record.approval };
+  const kept = record.approval;
+  const isTakenBack = moves.some(({ at, isWithdrawn }) => isWithdrawn && at === kept?.at);
+  if (kept?.by && kept.sha === sha && kept.at > since && !isTakenBack) return { approval: kept };
 
   const review = moves.findLast(({ kind }) => kind === 'review');
   const backTo = review?.phase === 'engineeringReview' ? 'engineeringReview' : 'pmReview';
-  const request = moves.findLast(({ kind, at }) => kind === 'approve' && at > since);
+  const request = moves.findLast(
+    ({ kind, at, isWithdrawn }) => kind === 'approve' && at > since && !isWithdrawn,
+  );
   if (!request) return { approval: null, refusal: 'not_approved', backTo };
 
   const move = { from: backTo, to: 'readyToMerge', role: 'person' };

@@ -1,5 +1,6 @@
 import type { Blocker } from '../blocker.ts';
-import { checkpoint } from '../record.ts';
+import { repoPolicy } from '../facts.ts';
+import { checkpoint, withHeard } from '../record.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { IssueState } from '../state.ts';
 import { isActive } from '../status.ts';
@@ -11,6 +12,7 @@ import type { Claimed, Decision, Next, Progress, Run, Step, View, Wait } from '.
 import {
   attemptKey,
   headOf,
+  isStopping,
   lookUp,
   note,
   preconditionOf,
@@ -23,12 +25,16 @@ import {
 } from './decision.ts';
 import { handOff, sendBack, settleHandoff } from './handoff.ts';
 import { awaitLanding, merge } from './merge.ts';
-import { moveTo } from './move.ts';
+import { moveTo, redraw } from './move.ts';
 import { review, revise } from './revise.ts';
 import { describeGoal, type Goal, isOffered, isStopped, lacksRepo, route } from './route.ts';
 
 /** A step that has run this often since the workflow last rested is going nowhere. */
 const MAX_REPEATS = 7;
+/** Fewer than the comments that the state remembers, or a flood of words would be answered for ever. */
+const MAX_REPLIES = 3;
+/** In units of `checksPoll`. */
+const BLOCKER_POLLS = 10;
 /** Work can wait for these reads. Any other that fails is a fault in the work at hand. */
 const AWAITED_READS = [
   'readPullRequest',
@@ -43,7 +49,13 @@ export function decide(snapshot: Snapshot, state: IssueState, now: number): Deci
   const seen = viewOf(snapshot, state, now);
   const goal = route(seen);
   const progress = describeGoal(goal, seen);
-  const first = leaveAtOnce(seen) ?? obey(seen) ?? readFirst(seen, snapshot) ?? tidyUp(seen, goal);
+  const first =
+    leaveAtOnce(seen) ??
+    obey(seen) ??
+    readFirst(seen, snapshot) ??
+    hearPull(seen, snapshot) ??
+    tidyUp(seen, goal) ??
+    keepPosted(seen, goal);
   if (first) return decisionFor(first, { seen, view: seen, progress, isWork: false });
   if (goal.do === 'leave') return { do: 'leave', progress };
   if (goal.do === 'wait')
@@ -112,21 +124,24 @@ function decisionFor(
     step: next,
     view,
     precondition: preconditionOf(next, seen),
-    ifFails: next.do === 'lookUp' && AWAITED_READS.includes(next.key) ? 'wait' : ifFails,
+    ifFails:
+      next.do === 'hearPull' || (next.do === 'lookUp' && AWAITED_READS.includes(next.key)) ? 'wait' : ifFails,
     progress: isWork && !TRAITS[next.do].isQuiet ? (next.progress ?? progress) : null,
   };
 }
 
 /** The queue may be about to merge, so it hears of a move, a stop or a failed read before anything else is read. */
-function leaveAtOnce({ issue, details, state: { queue, order } }: View): Step | null {
+function leaveAtOnce(view: View): Step | null {
+  const { issue, details } = view;
+  const { queue } = view.state;
   const isOver =
-    queue?.span !== issue.span || order === 'stop' || !issue.inScope || details.failure !== undefined;
+    queue?.span !== issue.span || isStopping(view) || !issue.inScope || details.failure !== undefined;
   return queue?.hasLeft === false && isOver ? { do: 'leaveQueue', key: queue.ticket } : null;
 }
 
-/** Acts on `pawl start` or `pawl cancel`, or on the same from a session. */
-function obey({ issue: { span, policy }, phase, record, state }: View): Step | null {
-  const { order } = state;
+/** Acts on `pawl start` or `pawl cancel`, or on the same from a session or a comment. */
+function obey({ issue: { span, policy }, phase, record, state, stop, words }: View): Step | null {
+  const order = stop ? 'stop' : state.order;
   if (order === null) return null;
   const ours = record?.owner === policy.installation ? record : null;
   if (record && !ours && order === 'takeOver') return { do: 'takeOver', key: record.owner };
@@ -136,12 +151,14 @@ function obey({ issue: { span, policy }, phase, record, state }: View): Step | n
   }
   const stops = ours !== null && isActive(phase);
   const halt = { span, error: null, owesComment: stops && !state.sessions.isStopping };
+  // Only what is said after a stop lifts it.
+  const heard = ours && withHeard(ours, words);
   return note(order, {
     order: null,
     byHand: false,
     halt,
     job: null,
-    record: stops ? checkpoint(ours, { stoppedIn: span }) : record,
+    record: heard && stops ? checkpoint(heard, { stoppedIn: span }) : (heard ?? record),
   });
 }
 
@@ -166,6 +183,37 @@ function readFirst(view: View, { isPullRequestRead }: Snapshot): Next | null {
   const isOwnMerge = view.pullRequest?.state === 'merged' && state.queue?.span === issue.span;
   if (details.wokenBy !== 'pullRequest' || isOwnMerge) return null;
   return lookUp('readIssue', { issueId: issue.id, planCommentId: record.plan?.commentId ?? null });
+}
+
+/** What was said on the pull request is read after each hint of it, before a handoff, and before a merge. */
+function hearPull(view: View, { pullWords }: Snapshot): Step | null {
+  const { issue, record, pullRequest, state } = view;
+  const isOpen = (pullRequest?.state ?? 'open') === 'open';
+  if (!record?.pullRequest || !isOpen || !isListening(view) || repoPolicy(issue, record).base === '')
+    return null;
+  const { url } = record.pullRequest;
+  const news = state.queue?.news;
+  const key = `${url} ${state.pullHints} ${record.validated?.at} ${news?.about === 'confirm' ? news.id : ''}`;
+  return pullWords?.mark.startsWith(key) ? null : { do: 'hearPull', key, url };
+}
+
+/** Keeps the board true, and tells whoever asked for something in vain. */
+function keepPosted(view: View, goal: Goal): Next | null {
+  const { issue, phase, record, pullRequest, unheeded } = view;
+  if (!record || !isListening(view) || isHalted(view)) return null;
+  if (issue.closed && pullRequest?.state === 'open' && phase !== 'merging')
+    return sayOnce(view, `${issue.id}:done:${pullRequest.url}`, { kind: 'no_approval', why: 'done' });
+  const needsPerson = goal.do === 'wait' && (goal.reason === 'blocked' || goal.reason === 'plan_approval');
+  const drawn = issue.closed || isStopped(view) ? null : redraw({ ...view, record }, needsPerson);
+  const replies = unheeded
+    .slice(-MAX_REPLIES)
+    .map(({ id, reply }) => sayOnce(view, `${issue.id}:unheeded:${id}`, reply));
+  return drawn ?? replies.find(Boolean) ?? null;
+}
+
+function isListening({ issue, phase, record }: View): boolean {
+  const isOurs = issue.inScope && record?.owner === issue.policy.installation;
+  return isOurs && (isActive(phase) || (phase === 'blocked' && record.phase === phase));
 }
 
 /** Leaves the merge queue once the issue has no more business there, and sees a merge through. */
@@ -212,6 +260,13 @@ function rest(view: View, { reason, detail }: Progress): Step | Wait {
     const comment = sayOnce(view, `${id}:${reason}:${span}`, { kind: reason, record: view.record });
     if (comment) return comment;
   }
+  // Polling follows the blockers of issues in Todo, and not of all that are in progress.
+  if (reason === 'blocked_by_issue' && view.issue.simple && view.shown.status !== 'readyForBuild')
+    return wait(detail, {
+      reason,
+      pollMs: BLOCKER_POLLS * view.issue.policy.waits.checksPoll,
+      rereads: true,
+    });
   return (
     (halt?.owesComment && sayOnce(view, `${id}:stopped:${span}`, { kind: 'stopped' })) ||
     wait(detail, { reason })

@@ -4,24 +4,29 @@ import type { Candidate, PullRequestFacts } from '../../shared/pull-request.ts';
 import type { Briefing, BuilderTask, Services } from '../activities.ts';
 import type { Blocker } from '../blocker.ts';
 import type { IssueFacts } from '../facts.ts';
+import type { Word } from '../feedback.ts';
 import type { BranchHint } from '../messages.ts';
-import type { Delivery, Notice } from '../notices.ts';
+import type { Delivery, Notice, Reply } from '../notices.ts';
+import { type Position, positionOf } from '../position.ts';
 import type { IssueRecord, PendingHandoff } from '../record.ts';
 import type { RepairOrder, RepairReport } from '../repair.ts';
-import { type Request, requestsOf } from '../requests.ts';
+import { isMove, type Request, requestsOf } from '../requests.ts';
 import type { Details, Read, Snapshot } from '../snapshot.ts';
 import type { Changes, IssueState, Precondition } from '../state.ts';
-import { type KnownStatus, type Phase, statusFor } from '../status.ts';
+import type { KnownStatus } from '../status.ts';
 
 /** Everything that a decision may depend on. The team's policy is `issue.policy`. */
-export interface View {
+export interface View extends Omit<Position, 'span'> {
+  /** Its `span` names this time in the phase, whether or not a status shows that. */
   issue: Omit<IssueFacts, 'history'>;
-  /** The record's phase, unless a person has since moved the issue to a status that shows another. */
-  phase: Phase;
+  /** The status and its span, as Linear has them. */
+  shown: Pick<IssueFacts, 'status' | 'span'>;
   /** Null until Pawl takes the issue up. */
   record: IssueRecord | null;
   pullRequest: PullRequestFacts | null;
   requests: Request[];
+  /** Only for noting which have been seen. What they ask for is among the requests. */
+  words: Word[];
   details: Details;
   state: Omit<IssueState, 'record' | 'history'>;
   now: number;
@@ -41,8 +46,11 @@ export interface Progress {
 export type Step = { key: string; progress?: Progress } & (
   | { do: 'note'; changes: Changes }
   | { do: 'save' | 'takeOver' | 'draftPlan' | 'joinQueue' | 'leaveQueue' | 'cleanUp' | 'release' }
-  | { do: 'comment'; notice: Notice }
+  | { do: 'comment'; notice: Notice | Reply }
   | { do: 'move'; to: KnownStatus; evidence: Fields; record: IssueRecord; changes: Changes }
+  /** The phase stays, and the board is made to show it. */
+  | { do: 'draw'; record: IssueRecord }
+  | { do: 'hearPull'; url: string }
   | { do: 'vet'; userId: string }
   | { do: 'postPlan'; plan: NonNullable<IssueState['plan']> }
   /** With no briefing, the workspace is prepared first. */
@@ -95,13 +103,38 @@ export interface Run {
 export type Decision =
   Run | { do: 'wait'; wait: Wait; progress: Progress } | { do: 'leave'; progress: Progress };
 
-export function viewOf({ issue, pullRequest, details }: Snapshot, state: IssueState, now: number): View {
-  const { record } = state;
-  const isUnmoved = record !== null && statusFor(issue.policy.board, record.phase) === issue.status;
-  const phase = isUnmoved ? record.phase : issue.status;
-  const own = pullRequest?.url === record?.pullRequest?.url ? pullRequest : null;
-  const requests = requestsOf(state, details.readReviewState);
-  return { issue, phase, record, pullRequest: own, requests, details, state, now };
+export function viewOf(
+  { issue, pullRequest, pullWords, details }: Snapshot,
+  state: IssueState,
+  now: number,
+): View {
+  const url = state.record?.pullRequest?.url;
+  const onPull = pullWords && pullWords.url === url ? pullWords.words : null;
+  const words = [...issue.words, ...(onPull ?? [])];
+  const { span, ...position } = positionOf(issue, state, words);
+  return {
+    ...position,
+    issue: { ...issue, span },
+    shown: { status: issue.status, span: issue.span },
+    // What people have asked for travels with the record's next write.
+    record: state.record && { ...state.record, trail: position.trail, boardReadAt: position.boardReadAt },
+    pullRequest: pullRequest?.url === url ? pullRequest : null,
+    requests: requestsOf(
+      position.moves,
+      state,
+      { Linear: issue.words, GitHub: onPull },
+      details.readReviewState,
+    ),
+    words,
+    details,
+    state,
+    now,
+  };
+}
+
+/** By `pawl cancel`, in a session, or with `@pawl stop`. */
+export function isStopping({ state, stop }: View): boolean {
+  return state.order === 'stop' || stop !== null;
 }
 
 interface Traits {
@@ -124,6 +157,8 @@ export const TRAITS: Record<Step['do'], Traits> = {
   save: { needsNoSave: true, isQuiet: true },
   // It is made only from the status span that it names.
   move: { needsNoSave: true, needs: 'no_stop' },
+  draw: { needsNoSave: true, needs: 'no_stop', isQuiet: true },
+  hearPull: { needsNoSave: true, isQuiet: true, repeats: true },
   comment: {},
   takeOver: { needs: 'nothing' },
   draftPlan: { needs: 'any_head' },
@@ -160,10 +195,10 @@ export function holds(precondition: Precondition, view: View): boolean {
 function conditionsOf(view: View): Required<Precondition> {
   const { issue, pullRequest, state } = view;
   return {
-    isStopping: state.order === 'stop',
+    isStopping: isStopping(view),
     span: issue.span,
     // An archived issue has no status, though its span goes on.
-    status: issue.status,
+    status: view.phase,
     isOurs: issue.inScope && [undefined, issue.policy.installation].includes(storedRecord(view)?.owner),
     pullRequest: pullRequest?.state ?? null,
     head: pullRequest?.head ?? null,
@@ -190,7 +225,7 @@ export function wait(detail: string, terms: Omit<Wait, 'do' | 'detail'>): Wait {
 }
 
 /** The comment, unless it has been posted. Its key makes a second try harmless, too. */
-export function sayOnce({ state }: View, key: string, notice: Notice): Step | null {
+export function sayOnce({ state }: View, key: string, notice: Notice | Reply): Step | null {
   return key in state.said ? null : { do: 'comment', key, notice };
 }
 
@@ -207,7 +242,7 @@ export function waitingSince({ issue, state, now }: View, name: string): { key: 
 
 /** The move that brought the issue to where it is. */
 export function lastMove({ requests }: View): Request | undefined {
-  return requests.findLast(({ via }) => via === 'move');
+  return requests.findLast(isMove);
 }
 
 export function withRecord<V extends Claimed>(view: V, changes: Partial<IssueRecord>): V {

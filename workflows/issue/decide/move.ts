@@ -2,15 +2,25 @@ import { evidenceFor, failingParts, unmetParts } from '../../lifecycle/evaluate.
 import { checkMove, goesForward } from '../../lifecycle/lifecycle.ts';
 import { conjunction, type Fields, fieldsOf, type Predicate } from '../../lifecycle/predicate.ts';
 import { pollAfter } from '../../shared/red-checks.ts';
-import type { Actor } from '../history.ts';
+import { type Actor, justAfter, type TrailEntry } from '../history.ts';
 import { GITHUB_FIELDS, ISSUE_LIFECYCLE, PRIORITIES } from '../lifecycle.ts';
 import type { Shortfall } from '../notices.ts';
-import { checkpoint, handedOver, spendOf } from '../record.ts';
+import { checkpoint, handedOver, type IssueRecord, spendOf, withHeard } from '../record.ts';
 import { hasRole, type Rule, rulesFor } from '../rules.ts';
 import type { Changes } from '../state.ts';
 import { isActive, isEntry, isRevision, type KnownStatus, type Phase } from '../status.ts';
 import { judgeApproval } from './approval.ts';
-import { type Claimed, headOf, lookUp, type Next, sayOnce, wait, waitingSince } from './decision.ts';
+import {
+  type Claimed,
+  headOf,
+  lastMove,
+  lookUp,
+  type Next,
+  sayOnce,
+  type Step,
+  wait,
+  waitingSince,
+} from './decision.ts';
 
 /** What a team's rules ask before one of Pawl's moves. */
 export interface Demands {
@@ -54,6 +64,7 @@ const HELD_WORK: Partial<Record<Phase, string>> = {
 
 const FROM_MACHINES = ['preview_url', 'checks_passed'];
 const KEPT_MOVES = 5;
+const KEPT_TRAIL = 12;
 
 /** The only way that Pawl moves an issue: by the lifecycle's table and the team's rules. The view's record goes with it. */
 export function moveTo(view: Claimed, to: KnownStatus, own: MoveEvidence = {}, changes: Changes = {}): Next {
@@ -71,14 +82,53 @@ export function moveTo(view: Claimed, to: KnownStatus, own: MoveEvidence = {}, c
   }
   const moves = [...record.moves, { to, attempt: record.attempt }].slice(-KEPT_MOVES);
   const ruled = evidenceFor(demandsOn(view, to).evidence, { ...fields, ...details.readGitHubEvidence });
-  const evidence = { ...verdict.evidence, ...ruled };
+  const asked = lastMove(view);
+  const askedBy = asked?.phase === phase && (issue.simple || asked.via === 'word') && asked.by?.name;
+  const evidence = { ...verdict.evidence, ...ruled, ...(askedBy && { asked_by: askedBy }) };
+  // An approval may come between a handoff and the move into review, and a stop holds whenever it was said.
+  const keepsApprovals = to === 'prOpen' || to === 'pmReview';
+  const seen = view.words.filter(({ says }) => says !== 'stop' && !(says === 'merge' && keepsApprovals));
   return {
     do: 'move',
     key: `${issue.span}:${to}`,
     to,
     evidence,
-    record: checkpoint(record, { phase: to, moves }),
+    record: checkpoint(withHeard(record, seen), { phase: to, moves, ...drawn(view, to === 'blocked', to) }),
     changes,
+  };
+}
+
+/** Null if the board shows the phase. It does not once the team has changed boards, or when a plan waits for approval. */
+export function redraw(view: Claimed, needsPerson: boolean): Step | null {
+  const { issue, phase, record } = view;
+  const picture = drawn(view, needsPerson);
+  if (record.board === picture.board && record.isFlagged === picture.isFlagged) return null;
+  // With a personal key, Pawl's move into one of these would pass for that person's request.
+  const isAsked = isEntry(phase) || phase === 'needsRevision' || phase === 'readyToMerge';
+  if (isAsked && picture.board === 'detailed') return null;
+  return { do: 'draw', key: issue.span, record: checkpoint(record, picture) };
+}
+
+/** What the record says of the board once that is drawn, with Pawl's move to `to` if there is one. */
+function drawn(
+  { issue, shown, record, moves, trail }: Claimed,
+  needsPerson: boolean,
+  to?: Phase,
+): Pick<IssueRecord, 'board' | 'isFlagged' | 'trail' | 'boardReadAt'> {
+  const { board } = issue.policy;
+  const isSimple = board === 'simple';
+  const at = justAfter([moves.at(-1)?.at, record.handoffs.at(-1)?.at]);
+  const isUnseen = to !== undefined && (isSimple || (!issue.simple && to === shown.status));
+  const own = isUnseen ? [{ id: `move ${record.serial + 1}`, status: to, at, madeIn: shown.span }] : [];
+  // Each board reads only its own statuses, so the trail takes over what those of the other have shown.
+  const known: TrailEntry[] = isSimple ? moves.map((move) => ({ id: move.at, ...move })) : trail;
+  const kept = issue.simple && !isSimple ? known.map(({ madeIn: _span, ...move }) => move) : known;
+  return {
+    board,
+    isFlagged: isSimple && needsPerson,
+    trail: [...kept, ...own].slice(-KEPT_TRAIL),
+    boardReadAt:
+      isSimple && !issue.simple ? justAfter([moves.at(-1)?.at], issue.updatedAt) : record.boardReadAt,
   };
 }
 
@@ -167,8 +217,10 @@ export function demandsOn(view: Claimed, to: Phase): Demands {
 
 /** Where the issue last came into a phase from, and who asked for that. `makers` is null if Pawl did. */
 function arrivalIn(view: Claimed, phase: Phase): { from: Phase | null; makers: Actor[] | null } {
-  const { record } = view;
-  const requests = view.requests.filter(({ via }) => via !== 'github');
+  const { issue, record } = view;
+  // The simple board has one review, so an approval answers to every rule of both.
+  if (issue.simple && phase === 'engineeringReview') return arrivalIn(view, 'readyToMerge');
+  const requests = view.requests.filter(({ via, isWithdrawn }) => via !== 'github' && !isWithdrawn);
   const index = requests.findLastIndex((request) => request.phase === phase);
   const asksRevision = phase === 'needsRevision';
   const wasLeft = requests
@@ -186,6 +238,7 @@ function arrivalIn(view: Claimed, phase: Phase): { from: Phase | null; makers: A
   const makers = requests.flatMap((request) =>
     request.phase === phase && request.at > (origin?.at ?? '') ? (request.by ?? []) : [],
   );
+  if (issue.simple && phase === 'readyToMerge') return { from: null, makers };
   // An issue may be filed straight into a ready status.
   return { from: origin?.phase ?? (isEntry(phase) ? 'other' : null), makers: isOwn ? null : makers };
 }

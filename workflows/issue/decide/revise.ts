@@ -8,7 +8,7 @@ import {
   rerunOf,
   withSeen,
 } from '../../shared/red-checks.ts';
-import type { Revision } from '../feedback.ts';
+import { isHandled, type Revision } from '../feedback.ts';
 import { checkpoint } from '../record.ts';
 import { deliver } from './build.ts';
 import {
@@ -95,13 +95,18 @@ export function callRevision(view: Claimed, cause: 'changes_requested' | 'checks
 export function revise(view: WithPullRequest): Next {
   const { issue, phase, record, pullRequest, details, state, now } = view;
   if (record.revision !== null) return playRound(view, record.revision);
+  const hasHadRound = phase === 'revising' && record.phase === phase;
+  const isAsked = view.words.some((word) => word.says === 'feedback' && !isHandled(word, record.handled));
+  // On the simple board, talk among people starts no further round.
+  if (hasHadRound && issue.simple && !isAsked) return handOff(view);
   const feedback = details.readFeedback;
-  if (!feedback) return lookUp('readFeedback', { ...headOf(view), issueId: issue.id });
+  if (!feedback)
+    return lookUp('readFeedback', { ...headOf(view), issueId: issue.id, lastCommentAt: issue.lastCommentAt });
 
   const { toFix } = checkHistoryOf(record.checks, pullRequest.head);
   const [first, more] = [waitingSince(view, 'feedback'), waitingSince(view, 'more feedback')];
   if (feedback.ids.length + toFix.length === 0) {
-    if (phase === 'revising' && record.phase === phase) return handOff(view);
+    if (hasHadRound) return handOff(view);
     const detail = 'Waiting for feedback: a comment in Linear, or a review or comment on GitHub.';
     return wait(detail, { reason: 'feedback', key: first.key, wakeOn: ['checks', 'feedback'] });
   }

@@ -2,6 +2,7 @@ import { checkMove, goesForward } from '../../lifecycle/lifecycle.ts';
 import type { Blocker } from '../blocker.ts';
 import { repoPolicy } from '../facts.ts';
 import { ISSUE_LIFECYCLE } from '../lifecycle.ts';
+import { awaitsPlanApproval } from '../position.ts';
 import { type Approval, handedOver } from '../record.ts';
 import type { Job } from '../state.ts';
 import {
@@ -92,6 +93,7 @@ function routeClaimed(view: Claimed): Goal {
   const { phase, record, pullRequest } = view;
   if (isMerged(record.phase)) return { do: 'wait', reason: 'already_merged' };
   if (pullRequest?.state === 'merged') return { do: 'close' };
+  if (pullRequest?.state === 'closed' && view.issue.closed) return { do: 'leave', reason: 'done' };
   if (pullRequest?.state === 'closed') return { do: 'block', blocker: { reason: 'pr_closed' } };
   return isBeforePullRequest(phase) ? routeToPullRequest(view) : routeToMerge(view);
 }
@@ -110,8 +112,7 @@ function routeToPullRequest(view: Claimed): Goal {
   if (!mayStart) return { do: 'wait', reason: 'blocked_by_issue' };
   if (record.repo === null) return { do: 'block', blocker: { reason: 'repo_unknown', repo: issue.repo } };
   if (!planning) return { do: 'build' };
-  const planned = phase === 'planning' && record.plan?.attempt === record.attempt;
-  return planned && issue.policy.planApproval ? { do: 'wait', reason: 'plan_approval' } : { do: 'plan' };
+  return awaitsPlanApproval(issue, record, phase) ? { do: 'wait', reason: 'plan_approval' } : { do: 'plan' };
 }
 
 function routeToMerge(view: Claimed): Goal {
@@ -198,5 +199,12 @@ function describeRest({
     done: `Finished in ${issue.statusName}.`,
     not_ours: `Nothing to do in ${issue.statusName}: nobody has handed this issue to Pawl.`,
     other_installation: `Another installation of Pawl owns it. ${start} --take-over\` takes it.`,
+    ...(issue.simple && {
+      plan_approval: 'Waiting for a person to read the plan and write `@pawl build`.',
+      blocked: `Waiting for a person's reply${cause}.`,
+      set_aside: 'Waiting for a person to have it in Todo, with the label. The work is kept.',
+      stopped: `Stopped. Waiting for ${start}\` or a comment to \`@pawl\`.`,
+      not_ours: `Nothing to do in ${issue.statusName}: Pawl takes up an issue that is in Todo and has its label.`,
+    }),
   };
 }

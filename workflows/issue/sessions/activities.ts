@@ -7,7 +7,8 @@ import type { IssueRecord } from '../record.ts';
 /** What someone did in an agent session. The words stay in Linear. */
 export interface Ask {
   id: string;
-  kind: 'delegation' | 'message' | 'stop';
+  /** An `approval` is `@pawl merge` or `@pawl build`. Its comment is the request, so the session only listens. */
+  kind: 'delegation' | 'message' | 'stop' | 'approval';
   /** Null where Linear names nobody, as for a delegation by an automation. */
   by: Actor | null;
   /** A message, as the record knows it among the feedback. */
@@ -48,6 +49,6 @@ export interface SessionActivities {
   /** What was asked since the last ask that has an answer, oldest first. */
   readAsks(request: { sessionId: string }): Promise<Ask[]>;
   ensureSaid(request: Line & { sessionId: string; issue: IssueRef }): Promise<void>;
-  /** Moves the issue as the person would have, so the record stays as it is. Null if another move came first. */
+  /** Moves the issue as the person would have, so the record stays as it is: on the simple board to Todo, with the label. Null if another move came first. */
   ensureAskedMove(request: { issueId: string; span: string; to: AskedStatus }): Promise<IssueFacts | null>;
 }

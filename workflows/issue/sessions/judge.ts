@@ -1,5 +1,6 @@
 import type { Decision, View } from '../decide/decision.ts';
 import { isStopped } from '../decide/route.ts';
+import { awaitsPlanApproval, firstPhase, wayBack } from '../position.ts';
 import { hasRole, rulesFor } from '../rules.ts';
 import { isActive, isBeforePullRequest, isEntry, isMerged, isRevision } from '../status.ts';
 import type { Ask, AskedStatus, Line, Refusal } from './activities.ts';
@@ -28,6 +29,7 @@ export function judgeAsk(ask: Ask, view: View): Verdict {
   if (ask.kind === 'stop') return { do: 'stop' };
   if (!issue.inScope) return refuse({ reason: 'out_of_scope' });
   if (issue.record === 'unreadable' && record === null) return refuse({ reason: 'record_unreadable' });
+  if (ask.kind === 'approval' && record) return { do: 'join' };
   const isOver = issue.closed || isMerged(phase) || pullRequest?.state === 'merged';
   if (isOver && !isEntry(phase)) return refuse({ reason: 'finished' });
   if (record === null && isActive(phase) && !isBeforePullRequest(phase))
@@ -43,33 +45,19 @@ export function judgeAsk(ask: Ask, view: View): Verdict {
 }
 
 function courseFor(ask: Ask, view: View): Verdict {
-  const { issue, phase, record } = view;
+  const { issue, phase, record, moves } = view;
   const hasWords = ask.kind === 'message';
   if (phase === 'readyForPlanning' || phase === 'readyForBuild') return { do: 'move', to: phase };
-  if (record === null) return { do: 'move', to: firstStatus(view) };
-  if (isStopped(view) || !isActive(phase)) return { do: 'move', to: wayBack(view, hasWords) };
-  // Only a move approves a plan, so words about one ask for another.
-  if (phase === 'planning' && record.plan?.attempt === record.attempt && issue.policy.planApproval)
+  if (record === null) return { do: 'move', to: firstPhase(issue) };
+  if (isStopped(view) || !isActive(phase)) {
+    const to = wayBack(issue, record, moves, hasWords);
+    return { do: 'move', to: to === 'pmReview' ? firstPhase(issue) : to };
+  }
+  // Words about a plan ask for another.
+  if (awaitsPlanApproval(issue, record, phase))
     return hasWords ? { do: 'move', to: 'readyForPlanning' } : { do: 'join' };
   if (isBeforePullRequest(phase) || phase === 'prOpen' || isRevision(phase)) return { do: 'passOn' };
   return hasWords && record.pullRequest ? { do: 'move', to: 'needsRevision' } : { do: 'join' };
-}
-
-function firstStatus({ issue }: View): AskedStatus {
-  return issue.requiresPlan && issue.planCommentId === null ? 'readyForPlanning' : 'readyForBuild';
-}
-
-/** The ready status that takes up again what was blocked, stopped or set aside. */
-function wayBack(view: View, hasWords: boolean): AskedStatus {
-  const { record, requests } = view;
-  const left =
-    requests.findLast(({ phase, via }) => via !== 'github' && isActive(phase))?.phase ??
-    record?.phase ??
-    'other';
-  if (left === 'readyForPlanning' || left === 'planning') return 'readyForPlanning';
-  const isOpen = !!record?.pullRequest && record.blockedBy !== 'pr_closed' && !isMerged(record.phase);
-  const mayRevise = isOpen && !isBeforePullRequest(left) && (hasWords || isRevision(left));
-  return mayRevise ? 'needsRevision' : firstStatus(view);
 }
 
 const AT_WORK: Partial<Record<string, string>> = {

@@ -6,6 +6,7 @@ import type { ServiceActivities } from '../activities.ts';
 import { type Decision, type View, viewOf } from '../decide/decision.ts';
 import { isStopped } from '../decide/route.ts';
 import { isHandled } from '../feedback.ts';
+import { justAfter, type StatusEntry } from '../history.ts';
 import type { Inbox } from '../inbox.ts';
 import type { SessionHint } from '../messages.ts';
 import { type Snapshot, snapshotOf } from '../snapshot.ts';
@@ -138,7 +139,7 @@ export class Sessions {
     view: View,
     to: AskedStatus,
   ): Promise<'started' | 'crossed' | Saying> {
-    if (view.record === null && issue.status !== to) {
+    if (view.record === null && view.phase !== to) {
       const asked = { key: issue.key, repo: issue.repo.name, linked: issue.linkedPullRequests };
       const url = await this.#activities("Look for someone else's pull request").findForeignPullRequest(
         asked,
@@ -148,16 +149,25 @@ export class Sessions {
     this.isMoving = true;
     try {
       const move = { issueId: issue.id, span: issue.span, to };
+      // On the simple board, an issue that Pawl has in hand need not pass through Todo.
+      const isInHand = issue.simple && view.record && view.phase !== 'other';
+      const isThere = view.phase === to && (issue.simple || issue.status === to);
       const moved =
-        issue.status === to ? issue : await this.#activities('Move as asked').ensureAskedMove(move);
+        isInHand || isThere ? issue : await this.#activities('Move as asked').ensureAskedMove(move);
       if (moved === null) return 'crossed';
+      const askedBy = request.ask.by ?? undefined;
       const at = moved.history.at(-1)?.at ?? moved.updatedAt;
-      this.#loop.store.apply({
-        type: 'moved',
-        entry: { status: to, at, askedBy: request.ask.by ?? undefined },
-      });
-      if (moved === issue && isStopped(view)) this.#loop.order('start');
-      this.#note({ mutedIn: moved === issue ? null : issue.span });
+      const entry: StatusEntry = moved.simple
+        ? {
+            status: 'readyForBuild',
+            asks: to,
+            askedBy,
+            at: justAfter([at, moved.updatedAt, view.boardReadAt]),
+          }
+        : { status: to, at, askedBy };
+      this.#loop.store.apply({ type: 'moved', entry });
+      if (isThere && isStopped(view)) this.#loop.order('start');
+      this.#note({ mutedIn: isThere ? null : view.issue.span });
       this.#adopt(request);
       return 'started';
     } finally {

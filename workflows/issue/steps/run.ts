@@ -56,7 +56,7 @@ export function afterStep(
   result: StepResult,
   { version, now }: { version: number; now: number },
 ): Snapshot {
-  const { queueNews: _news, ...precondition } = { ...run.precondition, span: snapshot.issue.span };
+  const { queueNews: _news, ...precondition } = { ...run.precondition, span: run.view.issue.span };
   const found = result.outcome === 'blocked' && {
     blocked: { blocker: result.blocker, phase: run.view.phase, precondition },
   };

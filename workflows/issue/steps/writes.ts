@@ -1,10 +1,12 @@
 import type { PullRequestFacts } from '../../shared/pull-request.ts';
 import { checkHistoryOf, withSeen } from '../../shared/red-checks.ts';
-import type { Services } from '../activities.ts';
+import type { MoveRequest, RecordRequest, Services } from '../activities.ts';
+import { headOf, storedRecord, type View } from '../decide/decision.ts';
 import type { IssueFacts } from '../facts.ts';
-import { checkpoint, withHandoff } from '../record.ts';
+import { checkpoint, withHandoff, withHeard } from '../record.ts';
 import type { Read } from '../snapshot.ts';
-import { STATUS_NAMES, statusFor } from '../status.ts';
+import type { Changes } from '../state.ts';
+import { type KnownStatus, STATUS_NAMES } from '../status.ts';
 import { orElse } from './merge.ts';
 import { done, refOf, specOf, type StepContext, type StepOf, type StepResult } from './step.ts';
 
@@ -13,6 +15,7 @@ const KEPT_COMMENTS = 10;
 const READS: Record<Read, string> = {
   readIssue: 'Read the issue again',
   readPullRequest: 'Read the pull request',
+  readPullWords: 'Read what was said on the pull request',
   readFeedback: 'Read the feedback',
   readReviewState: 'Read the reviews and checks',
   readStanding: 'Read the checks and the base',
@@ -47,15 +50,27 @@ export async function lookUp(
   return done({}, issue ? { seen: { issue, details: { ...details, wokenBy: 'news' } } } : { rereads: true });
 }
 
-export async function save({ io, issue, record }: StepContext): Promise<StepResult> {
-  await io.services("Save the issue's record").ensureRecord({ issueId: issue.id, record, takeOver: false });
-  return done({ record }, { seen: { issue: { ...issue, history: [], record } } });
+export async function hearPull(
+  context: StepContext,
+  { key: mark, url }: StepOf<'hearPull'>,
+): Promise<StepResult> {
+  const words = await context.io.services(READS.readPullWords).readPullWords(headOf(context));
+  return done({}, { seen: { pullWords: { url, mark, words } } });
+}
+
+export async function save(context: StepContext): Promise<StepResult> {
+  const { io, issue, shown, record } = context;
+  await io
+    .services("Save the issue's record")
+    .ensureRecord({ ...targetOf(context), record, takeOver: false });
+  return done({ record }, { seen: { issue: { ...issue, ...shown, history: [], record } } });
 }
 
 /** The workspace is on the other installation's host, so work goes on from the pushed branch. */
-export async function takeOver({ io, issue, record: theirs }: StepContext): Promise<StepResult> {
+export async function takeOver(context: StepContext): Promise<StepResult> {
+  const { io, issue, record: theirs } = context;
   const record = checkpoint(theirs, { owner: issue.policy.installation, host: null, stoppedIn: null });
-  await io.services('Take the issue over').ensureRecord({ issueId: issue.id, record, takeOver: true });
+  await io.services('Take the issue over').ensureRecord({ ...targetOf(context), record, takeOver: true });
   return done({ record }, { rereads: true });
 }
 
@@ -67,17 +82,34 @@ export async function comment(context: StepContext, { key, notice }: StepOf<'com
 }
 
 /** The record, the status and the move's evidence are one write. It gives way to a person's move. */
-export async function move(
+export function move(
   context: StepContext,
   { to, record, evidence, changes }: StepOf<'move'>,
 ): Promise<StepResult> {
-  const { id: issueId, status, span, policy } = context.issue;
-  const shown = statusFor(policy.board, to);
-  if (shown === status) return done({ ...changes, record }, { seen: {} });
-  const request = { issueId, from: { status, span }, to: shown, record, evidence };
-  const { moved, issue } = await context.io.services(`Move to ${STATUS_NAMES[shown]}`).ensureMove(request);
+  const from = { phase: context.phase, span: context.issue.span };
+  return show(context, { from, to, record, evidence }, changes);
+}
+
+export function draw(context: StepContext, { record }: StepOf<'draw'>): Promise<StepResult> {
+  return show(context, { from: null, to: context.phase as KnownStatus, record, evidence: {} }, {});
+}
+
+async function show(
+  context: StepContext,
+  request: Pick<MoveRequest, 'from' | 'to' | 'record' | 'evidence'>,
+  changes: Changes,
+): Promise<StepResult> {
+  const { io, shown } = context;
+  const { from, to, record } = request;
+  const summary = `${from ? 'Move to' : 'Show'} ${STATUS_NAMES[to]}`;
+  const { moved, issue } = await io.services(summary).ensureMove({ ...request, ...targetOf(context), shown });
   if (!moved) return done({}, { rereads: true });
-  return done({ ...changes, record }, issue?.status === shown ? { seen: { issue } } : { rereads: true });
+  const isAsWritten = issue !== null && (issue.simple !== null || issue.status === to);
+  return done({ ...changes, record }, isAsWritten ? { seen: { issue } } : { rereads: true });
+}
+
+function targetOf(view: View): Omit<RecordRequest, 'record'> {
+  return { issueId: view.issue.id, storedSerial: storedRecord(view)?.serial ?? null };
 }
 
 /** A webhook names an app's user as it does a person, so Linear is asked where its history is silent. */
@@ -100,7 +132,13 @@ export async function postHandoff(context: StepContext, step: StepOf<'postHandof
     : await io
         .services('Comment: handoff')
         .ensureComment({ issue: refOf(context), key, notice: { kind: 'handoff', delivery, record, again } });
-  return done({ record: withHandoff(record, pending, posted), delivery: null, lastWords: null });
+  // Within one second, GitHub's times cannot tell that an approval came before the handoff.
+  const early = context.words.filter(({ says, at }) => says === 'merge' && at <= posted.at);
+  return done({
+    record: withHandoff(withHeard(record, early), pending, posted),
+    delivery: null,
+    lastWords: null,
+  });
 }
 
 export async function rerunChecks(

@@ -1,6 +1,7 @@
 import { type Commit, LEAD, type Model } from './model.ts';
 
 export interface Terms {
+  isSimple: boolean;
   engineeringReview: boolean;
   onlyLeads: boolean;
 }
@@ -11,8 +12,8 @@ export function faultsIn(model: Model, terms: Terms): string[] {
 }
 
 function faultInMerge(
-  { comments, moves }: Model,
-  { commit, time, lastReadAt }: Model['merges'][number],
+  { comments, moves, words, labellings }: Model,
+  { commit, time, lastReadAt, pullReadAt }: Model['merges'][number],
   terms: Terms,
 ) {
   const handoff = [...comments.values()].findLast(
@@ -24,20 +25,49 @@ function faultInMerge(
 
   // Linear has no compare-and-set, so a move behind Pawl's last read cannot hold the merge back.
   const since = moves.filter((move) => move.time > handoff.time && move.time <= lastReadAt);
-  if (!['merging', 'readyToMerge'].includes(since.at(-1)?.stateId ?? ''))
-    return `${commit.sha} was merged in another status`;
-  const withdrawn = since.findLastIndex(({ stateId }) => /Review|Revision|revising/.test(stateId));
-  const isReviewed =
-    since.findLast(({ stateId }) => stateId.endsWith('Review'))?.stateId === 'engineeringReview';
-  const approvers = since
-    .slice(withdrawn + 1)
-    .flatMap(({ stateId, by }) => (stateId === 'readyToMerge' ? [by] : []));
-  if (!approvers.some((by) => (terms.onlyLeads ? by === LEAD : !by.app)))
+  const isPermitted = (by) => (terms.onlyLeads ? by === LEAD : !by.app);
+  const isSeen = (at: number, source: string) => at <= (source === 'Linear' ? lastReadAt : pullReadAt);
+  const withdrawn = since.findLast(({ stateId }) =>
+    (terms.isSimple ? /other|readyForBuild/ : /Review|Revision|revising/).test(stateId),
+  );
+  const approvals = words.filter((word) => {
+    const reviewed = [handoff.sha, ...ancestors(commit, root)];
+    const isForIt = word.commit === undefined || reviewed.includes(word.commit);
+    const stands = !word.flaw && !(word.goneAt && isSeen(word.goneAt, word.source));
+    // GitHub's times cannot tell the order within one second.
+    const from = word.time + (word.source === 'GitHub' ? 1000 : 0);
+    const isAfter =
+      from > handoff.time && (from > (withdrawn?.time ?? 0) || withdrawn === since.find(isReview));
+    return word.says === 'merge' && word.time <= time && isPermitted(word.by) && isForIt && stands && isAfter;
+  });
+  const unanswered = words.find(
+    ({ says, source, time: at, goneAt }) =>
+      says === 'feedback' && source === 'Linear' && !goneAt && at > handoff.time && isSeen(at, source),
+  );
+  if (unanswered) return `${commit.sha} was merged in spite of ${unanswered.id}`;
+
+  if (terms.isSimple) {
+    const isLabelled = labellings.findLast((each) => each.time <= lastReadAt)?.isOn;
+    if (!isLabelled || since.at(-1)?.stateId === 'other') return `${commit.sha} was merged while set aside`;
+    return approvals.length > 0 ? null : `${commit.sha} was merged with no approval`;
+  }
+  const status = moves.findLast((move) => move.time <= lastReadAt)!.stateId;
+  if (!['merging', 'readyToMerge'].includes(status)) return `${commit.sha} was merged in another status`;
+  const movers = since.filter(
+    (move) => move.stateId === 'readyToMerge' && move.time > (withdrawn?.time ?? 0),
+  );
+  if (approvals.length === 0 && !movers.some(({ by }) => isPermitted(by)))
     return `${commit.sha} was merged with no approval`;
-  return terms.engineeringReview && !isReviewed
+  return terms.engineeringReview && since.findLast(isReview)?.stateId !== 'engineeringReview'
     ? `${commit.sha} was merged with no Engineering Review`
     : null;
 }
+
+const isReview = ({ stateId }) => stateId.endsWith('Review');
+
+/** Pawl's own updates of `root`, up to this one. */
+const ancestors = (commit: Commit, root: Commit): string[] =>
+  commit === root ? [] : [commit.sha, ...ancestors(commit.parent!, root)];
 
 function repeatsIn({ comments, pulls }: Model) {
   const all = [...comments.values()];

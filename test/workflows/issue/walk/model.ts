@@ -1,6 +1,7 @@
 import { entryOfSpan } from '../../../../activities/linear/history.ts';
+import type { Word } from '../../../../workflows/issue/feedback.ts';
 import type { Hint } from '../../../../workflows/issue/messages.ts';
-import type { Status } from '../../../../workflows/issue/status.ts';
+import { simpleStatusFor, type Status } from '../../../../workflows/issue/status.ts';
 import { emptyLedger } from '../../../../workflows/shared/ledger.ts';
 import { facts, pullRequest } from '../situations.ts';
 
@@ -8,6 +9,13 @@ export const LEAD = { id: 'lead', name: 'Lead', app: false };
 export const GUEST = { id: 'guest', name: 'Guest', app: false };
 export const APP = { id: 'app', name: 'App', app: true };
 const PAWL = { id: 'pawl', name: 'Pawl', app: true };
+
+/** What someone wrote or reviewed, with what only the judge may know of it. */
+export interface Said extends Word {
+  time: number;
+  /** When it was deleted or dismissed. */
+  goneAt?: number;
+}
 
 const GROUP_MS = 60_000;
 const FAILURE = { command: 'test', outcome: 'failed', excerpt: '', signature: 'red' };
@@ -31,8 +39,8 @@ export type Model = ReturnType<typeof createModel>;
 /** One issue in Linear, its repo and a host, small enough for 100,000 steps. It keeps all that happened, for the judge. */
 export function createModel(
   random: () => number,
-  policy: object,
-  { hidesHistory }: { hidesHistory: boolean },
+  policy: { board: string },
+  { hidesHistory, hasReview }: { hidesHistory: boolean; hasReview: boolean },
 ) {
   const blank = facts('other');
   const waits = {
@@ -44,6 +52,7 @@ export function createModel(
   };
   const commits = new Map<string, Commit>();
   const turns = new Set<string>();
+  const isSimple = policy.board === 'simple';
   const model = {
     now: Date.UTC(2030, 0, 1),
     /** While this holds, nothing that is new goes wrong. */
@@ -56,13 +65,17 @@ export function createModel(
       { id: string; at: string; time: number; kind: string; sha?: string; answers?: string[]; about: string }
     >(),
     points: [] as { id: string; requestsChanges: boolean }[],
+    words: [] as Said[],
+    labellings: [] as { isOn: boolean; time: number }[],
+    updatedAt: '',
     base: 0,
     branches: new Map<string, { head: Commit; seen: Commit[] }>(),
     pulls: [] as { branch: string; state: string }[],
-    merges: [] as { commit: Commit; time: number; lastReadAt: number }[],
+    merges: [] as { commit: Commit; time: number; lastReadAt: number; pullReadAt: number }[],
     /** How many pushes and agent turns there have been. */
     work: 0,
     lastReadAt: 0,
+    pullReadAt: 0,
     webhooks: [] as Hint[],
 
     tick: (ms = 1 + Math.floor(random() * 3000)) => new Date((model.now += ms)).toISOString(),
@@ -71,7 +84,7 @@ export function createModel(
 
     move(to: Status, by: typeof LEAD) {
       if (model.moves.length > 0 && model.status() === to) return;
-      const at = model.tick();
+      const at = (model.updatedAt = model.tick());
       model.moves.push({ stateId: to, startedAt: at, by, time: model.now });
       const last = model.history.at(-1);
       if (last?.actor === by && model.now - Date.parse(last.updatedAt) < GROUP_MS)
@@ -85,6 +98,37 @@ export function createModel(
         entered: { status: to, at, actor: { ...by, app: false } },
       });
       told = null;
+    },
+
+    isLabelled: () => model.labellings.at(-1)?.isOn === true,
+
+    label(isOn: boolean, by: typeof LEAD) {
+      if (model.isLabelled() === isOn) return;
+      const at = (model.updatedAt = model.tick());
+      model.labellings.push({ isOn, time: model.now });
+      const starts = isOn && model.status() === 'readyForBuild';
+      const entered = { status: model.status(), at, actor: { ...by, app: false } };
+      model.webhooks.push({ about: 'issue', updatedAt: at, ...(starts && { entered }) });
+    },
+
+    /** GitHub dates it to the second. */
+    say(says: Word['says'], source: Word['source'], by: typeof LEAD, more: Partial<Word> = {}) {
+      if (source === 'GitHub' && model.pulls.length === 0) return;
+      const exact = model.tick(1 + Math.floor(random() * 900));
+      const at = source === 'Linear' ? exact : exact.replace(/\.\d+/, '.000');
+      const id = `w${model.words.length}`;
+      model.words.push({
+        id,
+        says,
+        source,
+        by,
+        at,
+        time: model.now,
+        pull: model.pulls.length,
+        ...more,
+      } as Said);
+      if (says === 'feedback') model.points.push({ id, requestsChanges: false });
+      model.webhooks.push(source === 'Linear' ? { about: 'feedback', at } : { about: 'words' });
     },
 
     commit(parent: Commit | null, by: Commit['by'], changes: Partial<Commit> = {}) {
@@ -135,15 +179,20 @@ export function createModel(
     const status = model.status();
     return {
       ...blank,
+      simple: isSimple ? { isLabelled: model.isLabelled() } : null,
       status,
       span: `span ${moves.length}`,
-      updatedAt: moves.at(-1)!.startedAt,
+      updatedAt: model.updatedAt,
+      words: standing(({ source }) => source === 'Linear'),
+      lastCommentAt: model.words.findLast(({ source }) => source === 'Linear')?.at ?? null,
       closed: status === 'merged' || (status === 'other' && moves.length % 2 === 0),
       history: told,
       record: model.record,
       policy: { ...blank.policy, waits, ...policy },
     };
   }
+
+  const standing = (wanted) => model.words.filter((word) => !word.goneAt && wanted(word)).slice(-12);
 
   function readPull(number: number) {
     const { branch, state } = model.pulls[number - 1]!;
@@ -170,7 +219,10 @@ export function createModel(
   }
 
   function post(key: string, kind: string, more = {}) {
-    const about = `${kind} ${kind === 'closing' ? model.pulls.length : model.moves.filter(({ time }) => time <= model.lastReadAt).length}`;
+    const acts = [...model.moves, ...model.words].filter(
+      ({ time }) => time <= model.lastReadAt || time <= model.pullReadAt,
+    );
+    const about = `${kind} ${kind === 'closing' ? model.pulls.length : acts.length}`;
     if (!model.comments.has(key))
       model.comments.set(key, {
         id: `k${model.comments.size}`,
@@ -197,11 +249,17 @@ export function createModel(
 
   const activities = {
     readIssue,
-    ensureMove({ from, to, record }) {
-      if (from.span !== `span ${model.moves.length}`) return { moved: false, issue: readIssue() };
+    ensureMove({ shown, to, record }) {
+      const isUnmoved = shown.span === `span ${model.moves.length}` && (!isSimple || model.isLabelled());
+      if (!isUnmoved) return { moved: false, issue: readIssue() };
       model.record = record;
-      model.move(to, PAWL);
+      const column = simpleStatusFor(to) === 'pmReview' && !hasReview ? 'building' : simpleStatusFor(to);
+      model.move(isSimple ? column : to, PAWL);
       return { moved: true, issue: readIssue() };
+    },
+    readPullWords({ number }) {
+      model.pullReadAt = model.now;
+      return standing(({ source, pull }) => source === 'GitHub' && pull === number);
     },
     ensureRecord: ({ record }) => void (model.record = record),
     ensureComment: ({ key, notice }) =>
@@ -254,7 +312,12 @@ export function createModel(
       if (pull.state === 'merged') return { outcome: 'merged' };
       if (pull.state !== 'open' || readPull(number).head !== sha) return { outcome: 'look_again' };
       pull.state = 'merged';
-      model.merges.push({ commit: commits.get(sha)!, time: model.now, lastReadAt: model.lastReadAt });
+      model.merges.push({
+        commit: commits.get(sha)!,
+        time: model.now,
+        lastReadAt: model.lastReadAt,
+        pullReadAt: model.pullReadAt,
+      });
       model.tellOfPull();
       return { outcome: 'merged' };
     },

@@ -1,6 +1,6 @@
 import { decide } from '../../../../workflows/issue/decide/decide.ts';
 import { type Decision, holds, type Run, viewOf } from '../../../../workflows/issue/decide/decision.ts';
-import { Inbox } from '../../../../workflows/issue/inbox.ts';
+import { Inbox, takeHint } from '../../../../workflows/issue/inbox.ts';
 import type { Hint } from '../../../../workflows/issue/messages.ts';
 import { afterWait, type Snapshot, snapshotOf } from '../../../../workflows/issue/snapshot.ts';
 import { createStore, freshState } from '../../../../workflows/issue/state.ts';
@@ -64,10 +64,7 @@ export function startPawl(model: Model, between: () => void) {
     /** The last decision, while the loop waits or has ended on it. */
     rest: null as Exclude<Decision, Run> | null,
 
-    hear(hint: Hint) {
-      if (hint.about === 'issue' && hint.entered) store.apply({ type: 'moved', entry: hint.entered });
-      inbox.add(hint);
-    },
+    hear: (hint: Hint) => takeHint(store, inbox, hint),
 
     order(order: 'start' | 'stop') {
       store.apply({ type: 'ordered', order });

@@ -1,0 +1,218 @@
+/**
+ * Where an issue stands. On the detailed board a status says so. On the simple board, and after a comment or a review
+ * on either, the record's trail does: what people have done since is added to it here, as the moves that it asks for.
+ */
+
+import type { IssueFacts } from './facts.ts';
+import { isHandled, latestTimeOf, type Word } from './feedback.ts';
+import { justAfter, movesIn, type StatusEntry, type TrailEntry } from './history.ts';
+import type { Reply } from './notices.ts';
+import { handedOver, type IssueRecord } from './record.ts';
+import { hasRole, rulesFor } from './rules.ts';
+import type { IssueState } from './state.ts';
+import { isActive, isBeforePullRequest, isMerged, isReview, isRevision, type Phase } from './status.ts';
+
+type Issue = Omit<IssueFacts, 'history'>;
+
+interface Place {
+  phase: Phase;
+  /** Names this time in the phase. */
+  span: string;
+  /** Every move that is known, oldest first, whether or not a status shows it. */
+  moves: StatusEntry[];
+  trail: TrailEntry[];
+}
+
+export interface Position extends Place {
+  /** The trail has all that the simple board showed until this time. */
+  boardReadAt: string;
+  /** A `@pawl stop` that is yet to be obeyed. */
+  stop: Word | null;
+  /** The words that asked for something and did not get it. */
+  unheeded: { id: string; reply: Reply }[];
+}
+
+/** The blockers that put a question or a finding to people, so that any comment answers them. */
+const QUESTIONS = ['agent_asks', 'repair_needs_judgment', 'answered'];
+/** Only Pawl's work leads to these. */
+const OWN_PHASES: Phase[] = ['planning', 'building', 'prOpen', 'revising', 'merging', 'blocked'];
+const ENDS_IN_REVIEW: Phase[] = ['prOpen', 'revising'];
+/** An answer may come between a question and the move to Blocked. */
+const QUICK_ANSWER_MS = 60_000;
+
+export function positionOf(issue: Issue, state: IssueState, words: readonly Word[]): Position {
+  const { record } = state;
+  let position = issue.simple ? onSimpleBoard(issue, state) : onDetailedBoard(issue, state);
+  const times = [issue.updatedAt, state.history.at(-1)?.at ?? '', record?.boardReadAt ?? ''];
+  const boardReadAt = (issue.simple ? times.toSorted().at(-1) : record?.boardReadAt) ?? '';
+  const heard: Omit<Position, keyof Place> = { boardReadAt, stop: null, unheeded: [] };
+  if (issue.simple && isSetAside(issue, record))
+    return { ...position, ...heard, phase: 'other', span: `${position.span} set aside` };
+  if (record?.owner !== issue.policy.installation || !issue.inScope) return { ...position, ...heard };
+
+  // Feedback comes last, so that no approval gets past it.
+  const inOrder = [
+    ...words.filter(({ says }) => says === 'merge'),
+    ...words.filter(({ says }) => says !== 'merge'),
+  ];
+  for (const word of inOrder.filter(({ says }) => says !== 'stop')) {
+    const isStopped = [record.stoppedIn, state.halt?.span].includes(position.span);
+    const asked = (word.says === 'merge' ? judgeMerge : judgeFeedback)(word, {
+      ...position,
+      issue,
+      record,
+      isStopped,
+    });
+    if (typeof asked === 'string') position = withWord(position, word, asked, issue, record);
+    else if (asked && !record.heard.includes(word.id)) heard.unheeded.push({ id: word.id, reply: asked });
+  }
+  const stop = words.findLast((word) => word.says === 'stop' && isFresh(word, record, position));
+  return { ...position, ...heard, stop: stop ?? null };
+}
+
+/** The phase that takes up again what was blocked, stopped or set aside. */
+export function wayBack(
+  issue: Issue,
+  record: IssueRecord | null,
+  moves: readonly StatusEntry[],
+  hasWords: boolean,
+): 'readyForPlanning' | 'readyForBuild' | 'needsRevision' | 'pmReview' {
+  const left = moves.findLast(({ status }) => isActive(status))?.status ?? record?.phase ?? 'other';
+  if (left === 'readyForPlanning' || left === 'planning') return 'readyForPlanning';
+  const isOpen = !!record?.pullRequest && record.blockedBy !== 'pr_closed' && !isMerged(record.phase);
+  if (!isOpen || isBeforePullRequest(left)) return firstPhase(issue);
+  return hasWords || isRevision(left) ? 'needsRevision' : 'pmReview';
+}
+
+export function firstPhase({ requiresPlan, planCommentId }: Issue): 'readyForPlanning' | 'readyForBuild' {
+  return requiresPlan && planCommentId === null ? 'readyForPlanning' : 'readyForBuild';
+}
+
+export function awaitsPlanApproval(issue: Issue, record: IssueRecord | null, phase: Phase): boolean {
+  return (
+    phase === 'planning' &&
+    record?.plan?.attempt === record?.attempt &&
+    record !== null &&
+    issue.policy.planApproval
+  );
+}
+
+function onDetailedBoard(issue: Issue, { record, history }: IssueState): Place {
+  const { trail = [], boardReadAt = '' } = record ?? {};
+  const shown = movesIn(history).filter(({ at }) => at > boardReadAt);
+  const moves = [...shown, ...trail].toSorted((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)));
+  const last = trail.at(-1);
+  const isAhead = last?.madeIn === issue.span && issue.status !== 'other';
+  return isAhead
+    ? { phase: last.status, span: last.id, moves, trail }
+    : { phase: issue.status, span: issue.span, moves, trail };
+}
+
+/** In Progress, In Review and Done are only pictures, so a move among them asks for nothing, whoever makes it. */
+function onSimpleBoard(issue: Issue, { record, history, byHand }: IssueState): Place {
+  const isDrawn = record?.board === 'simple' && record.trail.length > 0;
+  const seed = record ?? (byHand && issue.status === 'building' ? ({ phase: 'building' } as const) : null);
+  const first = seed ? [{ id: 'first', status: seed.phase, at: new Date(0).toISOString() }] : [];
+  const trail: TrailEntry[] = isDrawn ? record.trail : first;
+  let position: Place = {
+    phase: trail.at(-1)?.status ?? 'other',
+    span: trail.at(-1)?.id ?? '',
+    moves: trail,
+    trail,
+  };
+
+  const since = movesIn(history).filter(({ at }) => at > (isDrawn ? record.boardReadAt : ''));
+  // Of the label and the move to Todo, the later one hands the issue over.
+  const start =
+    isDrawn || issue.status === 'readyForBuild'
+      ? since.findLast(({ status }) => status === 'readyForBuild')
+      : undefined;
+  const stop = since.findLast(({ status }) => status === 'other' && (isDrawn || start));
+  for (const { asks, ...move } of since.filter((each) => each === start || each === stop)) {
+    const status = move.status === 'other' ? 'other' : (asks ?? askedByTodo(issue, record, position));
+    position = withMove(position, { ...move, id: `${position.span}+${status}`, status });
+  }
+  return record ? position : { ...position, span: issue.span };
+}
+
+function askedByTodo(issue: Issue, record: IssueRecord | null, { phase, moves }: Place): Phase {
+  if (awaitsPlanApproval(issue, record, phase)) return 'readyForBuild';
+  return wayBack(issue, record, moves, isActive(phase));
+}
+
+/** Done with a pull request is not among these: its review goes on. */
+function isSetAside({ simple, status }: Issue, record: IssueRecord | null): boolean {
+  return !simple?.isLabelled || status === 'other' || (status === 'merged' && !record?.pullRequest);
+}
+
+type Moment = Place & { issue: Issue; record: IssueRecord; isStopped: boolean };
+
+/** Whether this is a word for the commit that was handed over. `decide/approval.ts` then judges it as it does a move. */
+function judgeMerge(word: Word, moment: Moment): Phase | Reply | null {
+  const { phase, record, isStopped } = moment;
+  const mayApprove = isActive(phase) || (phase === 'blocked' && record.phase === phase);
+  if (!mayApprove || word.by.app || record.pendingHandoff || !isFresh(word, record, moment)) return null;
+  // A reviewer on GitHub may not know of a stop.
+  if (isStopped && word.commit !== undefined) return null;
+  if (word.flaw) return { kind: 'no_approval', why: word.flaw };
+  const commits = handedOver(record);
+  if (commits.length === 0 || isBeforePullRequest(phase) || (phase === 'revising' && record.revision))
+    return { kind: 'no_approval', why: 'not_handed_over' };
+  const isLater = latestTimeOf(word) > (record.handoffs.at(-1)?.at ?? '');
+  if (!isLater || (word.commit !== undefined && !commits.includes(word.commit)))
+    return { kind: 'no_approval', why: 'older_commit' };
+  // The move into review is about to be made, or the merge is under way.
+  return !isStopped && ['prOpen', 'revising', 'merging'].includes(phase) ? null : 'readyToMerge';
+}
+
+/** While Pawl plans, builds or revises, the work at hand takes feedback in, so that asks for no move. */
+function judgeFeedback(word: Word, moment: Moment): Phase | Reply | null {
+  const to = phaseFor(word, moment);
+  if (to === null) return null;
+  const rules = rulesFor(moment.issue.policy.rules, moment.phase, to);
+  const lacking = rules.find(({ role }) => role !== null && !hasRole(word.by, role))?.role;
+  return lacking ? { kind: 'role_needed', role: lacking.name } : to;
+}
+
+function phaseFor(word: Word, moment: Moment): Phase | null {
+  const { issue, record, phase, moves, isStopped } = moment;
+  const isNew = isFresh(word, record, moment);
+  if (phase === 'blocked') {
+    const isInTime = Date.parse(word.at) > Date.parse(moves.at(-1)?.at ?? word.at) - QUICK_ANSWER_MS;
+    const isAnswer = word.says !== 'remark' || QUESTIONS.includes(record.blockedBy ?? '');
+    return record.phase === phase && isNew && isInTime && isAnswer
+      ? wayBack(issue, record, moves, true)
+      : null;
+  }
+  if (word.says === 'remark' || !isActive(phase)) return null;
+  if (awaitsPlanApproval(issue, record, phase) && isNew) {
+    const approves =
+      word.says === 'build' && !word.flaw && !word.by.app && word.at > (issue.plannedAt ?? word.at);
+    return approves ? 'readyForBuild' : 'readyForPlanning';
+  }
+  if (isStopped) return isNew ? wayBack(issue, record, moves, true) : null;
+  const isHandedOver = isReview(phase) || phase === 'readyToMerge' || phase === 'merging';
+  return isHandedOver && record.pullRequest && !isHandled(word, record.handled) ? 'needsRevision' : null;
+}
+
+/** It has not been acted on, and nobody has asked for something else since. */
+function isFresh(word: Word, { heard }: IssueRecord, { moves, trail }: Place): boolean {
+  if (heard.includes(word.id) || trail.some(({ id }) => id === word.id)) return false;
+  const lastAsk = moves.findLast(({ status }, index) => {
+    if (status === 'pmReview') return !ENDS_IN_REVIEW.includes(moves[index - 1]?.status ?? 'prOpen');
+    return !OWN_PHASES.includes(status) && status !== 'readyToMerge';
+  });
+  return latestTimeOf(word) > (lastAsk?.at ?? '');
+}
+
+function withWord(position: Place, word: Word, status: Phase, issue: Issue, record: IssueRecord): Place {
+  const handoff = record.handoffs.at(-1);
+  const about = { source: word.source, commit: handoff?.sha ?? null };
+  const at = justAfter([handoff?.at], word.at);
+  return withMove(position, { id: word.id, status, at, maker: word.by, word: about, madeIn: issue.span });
+}
+
+function withMove({ moves, trail }: Place, move: TrailEntry): Place {
+  const entry = { ...move, at: justAfter([moves.at(-1)?.at], move.at) };
+  return { phase: entry.status, span: entry.id, moves: [...moves, entry], trail: [...trail, entry] };
+}
