@@ -167,7 +167,8 @@ async function walk(seed: number, seen: Set<string>) {
     else if (reason === 'feedback') say(false);
     else if (isSimple && (reason === 'review' || reason === 'held')) model.say('merge', 'Linear', LEAD);
     else if (isSimple && reason === 'blocked') model.say('feedback', 'Linear', LEAD);
-    else if (isSimple) (model.move('other', LEAD), handOver(LEAD));
+    else if (isSimple && model.status() !== 'readyForBuild') handOver(LEAD);
+    else if (isSimple) model.move('other', LEAD);
     else if (reason === 'held') model.move('pmReview', LEAD);
     else model.move(onward() ?? 'other', LEAD);
   }
