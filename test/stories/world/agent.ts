@@ -76,6 +76,7 @@ export function playedAgents(
       if (earlier) return earlier.result;
       const tools = {
         dataDir: config.dataDir,
+        isolation: { kind: 'none' },
         env: config.env,
         redactor,
         journal: journal(),
