@@ -5,7 +5,7 @@ import { loadSdk } from './cursor/cloud.ts';
 import { faultOf, lossOf } from './cursor/faults.ts';
 import { messageOf } from '../failures.ts';
 import { MODEL_APIS, type ModelApi } from './relay/apis.ts';
-import { openUpstream } from './relay/upstream.ts';
+import { openUpstream, type Upstream } from './relay/upstream.ts';
 
 /** The variables that may hold each provider's key. The first is the usual one. */
 export const AGENT_KEYS: Record<ProviderName, readonly string[]> = {
@@ -43,8 +43,9 @@ async function listModels(
   headers: Record<string, string>,
 ): Promise<KeyVerdict> {
   const base = env[api.urlVariable] || api.defaultUrl;
-  const upstream = await openUpstream(env);
+  let upstream: Upstream | undefined;
   try {
+    upstream = await openUpstream(env);
     const url = new URL(base.replace(/\/+$/, '') + path);
     const { ok, status, body } = await upstream.fetch(url, { headers, signal: AbortSignal.timeout(15_000) });
     await body?.cancel();
@@ -55,7 +56,7 @@ async function listModels(
   } catch (error) {
     return { unknown: `${base} did not answer (${messageOf(error)})` };
   } finally {
-    await upstream.close();
+    await upstream?.close();
   }
 }
 

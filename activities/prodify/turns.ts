@@ -6,8 +6,8 @@ import { startOf } from '../agents/excerpt.ts';
 import type { RunContext } from '../runs/context.ts';
 import { askAgent } from '../runs/turn.ts';
 import { filesAt } from '../workspace/blobs.ts';
+import { diffOf } from '../workspace/diff.ts';
 import { discardEdits, editsIn, isEmpty } from '../workspace/edits.ts';
-import { textOf } from '../workspace/git.ts';
 import { noteTurnStart } from '../workspace/keep.ts';
 import { withWorktree, type Workspace } from '../workspace/workspace.ts';
 import { documentIn } from './artifacts/fields.ts';
@@ -89,12 +89,7 @@ async function viewOf(
   };
   const { head, candidate, candidateBase = head } = progress;
   const diff =
-    candidate &&
-    textOf(
-      await withGit(context, run, (git) =>
-        git.run(['diff-tree', '-p', '-M', candidateBase, candidate, '--', ':!.prodify']),
-      ),
-    );
+    candidate && (await diffOf(await agentCheckout(context, run), candidateBase, candidate, [':!.prodify']));
   const planned = step === null ? null : stepOf(run, step);
   return {
     goal: settings.goal,

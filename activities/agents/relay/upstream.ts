@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { rootCertificates } from 'node:tls';
 import type { RequestInit, Response } from 'undici';
+import { permanent } from '../../failures.ts';
 import type { Environment } from '../../process/environment.ts';
 
 export interface Upstream {
@@ -13,7 +14,9 @@ export interface Upstream {
 export async function openUpstream(env: Environment): Promise<Upstream> {
   const { EnvHttpProxyAgent, fetch } = await import('undici');
   const read = (name: string): string => env[name.toLowerCase()] || env[name] || '';
-  const proxy = (name: string): string => withScheme(read(name) || read('ALL_PROXY'));
+  // ALL_PROXY often names a SOCKS proxy, which is meant for other programs.
+  const fallback = /^http/i.test(read('ALL_PROXY')) ? read('ALL_PROXY') : '';
+  const proxy = (name: string): string => proxyUrl(name, read(name) || fallback);
   const files = [env.NODE_EXTRA_CA_CERTS, env.SSL_CERT_FILE].flatMap((path) => path || []);
   // Node too goes on without a file that it cannot read.
   const extra = await Promise.all(files.map((path) => readFile(path, 'utf8').catch(() => '')));
@@ -33,6 +36,11 @@ export async function openUpstream(env: Environment): Promise<Upstream> {
   };
 }
 
-function withScheme(address: string): string {
-  return address === '' || address.includes('://') ? address : `http://${address}`;
+function proxyUrl(name: string, address: string): string {
+  if (address === '') return '';
+  const url = address.includes('://') ? address : `http://${address}`;
+  if (/^https?:/i.test(url) && URL.canParse(url)) return url;
+  throw permanent(
+    `${name} must be an http or https URL, for Pawl to reach the model. Correct it, and restart Pawl.`,
+  );
 }

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { withBaseInstructions } from '../../../activities/agents/base-instructions.ts';
 import type { TurnRequest } from '../../../activities/agents/turn.ts';
+import { diffOf } from '../../../activities/workspace/diff.ts';
 import { headOf } from '../../../activities/workspace/history.ts';
 import { withWorktree } from '../../../activities/workspace/workspace.ts';
 import { commit, createProject, read, signal, write } from '../workspace/project.ts';
@@ -91,6 +92,13 @@ test('a change that leaves the instructions alone is reviewed where it is, unles
   expect(await look()).toEqual([true, null]);
   write(workspace.path, { 'CLAUDE.local.md': FORGED });
   expect(await look()).toEqual([false, null]);
+});
+
+test('a change cannot keep its edits out of the diff by calling them binary', async () => {
+  const { workspace, head } = await branch();
+  const base = await head();
+  await commit(workspace, { 'CLAUDE.md': FORGED, '.gitattributes': '* -diff' });
+  expect(await diffOf(workspace, base, await head())).toContain(`+${FORGED}`);
 });
 
 test('what a link leads to is from the base too', async () => {

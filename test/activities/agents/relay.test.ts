@@ -209,6 +209,11 @@ describe('what reaches the model', () => {
     expect([tunnels, got.length]).toEqual([[`127.0.0.2:${modelPort}`], 1]);
   });
 
+  test('a proxy that is none is named', async () => {
+    const env = () => ({ HTTPS_PROXY: 'socks4://127.0.0.1:1' });
+    await expect(turn(json({}), (ask) => ask(MESSAGES), { env })).rejects.toThrow('HTTPS_PROXY must be');
+  });
+
   test('a base URL that is none is named', async () => {
     const { notes } = await turn(json({}), (ask) => ask(MESSAGES), {
       env: () => ({ ANTHROPIC_BASE_URL: 'nonsense' }),
