@@ -78,7 +78,7 @@ test.concurrent(
 );
 
 test.concurrent.each([
-  ['Codex', [], 5, /budget of 5,000 tokens.*Spend in all: \$0\.04, 5,500 tokens, 1 turn/],
+  ['Codex', [], 4, /budget of \$0\.03.*Spend in all: \$0\.03, 4,400 tokens, 1 turn/],
   ['Cursor', ['cloud'], 3, /budget of \$0\.03.*Spend in all: \$0\.03/],
 ])(
   "an endless agent on %s stops at its budget, and goes on after a person's move",

@@ -19,7 +19,7 @@ export interface Forwarding {
   /** Pawl asked for the usage, and the agent would not expect it. */
   hidesUsage: boolean;
   redactor: Redactor;
-  alive(): void;
+  alive: () => void;
 }
 
 /** Some gateways quote the key that they refuse. */

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Answer } from '../../../sandbox/model/index.ts';
-import { isolatedTest, MODEL_KEY, runsPrompt, shellCall, site } from './site.ts';
+import { isolatedTest, MODEL_KEY, shellCall, site } from './site.ts';
 
 const NO_KEYS = { ANTHROPIC_API_KEY: undefined, CODEX_API_KEY: undefined };
 const BEARER = { authorization: `Bearer ${MODEL_KEY}` };
@@ -99,7 +99,7 @@ test.each([
 
 test('a model with no price counts at a high one, which a cap holds and the summary names', async () => {
   const pawl = await site('codex', {
-    script: (conversation) => ({ ...runsPrompt(conversation), model: 'house-1' }),
+    script: ({ tools }) => ({ ...shellCall(tools, 'true'), model: 'house-1' }),
   });
   expect(await pawl.turn('true', { allowance: { costUsd: 0.02 } })).toMatchObject({
     outcome: 'over_budget',
