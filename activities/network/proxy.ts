@@ -23,7 +23,7 @@ import {
   targetOfUrl,
 } from './allowlist.ts';
 import { peekGreeting } from './server-name.ts';
-import { direct, tunnel, upstreamFor, viaUpstream } from './upstream.ts';
+import { askUpstream, direct, tunnel, upstreamFor } from './upstream.ts';
 
 /** Each holds two of Pawl's file descriptors. */
 const MAX_CONNECTIONS = 1_024;
@@ -110,12 +110,7 @@ export function createProxy(settings: ProxySettings): Server {
     let onward;
     if (upstream && !own) {
       // Few proxies let CONNECT reach port 80.
-      const via = viaUpstream(upstream);
-      onward = via.send(upstream.origin, {
-        method,
-        path: url.origin + path,
-        headers: { ...headers, ...via.headers },
-      });
+      onward = askUpstream(upstream, { method, path: url.origin + path, headers });
     } else {
       const far = own ?? (await dial());
       onward = httpRequest({ method, path, headers, createConnection: () => far as Socket });

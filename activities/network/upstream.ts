@@ -1,6 +1,12 @@
 import type { LookupAddress } from 'node:dns';
 import { once } from 'node:events';
-import { type IncomingMessage, request as httpRequest } from 'node:http';
+import {
+  type ClientRequest,
+  type IncomingMessage,
+  type OutgoingHttpHeaders,
+  request as httpRequest,
+  type RequestOptions,
+} from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { BlockList, connect, isIP, type LookupFunction, type Socket } from 'node:net';
 import type { Environment } from '../process/environment.ts';
@@ -30,26 +36,25 @@ function exempts(entry: string, { host, port }: Target): boolean {
   return name === '*' || [host, `${host}:${port}`].some((one) => one === name || one.endsWith(`.${name}`));
 }
 
-/** The options of a request that goes to the company's proxy. */
-export function viaUpstream(proxy: URL): { send: typeof httpRequest; headers: Record<string, string> } {
+/** Starts a request to the company's proxy. */
+export function askUpstream(
+  proxy: URL,
+  { headers, ...options }: Pick<RequestOptions, 'method' | 'path'> & { headers: OutgoingHttpHeaders },
+): ClientRequest {
   const user = `${decodeURIComponent(proxy.username)}:${decodeURIComponent(proxy.password)}`;
-  return {
-    send: proxy.protocol === 'https:' ? httpsRequest : httpRequest,
-    headers: proxy.username ? { 'proxy-authorization': `Basic ${Buffer.from(user).toString('base64')}` } : {},
-  };
+  const login = proxy.username
+    ? { 'proxy-authorization': `Basic ${Buffer.from(user).toString('base64')}` }
+    : {};
+  // Node would take the name for TLS from the Host header.
+  const servername = isIP(proxy.hostname) ? '' : proxy.hostname;
+  const send = proxy.protocol === 'https:' ? httpsRequest : httpRequest;
+  return send(proxy.origin, { ...options, headers: { ...headers, ...login }, agent: false, servername });
 }
 
 export async function tunnel(proxy: URL, target: Target): Promise<Socket> {
-  const { send, headers } = viaUpstream(proxy);
   const path = authorityOf(target);
-  const servername = isIP(proxy.hostname) ? '' : proxy.hostname;
-  const options = { method: 'CONNECT', path, headers: { ...headers, host: path }, agent: false, servername };
-  const request = send(proxy.origin, options).end();
-  const [{ statusCode }, socket, head] = (await within(request, 'connect')) as [
-    IncomingMessage,
-    Socket,
-    Buffer,
-  ];
+  const request = askUpstream(proxy, { method: 'CONNECT', path, headers: { host: path } }).end();
+  const [{ statusCode }, socket, head] = (await connected(request)) as [IncomingMessage, Socket, Buffer];
   if (statusCode !== 200) {
     socket.destroy();
     throw new Error(`this machine's own proxy answered ${statusCode}`);
@@ -62,11 +67,11 @@ export async function tunnel(proxy: URL, target: Target): Promise<Socket> {
 export async function direct(target: Target, addresses: LookupAddress[]): Promise<Socket> {
   const lookup: LookupFunction = (_host, _options, answer) => process.nextTick(answer, null, addresses);
   const socket = connect({ ...target, lookup, autoSelectFamily: true, allowHalfOpen: true, noDelay: true });
-  await within(socket, 'connect');
+  await connected(socket);
   return socket;
 }
 
-async function within(source: Socket | ReturnType<typeof httpRequest>, event: string): Promise<unknown[]> {
+async function connected(source: Socket | ClientRequest): Promise<unknown[]> {
   const timer = setTimeout(() => source.destroy(new Error('no answer in 30 seconds')), CONNECT_MS);
-  return once(source, event).finally(() => clearTimeout(timer));
+  return once(source, 'connect').finally(() => clearTimeout(timer));
 }

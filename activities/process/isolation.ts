@@ -8,7 +8,7 @@ import { TEMPORARY_FOLDERS } from './mounts.ts';
 import { probe } from './probe.ts';
 import { trace } from './real-path.ts';
 import { seatbelt } from './seatbelt.ts';
-import { secretSettings, systemPaths } from './system.ts';
+import { systemPaths, systemSecrets } from './system.ts';
 import { toolchainPaths } from './toolchain.ts';
 
 const SHARED_FOLDERS = ['/', '/etc', '/home', '/Users', '/opt', '/run', '/var', '/var/run'];
@@ -70,6 +70,6 @@ function viewOf({ hidden, mounts = () => [], env = process.env }: IsolationSetti
   return {
     privateFolders: privateFolders.map((folder) => trace(folder).real),
     shown: () => [...usual, ...mounts()],
-    hidden: [...hidden, ...secretSettings()],
+    hidden: [...hidden, ...systemSecrets()],
   };
 }

@@ -5,8 +5,8 @@ import { isWithin, trace } from './real-path.ts';
 const DEVICES = ['null', 'zero', 'tty', 'stdout', 'stderr', 'fd', 'dtracehelper'].map(
   (name) => `/dev/${name}`,
 );
-/** The heading in the library's profile that Pawl's own rules go under. */
-const NETWORK_RULES = '\n; Network\n';
+/** Pawl's own rules go before this heading of the library's profile: after its rules for reading, since the last rule wins. */
+const WRITE_RULES = '\n; File write\n';
 
 /**
  * Confines a process on macOS, with the profile of Anthropic's sandbox runtime. Its manager keeps one policy for a whole
@@ -44,7 +44,12 @@ export async function seatbelt(view: HostView): Promise<Isolation> {
           ],
         },
       });
+      // The library closes a hidden folder last where it lies in a readable one, and workspaces lie in dataDir.
+      const withinHidden = own([...readable, ...writable]).filter((path) =>
+        hidden.some((folder) => isWithin(path, folder)),
+      );
       const rules = [
+        ...withinHidden.map((path) => `(allow file-read* (subpath ${JSON.stringify(path)}))`),
         ...ports.flatMap(({ port }) => [
           `(allow network-bind network-inbound (local ip "localhost:${port}"))`,
           `(allow network-outbound (remote ip "localhost:${port}"))`,
@@ -53,9 +58,10 @@ export async function seatbelt(view: HostView): Promise<Isolation> {
       ];
       // The library takes two ports at most. Its profile stands in single quotes.
       const more = rules.join('\n').replaceAll("'", `'"'"'`);
-      const script = wrapped.replace(NETWORK_RULES, () => `${NETWORK_RULES}${more}\n`);
-      // The library names a TMPDIR that all its users share.
-      return ['/bin/sh', '-c', `exec ${script} sh /usr/bin/env "TMPDIR=$TMPDIR" "$@"`, 'sh', ...argv];
+      const script = wrapped.replace(WRITE_RULES, () => `\n${more}${WRITE_RULES}`);
+      // The library names a TMPDIR that all its users share, and Claude has a variable of its own.
+      const start = '/usr/bin/env "TMPDIR=$TMPDIR" "CLAUDE_CODE_TMPDIR=$TMPDIR" "$@"';
+      return ['/bin/sh', '-c', `exec ${script} sh ${start}`, 'sh', ...argv];
     },
   };
 }

@@ -35,6 +35,10 @@ export const MACHINE_SETTINGS = {
   pip: ['/etc/pip.conf', '/etc/xdg/pip/pip.conf'],
   maven: ['/etc/maven/settings.xml'],
 };
+/** Homebrew's servers keep their data and sockets there. */
+const SERVERS_DATA = ['/usr/local', '/opt/homebrew', '/home/linuxbrew/.linuxbrew'].map(
+  (prefix) => `${prefix}/var`,
+);
 const CREDENTIAL = /:\/\/[^\s/]+@|_auth|_password|<password>|extraheader/i;
 
 /** The operating system's own files, which every confined process may read. */
@@ -44,12 +48,16 @@ export function systemPaths(): string[] {
   return [...(process.platform === 'darwin' ? MACOS : LINUX), ...settings].filter((path) => existsSync(path));
 }
 
-/** Those of the machine's settings that hold a credential, or that are not for every user to read. */
-export function secretSettings(): string[] {
+/** What lies within the system and the toolchain, but is not for a confined process. */
+export function systemSecrets(): string[] {
   const files = [...Object.values(MACHINE_SETTINGS).flat(), '/etc/gitconfig', '/etc/gemrc'];
-  return files.map((file) => trace(file).real).filter(isSecret);
+  return [
+    ...files.map((file) => trace(file).real).filter(isSecret),
+    ...SERVERS_DATA.filter((path) => existsSync(path)),
+  ];
 }
 
+/** Whether it holds a credential, or is not for every user to read. */
 function isSecret(file: string): boolean {
   try {
     return (

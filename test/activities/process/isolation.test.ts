@@ -78,7 +78,9 @@ test("Seatbelt's profile opens the confinement's own paths and ports, and the co
     ports.map(({ port }) => `localhost:${port}`),
   );
   expect(profile).toMatch(/\(deny file-read\*\s+\(subpath "\/"\)/);
-  expect(profile).toContain(`(subpath "${work}")`);
+  expect(profile.split('; File write')[0]!.split('(deny file-read*').at(-1)).toContain(
+    `(allow file-read* (subpath "${work}"))`,
+  );
   expect(profile).not.toContain(`(subpath "${root}")`);
 });
 
