@@ -54,6 +54,8 @@ export async function withNetwork<T>(
   if (isolation.kind === 'none') return work({ env: request.env, access: {} });
   // The machine's own proxy is out of reach, and its URL may hold a password.
   const env = Object.fromEntries(Object.entries(request.env).filter(([name]) => !PROXY.test(name)));
+  // Java takes its home from /etc/passwd, and Maven would miss the mirror. It splits this variable at spaces.
+  if (/^\S+$/.test(env.HOME ?? '')) env.MAVEN_OPTS = `-Duser.home=${env.HOME} ${env.MAVEN_OPTS ?? ''}`.trim();
   if (request.hosts === null) return work({ env, access: {} });
 
   const mirrors = await findMirrors(host.env);

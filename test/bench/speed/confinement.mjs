@@ -35,7 +35,13 @@ export async function timeConfinement() {
         env,
         redactor: createRedactor([]),
       };
-      const settings = { passEnv: ['NPM_CONFIG_REGISTRY'], caches: [], network: true, timeoutMs: 600_000 };
+      const settings = {
+        passEnv: ['NPM_CONFIG_REGISTRY'],
+        env: { NPM_CONFIG_CAFILE: registry.certificate, NPM_CONFIG_FETCH_RETRIES: '0' },
+        caches: [],
+        network: true,
+        timeoutMs: 600_000,
+      };
       shells[mode] = async (command) => {
         for (const old of [site.stateDir, join(site.path, 'node_modules')])
           await rm(old, { recursive: true, force: true });
