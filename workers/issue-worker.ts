@@ -8,6 +8,7 @@ import { type Host, openHost } from '../activities/host.ts';
 import type { IssueContext, Services } from '../activities/issue/context.ts';
 import { createReviewReads } from '../activities/issue/review-reads.ts';
 import { createServiceActivities } from '../activities/issue/service-activities.ts';
+import { createChildActivities } from '../activities/issue/children.ts';
 import { wakeForConfig } from '../activities/issue/wake.ts';
 import { createWorkspaceActivities } from '../activities/issue/workspace-activities.ts';
 import { createMergeActivities } from '../activities/merge-queue/activities.ts';
@@ -112,6 +113,7 @@ async function activitiesFor(
     brake,
     main: {
       ...createServiceActivities(context, reviewReads),
+      ...createChildActivities(context, client),
       ...createMergeActivities(context, client, brake),
       ...createReconcileActivities(context, client, reviewReads),
       ...createSessionActivities(context),

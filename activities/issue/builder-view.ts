@@ -52,7 +52,7 @@ export async function leftOutView(
 /** The points of one round, numbered as both the prompt and the summary number them. */
 export async function numberedPoints(
   context: IssueContext,
-  discussion: Discussion,
+  discussion: Pick<Discussion, 'comments'>,
   pull: PullRef,
   ids: readonly string[],
 ): Promise<(Point & { number: number })[]> {

@@ -99,6 +99,7 @@ export async function factsOf(
     planCommentId: plan?.id ?? null,
     plannedAt: plan?.createdAt ?? null,
     openBlockers: await openBlockersOf(context.linear, issue),
+    hasOpenChildren: issue.openChildren.length > 0,
     repo,
     history: historyOf(directory, issue, board === 'simple' ? start : null),
     ...linearWords(context, await allComments(context.linear, issue.id, issue.comments)),

@@ -16,7 +16,7 @@ export function audienceFor({ config, directory }: Poster, issue: Pick<IssueRef,
     name: (status) => `**${team?.states[status]?.name ?? STATUS_NAMES[status]}**`,
     isSimple: config.lifecycle.board === 'simple',
     githubApproval: config.lifecycle.githubApproval,
-    engineeringReview: config.lifecycle.engineeringReview,
+    engineeringReview: config.lifecycle.engineeringReview && config.lifecycle.board === 'detailed',
   };
 }
 

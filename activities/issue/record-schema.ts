@@ -72,6 +72,7 @@ export const recordSchema: z.ZodType<IssueRecord> = z.object({
     steps: z.array(z.object({ step: z.enum(REPAIR_STEPS), sha, at: z.number() })),
   }),
   foundation: z.boolean(),
+  children: z.object({ startedIn: count }).nullable(),
   builder: z.object({
     generation: count,
     agentId: text,
@@ -84,6 +85,7 @@ export const recordSchema: z.ZodType<IssueRecord> = z.object({
     replaces: z.object({ agentId: text, reason: z.enum(REPLACEMENT_REASONS) }).nullable(),
   }),
   reviewRounds: count,
+  commentRounds: count,
   revisions: count,
   revision,
   handled,
@@ -105,6 +107,8 @@ const fromVersion1 = z
     phase,
     ...NO_TRAIL,
     redBase: null,
+    children: null,
+    commentRounds: 0,
     pendingHandoff: null,
     checks: checks && { ...checks, toFix: checks.toMend },
   }))

@@ -6,13 +6,13 @@ import { jsonSchemaOf, parseReply } from '../agents/reply.ts';
 import type { MeteredHost } from '../budget/meter.ts';
 import { permanent } from '../failures.ts';
 import { ensurePullComment } from '../github/reviews.ts';
-import { readDiscussion } from '../linear/comments.ts';
 import { sectionOf } from '../markdown/sections.ts';
 import { splitReply } from '../pull-request/description.ts';
 import { diffOf } from '../workspace/diff.ts';
 import { tellLeftOut } from '../workspace/left-out-report.ts';
 import { builderView, leftOutView, numberedPoints } from './builder-view.ts';
 import type { IssueContext } from './context.ts';
+import { commentsUntil } from './feedback.ts';
 import { MAX_BODY_LENGTH, post } from './post.ts';
 import { baseFilesOf, templateFor } from './pull-activities.ts';
 import { createRunTurn } from './run-turn.ts';
@@ -98,7 +98,7 @@ export function createTurnActivities(
       const pull = { repo: spec.repo, number: record.pullRequest?.number ?? 0 };
       const points = await numberedPoints(
         context,
-        await readDiscussion(context.linear, spec.issue.id),
+        await commentsUntil(context, spec.issue.id, () => true),
         pull,
         revision.ids,
       );

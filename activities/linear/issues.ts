@@ -35,6 +35,8 @@ export const listedSchema = z.object({
   records,
 });
 
+const changedSchema = listedSchema.extend({ parent: z.object({ id: z.string() }).nullable() });
+
 const activeSchema = listedSchema.extend({
   team: z.object({ id: z.string() }),
   project: named.nullable(),
@@ -59,6 +61,7 @@ const issueSchema = activeSchema.extend({
   labels: nodesOf(named.extend({ id: z.string() })),
   history: nodesOf(historyEntrySchema.extend({ addedLabelIds: z.array(z.string()).nullable() })),
   comments: pageOf(commentSchema),
+  openChildren: nodesOf(z.object({ id: z.string() })),
   links: nodesOf(z.object({ url: z.string() })),
   plans: nodesOf(z.object({ id: z.string(), createdAt: timestamp })),
 });
@@ -89,7 +92,7 @@ const issueReply = z.object({ issue: issueSchema });
 const moveReply = z.object({ issueUpdate: issueReply });
 const saveReply = z.object({ attachmentCreate: z.object({ attachment: issueReply }) });
 const changedReply = z.object({
-  issues: pageOf(listedSchema),
+  issues: pageOf(changedSchema),
   comments: pageOf(z.object({ id: z.string(), createdAt: timestamp, issueId: z.string().nullable() })),
 });
 const relationsReply = z.object({ issue: z.object({ inverseRelations: relations }) });
@@ -192,7 +195,10 @@ export async function listChangedIssues(
   api: LinearApi,
   teamIds: string[],
   since: string,
-): Promise<{ issues: ListedIssue[]; comments: z.output<typeof changedReply>['comments']['nodes'] }> {
+): Promise<{
+  issues: z.output<typeof changedSchema>[];
+  comments: z.output<typeof changedReply>['comments']['nodes'];
+}> {
   const read = (cursor: object): Promise<z.output<typeof changedReply>> =>
     api.send('ChangedIssues', { teamIds, since, ...cursor }, changedReply);
   const first = await read({});

@@ -34,6 +34,9 @@ const ISSUE = `fragment IssueState on Issue {
   history(first: 25) { nodes { createdAt updatedAt toStateId addedLabelIds actor { id name email app } botActor { name } } }
   inverseRelations(first: 10) { ${RELATIONS} }
   comments(first: 25) { ${COMMENTS} }
+  openChildren: children(first: 1, filter: { state: { type: { nin: ["completed", "canceled", "duplicate"] } } }) {
+    nodes { id }
+  }
   links: attachments(first: 50) { nodes { url } }
   ${RECORD}
   plans: comments(first: 1, filter: { id: { in: $planIds } }) { nodes { id createdAt } }
@@ -65,6 +68,18 @@ export const OPERATIONS = {
 
   Relations: `query Relations($id: String!, $after: String) {
     issue(id: $id) { inverseRelations(first: 50, after: $after) { ${RELATIONS} } }
+  }`,
+
+  Children: `query Children($id: String!, $count: Int!) {
+    issue(id: $id) {
+      children(first: $count) {
+        nodes {
+          id identifier title url subIssueSortOrder state { id name type }
+          team { id } project { name } labels(first: 20) { nodes { name } }
+        }
+        pageInfo { hasNextPage endCursor }
+      }
+    }
   }`,
 
   Discussion: `query Discussion($id: String!, $after: String, $withSessions: Boolean!) {
@@ -105,7 +120,7 @@ export const OPERATIONS = {
       first: 50, after: $after, includeArchived: true
       filter: { team: { id: { in: $teamIds } }, updatedAt: { gte: $since } }
     ) {
-      nodes { id identifier updatedAt state { id } ${RECORD} }
+      nodes { id identifier updatedAt state { id } parent { id } ${RECORD} }
       pageInfo { hasNextPage endCursor }
     }
   }`,

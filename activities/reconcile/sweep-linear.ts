@@ -84,6 +84,11 @@ export async function sweepLinear(
     const mayStart = isOurs(context, issue) && isActive(directory.statusOf(issue.state.id));
     await notify(client, told, issue, { about: 'issue', updatedAt: issue.updatedAt }, mayStart);
   }
+  for (const { id, parent, updatedAt } of changed) {
+    const hint: Hint = { about: 'child', updatedAt };
+    if (parent)
+      await told.once(`parent of ${id}`, hint, () => tell(client, issueWorkflowId(parent.id), hint));
+  }
   for (const issue of recorded.filter((candidate) => isOurs(context, candidate))) {
     const name = { id: issue.id, key: issue.identifier };
     const record = readRecord(issue);

@@ -69,7 +69,13 @@ export async function ensureRunIssue(
   if (hasMoved(issue, backlogId)) return filed;
 
   // `validated` stays null, since a run need not have used the repo's `validate`. The merge then wants checks, or runs it.
-  const opened = { ...newRecord(order.installation, 'pmReview'), repo, branch, pullRequest: { number, url } };
+  const opened = {
+    ...newRecord(order.installation, 'pmReview'),
+    board: config.lifecycle.board,
+    repo,
+    branch,
+    pullRequest: { number, url },
+  };
   const comment = await post(
     { config, redactor, linear: api, directory },
     { issue: { id, key: filed.key }, key: `${id}:filed:${head}` },

@@ -91,7 +91,10 @@ test.concurrent(
 
     await team.cli('start', issue.key);
     await issue.reaches('PM Review');
-    expect(await issue.headlines()).toEqual([expect.stringContaining('Stopped with'), 'Ready for review']);
+    expect(await issue.headlines()).toEqual([
+      expect.stringContaining('Stopped, as asked'),
+      'Ready for review',
+    ]);
     expect((await team.cli('logs', issue.key)).stdout).toMatch(
       /You are the Builder[^]*interrupted[^]*Finished\./,
     );

@@ -33,6 +33,7 @@ const issueEventSchema = z.object({
     updatedAt: timestamp,
     stateId: z.string(),
     teamId: z.string(),
+    parentId: z.guid().nullish(),
     state: z.object({ type: z.string() }).nullish(),
     project: named.nullish(),
     labels: z.array(named.extend({ id: z.string().optional() })).default([]),
@@ -100,6 +101,11 @@ async function routeIssueEvent(services: Services, client: Client, event: IssueE
     project: data.project ?? null,
     labels: data.labels,
   });
+
+  const isParentsNews = moved || action === 'remove' || changed('labelIds') || changed('parentId');
+  for (const parentId of isParentsNews ? [data.parentId, event.updatedFrom?.parentId] : [])
+    if (typeof parentId === 'string')
+      await tell(client, issueWorkflowId(parentId), { about: 'child', updatedAt: data.updatedAt });
 
   if (moved && inScope && (isReady || mayBeInherited(services, status)))
     return wake(client, { id: data.id, key: data.identifier }, hint);

@@ -7,7 +7,8 @@ import type { Candidate, Handled, PullRequestActivities, PullRequestFacts } from
 import type { CommandsResult } from '../shared/validation.ts';
 import type { Changes, LeftOut, PushFault, PushResult } from '../shared/workspace.ts';
 import type { CommandFault, Fault, Finding } from './blocker.ts';
-import type { Deployment, IssueFacts, Requester } from './facts.ts';
+import type { Child, Deployment, IssueFacts, Requester } from './facts.ts';
+import type { Actor } from './history.ts';
 import type { Feedback, ReviewState, Revision, Word } from './feedback.ts';
 import type { GITHUB_FIELDS } from './lifecycle.ts';
 import type { Builder } from './lineage.ts';
@@ -84,8 +85,8 @@ export type BuilderTask =
   | ({ kind: 'repair' } & RepairOrder);
 
 export interface Briefing {
-  /** What was wrong with the last turn's work. Files that were left out are only asked about, and never block. */
-  fault: Fault | { reason: 'files_left_out' } | null;
+  /** What was wrong with the last turn's work. Files that were left out and new comments are only asked about, and never block. */
+  fault: Fault | { reason: 'files_left_out' } | { reason: 'new_comments'; since: string } | null;
   /** The branch holds work from before. */
   hasWork: boolean;
 }
@@ -210,6 +211,18 @@ export interface MergeActivities {
   ensureProjectInitialized(request: { issueId: string; repo: string; commit: string }): Promise<void>;
 }
 
+/** A parent's calls, which any worker can make. */
+export interface ChildActivities {
+  readChildren(request: { issueId: string }): Promise<Child[]>;
+  /** Hands over those that nobody has begun, in the name of whoever handed the parent over. */
+  ensureChildrenStarted(request: {
+    issueId: string;
+    to: 'readyForPlanning' | 'readyForBuild';
+    askedBy: Actor | null;
+  }): Promise<void>;
+  ensureChildrenShown(request: { issue: IssueRef; children: Child[] }): Promise<void>;
+}
+
 /** Work on the host that has the issue's workspace. */
 export interface RepairActivities {
   /** Works the merge out away from the files. Null if the branch is no longer at `head`. */
@@ -233,5 +246,5 @@ export interface RepairActivities {
   ensureRepairComment(request: RepairReport & { spec: WorkspaceSpec }): Promise<Comment>;
 }
 
-export type Services = ServiceActivities & MergeActivities & PullRequestActivities;
+export type Services = ServiceActivities & ChildActivities & MergeActivities & PullRequestActivities;
 export type Host = WorkspaceActivities & RepairActivities;

@@ -54,5 +54,5 @@ export type Blocker =
   | { reason: 'checks_timed_out'; checks: string[] }
   | { reason: 'evidence_unmet' | 'evidence_timed_out'; unmet: string[] }
   | {
-      reason: 'pr_closed' | 'pr_retargeted' | 'nothing_to_merge' | 'no_progress';
+      reason: 'pr_closed' | 'pr_retargeted' | 'nothing_to_merge' | 'no_progress' | 'children_canceled';
     };

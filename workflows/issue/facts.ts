@@ -49,6 +49,14 @@ export interface Requester {
   gitHubId: string | null;
 }
 
+export interface Child {
+  key: string;
+  title: string;
+  url: string;
+  statusName: string;
+  progress: 'not_started' | 'out_of_scope' | 'open' | 'needs_person' | 'done' | 'canceled';
+}
+
 export interface IssueFacts {
   id: string;
   key: string;
@@ -77,6 +85,7 @@ export interface IssueFacts {
   planCommentId: string | null;
   plannedAt: string | null;
   openBlockers: string[];
+  hasOpenChildren: boolean;
   repo: RepoChoice;
   /** The latest status spans that Linear still knows of, oldest first, each with its maker if Linear names one. */
   history: StatusEntry[];

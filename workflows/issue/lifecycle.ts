@@ -49,7 +49,7 @@ export const ISSUE_LIFECYCLE: Lifecycle<Status> = {
   transitions: [
     ...moves('person', ['other', 'blocked'], 'readyForPlanning'),
     ...moves('pawl', ['readyForPlanning'], 'planning', unblocked),
-    ...moves('pawl', ['planning'], 'readyForBuild', present('plan_comment')),
+    ...moves('pawl', ['planning'], 'readyForBuild', any(present('plan_comment'), flag('has_children'))),
     ...moves('person', ['other', 'blocked', 'planning'], 'readyForBuild'),
     ...moves('pawl', ['readyForBuild', 'building'], 'readyForPlanning', not(planned)),
     ...moves('pawl', ['readyForBuild'], 'building', all(unblocked, planned)),
@@ -76,7 +76,18 @@ export const ISSUE_LIFECYCLE: Lifecycle<Status> = {
     ...moves('pawl', ['readyToMerge', 'merging'], 'engineeringReview', unapproved),
     ...moves('pawl', ['readyToMerge'], 'merging', isHead('approved_sha')),
     ...moves('pawl', active, 'mergedToDev', reported),
-    ...moves('pawl', active, 'merged', reported),
+    ...moves(
+      'pawl',
+      ['building'],
+      'merged',
+      any(reported, all(present('children_ended'), present('closing_comment'))),
+    ),
+    ...moves(
+      'pawl',
+      active.filter((status) => status !== 'building'),
+      'merged',
+      reported,
+    ),
     ...moves(
       'pawl',
       ['mergedToDev'],

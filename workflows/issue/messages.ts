@@ -30,6 +30,8 @@ export type Hint =
   | { about: 'feedback'; at?: string }
   /** A comment or a review on the pull request. */
   | { about: 'words' }
+  /** One of its sub-issues has changed: of use only to a parent. */
+  | { about: 'child'; updatedAt: string }
   | BranchHint
   | SessionHint
   | { about: 'anything' };

@@ -3,7 +3,7 @@ import type { PullRequestFacts } from '../shared/pull-request.ts';
 import type { CommandsResult } from '../shared/validation.ts';
 import type { Changes, LeftOut } from '../shared/workspace.ts';
 import type { Blocker, Finding } from './blocker.ts';
-import type { Deployment } from './facts.ts';
+import type { Child, Deployment } from './facts.ts';
 import type { IssueRecord } from './record.ts';
 import type { KnownStatus, Status } from './status.ts';
 
@@ -26,6 +26,8 @@ export interface Delivery {
   /** The commit that the summary and the review are about, if someone pushed before it was handed over. */
   builtCommit?: string;
   preview?: Deployment;
+  /** A comment came too late for the Builder. */
+  hasUnreadComment?: boolean;
 }
 
 export type Refusal = 'not_approved' | 'engineering_review_skipped' | 'approved_by_app' | 'approver_unknown';
@@ -79,6 +81,7 @@ export type Notice =
   | { kind: 'sent_back'; refusal: Refusal; to: KnownStatus }
   | { kind: 'blocked'; blocker: Blocker; record: IssueRecord; lastWords: string | null }
   | { kind: 'repo_removed'; record: IssueRecord }
+  | { kind: 'children_done'; children: Child[] }
   | { kind: 'held'; to: KnownStatus; shortfall: Shortfall }
   | { kind: 'red_on_base_too'; checks: string[] }
   | { kind: 'stopped' };

@@ -92,11 +92,15 @@ export interface IssueRecord {
   repair: RepairRecord;
   /** A person approved its plan as the product's foundation, so its pull request sets the marker. */
   foundation: boolean;
+  /** It is a parent, which is not built. `startedIn` is the attempt that last started its sub-issues. */
+  children: { startedIn: number } | null;
   builder: Builder;
   /** How often the build, or the revision under way, went back to the Builder for a fault. */
   fixes: number;
   /** The same, for an agent's review. */
   reviewRounds: number;
+  /** The same, for comments that came in mid-build. */
+  commentRounds: number;
   /** How many have begun. */
   revisions: number;
   /** The one under way. */
@@ -148,9 +152,11 @@ export function newRecord(owner: string, phase: Phase): IssueRecord {
     queue: { overruns: 0, silences: 0 },
     repair: NO_REPAIRS,
     foundation: false,
+    children: null,
     builder: NO_BUILDER,
     fixes: 0,
     reviewRounds: 0,
+    commentRounds: 0,
     revisions: 0,
     revision: null,
     handled: { before: null, builtAt: null, ids: [] },

@@ -28,7 +28,7 @@ export type Read = Extract<keyof Services, `read${string}` | `find${string}`>;
 /** What costs further calls, and so is read only when a decision asks for it, under the activity's name. */
 export type Details = { [Name in Read]?: Awaited<ReturnType<Services[Name]>> } & {
   /** What ended the last wait. */
-  wokenBy?: 'news' | 'pullRequest' | 'checks' | 'feedback' | 'branch' | 'time';
+  wokenBy?: 'news' | 'pullRequest' | 'checks' | 'feedback' | 'child' | 'branch' | 'time';
   /** The last lookup, and the id of the merge queue's news at that time. */
   last?: { read: Read; queueNews?: string };
   /** Why the last lookup failed. */

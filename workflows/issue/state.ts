@@ -37,6 +37,8 @@ export interface IssueState {
   queue: Queued | null;
   /** From a merge until the workspace is gone. */
   landed: Landed | null;
+  /** What a parent's list of its sub-issues shows. */
+  shownChildren: string | null;
   /** The ids of the latest comments, by key. */
   said: Record<string, string>;
   /** The wait that has a deadline, and when it began. */
@@ -142,6 +144,7 @@ export function freshState(): IssueState {
     delivery: null,
     queue: null,
     landed: null,
+    shownChildren: null,
     said: {},
     wait: null,
     steps: [],

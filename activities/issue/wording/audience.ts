@@ -16,6 +16,10 @@ export function askFor({ isSimple, name }: Audience, status: KnownStatus): strin
   return status === 'readyToMerge' ? 'write `@pawl merge`' : 'reply to this comment';
 }
 
+export function howToApprovePlan({ isSimple, name }: Audience): string {
+  return isSimple ? 'write `@pawl build`' : `move the issue to ${name('readyForBuild')}`;
+}
+
 export function howToApprove({ isSimple, name, engineeringReview, githubApproval }: Audience): string {
   const route = engineeringReview ? `${name('engineeringReview')} and then to ` : '';
   const here = isSimple ? 'write `@pawl merge`' : `move the issue to ${route}${name('readyToMerge')}`;

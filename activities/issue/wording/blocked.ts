@@ -217,6 +217,11 @@ function explain(
         ),
         `See to the preview or the checks, then ${retry}.`,
       );
+    case 'children_canceled':
+      return say(
+        'No sub-issue of this issue was completed, and none is left.',
+        `To have the issue itself built, ${rebuild}. Else cancel it.`,
+      );
     case 'no_progress':
       return say(
         'The same work started over several times and got no further.',

@@ -2,15 +2,16 @@ import type { RepoSettings } from '../../../config/schema.ts';
 import type { IssueRef } from '../../../workflows/issue/activities.ts';
 import type { Delivery, Notice, Refusal } from '../../../workflows/issue/notices.ts';
 import { type IssueRecord, spendOf } from '../../../workflows/issue/record.ts';
-import type { Status } from '../../../workflows/issue/status.ts';
+import { isEntry, isRevision, type Status } from '../../../workflows/issue/status.ts';
 import type { Usage } from '../../../workflows/shared/agent-turn.ts';
 import { startOf } from '../../agents/excerpt.ts';
 import { bullets, code, paragraphs } from '../../markdown/quote.ts';
 import { tokensIn } from '../../markdown/tree.ts';
 import { splitReply } from '../../pull-request/description.ts';
 import { leftOutSections } from '../../workspace/wording.ts';
-import { askFor, type Audience, howToApprove } from './audience.ts';
+import { type Audience, howToApprove, howToApprovePlan } from './audience.ts';
 import { blockedComment, repoRemovedComment } from './blocked.ts';
+import { childrenDoneComment } from './children.ts';
 import {
   agentLine,
   deploymentLine,
@@ -43,17 +44,19 @@ export function commentFor(
     case 'handoff':
       return handoffComment(notice, audience);
     case 'sent_back':
-      return `${whyUnapproved(notice.refusal, name)} Nothing was merged, and it goes back to ${name(notice.to)}. ${howToApprove(audience)}`;
+      return `Nothing was merged, and it goes back to ${audience.isSimple ? 'review' : name(notice.to)}. ${whyUnapproved(notice.refusal, audience)} ${howToApprove(audience)}`;
     case 'blocked':
       return blockedComment(key, notice, audience);
     case 'repo_removed':
       return repoRemovedComment(notice.record);
+    case 'children_done':
+      return childrenDoneComment(notice.children);
     case 'held':
-      return heldComment(notice, name);
+      return heldComment(notice, audience);
     case 'red_on_base_too':
       return `These checks fail on the pull request, and on its base branch too, so the Builder was not asked to fix them: ${notice.checks.map(code).join(', ')}.`;
     case 'stopped':
-      return `Stopped with ${code('pawl cancel')}. The work is kept. To go on, run ${code(`pawl start ${key}`)} or move the issue to a ready status.`;
+      return `Stopped, as asked. The work is kept. To go on, reply to this comment or run ${code(`pawl start ${key}`)}.`;
     default:
       return mergeComment(notice, audience, settingsOf);
   }
@@ -73,7 +76,7 @@ export function planComment(
   return paragraphs(
     '# Plan',
     plan.awaitsApproval &&
-      `**What to do:** Edit this comment if need be, then ${askFor(audience, 'readyForBuild')} to start the build.`,
+      `**What to do:** To start the build, ${howToApprovePlan(audience)}. You may edit this comment first, or reply to it for another plan.`,
     plan.text.replace(/^#\s+(implementation\s+)?plan\s*\n/i, '').trim(),
     '---',
     plan.replaces && 'This plan replaces the earlier one.',
@@ -120,13 +123,15 @@ function whatToDo({ repo, pullRequest }: IssueRecord, head: string, audience: Au
 /** It goes before the rest of the agent's words, so that no open fence or heading in them can hide or mimic what Pawl measured. */
 export function handoffEvidence(
   gist: string,
-  { changes, preview, weakenings, leftOut, validation, review, builtCommit }: Delivery,
+  { changes, preview, weakenings, leftOut, validation, review, builtCommit, hasUnreadComment }: Delivery,
   record: IssueRecord,
   audience: Audience,
 ): string {
   return paragraphs(
     `**What changed:** ${gist}`,
     whatToDo(record, changes.head, audience),
+    hasUnreadComment === true &&
+      'The last comment above came too late for the Builder. If it asks for a change, reply here.',
     builtCommit !== undefined &&
       `What agents say here is about ${short(builtCommit)}. Someone has pushed since.`,
     weakenings.length > 0 && paragraphs('### Look closely: tests were weakened', weakeningList(weakenings)),
@@ -151,27 +156,35 @@ export function readyBeforeComment(key: string, { isSimple }: Audience): string 
   );
 }
 
-function whyUnapproved(refusal: Refusal, name: Audience['name']): string {
+function whyUnapproved(refusal: Refusal, { name, isSimple }: Audience): string {
+  // Only a move can be an app's or nobody's, and the simple board has none that approves.
+  if (isSimple) return 'No approval stands for the commit that was last handed over.';
   return {
-    not_approved: `Nobody has moved this issue to ${name('readyToMerge')} since its last review.`,
+    not_approved: 'No approval stands for the commit that was last handed over.',
     engineering_review_skipped: `This commit has not been through ${name('engineeringReview')}.`,
     approved_by_app: `An app moved this issue to ${name('readyToMerge')}, and only a person can approve.`,
     approver_unknown: `Linear does not say who moved this issue to ${name('readyToMerge')}, and only a person can approve. Without webhooks, Linear names nobody in an issue's first three minutes.`,
   }[refusal];
 }
 
-function heldComment({ to, shortfall }: Extract<Notice, { kind: 'held' }>, name: Audience['name']): string {
+function heldComment({ to, shortfall }: Of<'held'>, { name, isSimple }: Audience): string {
   const { unmet, roles } = shortfall;
-  const named = (status: Status): string => (status === 'other' ? 'its status' : name(status));
+  const act = (status: Status): string => {
+    if (isSimple) return isEntry(status) ? 'the start' : isRevision(status) ? 'feedback' : 'an approval';
+    return `a move to ${status === 'other' ? 'its status' : name(status)}`;
+  };
+  const again = isSimple
+    ? 'Someone with the role can approve or, for a start, take the label off and put it on again.'
+    : 'Pawl has seen no such move. Someone with the role can move the issue back and make it.';
   return paragraphs(
     '## Held',
-    `Before Pawl goes on with ${name(to)}, the team's rules ask for:`,
+    `Before Pawl goes on${isSimple ? '' : ` with ${name(to)}`}, the team's rules ask for:`,
     bullets([
       ...unmet.map(code),
-      ...roles.map((lack) => `a move to ${named(lack.to)} by someone with the role ${code(lack.role)}`),
+      ...roles.map((lack) => `${act(lack.to)} by someone with the role ${code(lack.role)}`),
     ]),
     roles.length > 0
-      ? 'Pawl has seen no such move. Someone with the role can move the issue back and make it.'
+      ? again
       : 'Pawl goes on by itself once that is so. Moving the issue onward does not skip the rules.',
   );
 }

@@ -54,7 +54,7 @@ export function mergeComment(
         '## Held until the plan is approved',
         `A product's foundation is built only once a person has approved its plan. ${
           audience.isSimple
-            ? 'To approve it, reply to this comment.'
+            ? 'To approve it, write `@pawl build`.'
             : `Move the issue to ${audience.name('planning')}, and from there to ${audience.name('readyForBuild')}.`
         }`,
       );

@@ -61,7 +61,14 @@ function read(stored: object) {
 test('a record of version 1 is read whole', () => {
   const { status, checks, ...same } = VERSION_1;
   const { toMend: toFix, ...sameChecks } = checks;
-  const added = { version: 2, serial: 0, redBase: null, pendingHandoff: null };
+  const added = {
+    version: 2,
+    serial: 0,
+    redBase: null,
+    children: null,
+    commentRounds: 0,
+    pendingHandoff: null,
+  };
   expect(read(VERSION_1)).toEqual({ ...same, ...added, phase: status, checks: { ...sameChecks, toFix } });
 });
 

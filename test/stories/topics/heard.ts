@@ -8,6 +8,41 @@ const story = storiesAbout('what is said');
 const ready = (team, build, fields = {}) =>
   team.issue({ status: 'Ready for Build', agent: { build }, ...fields });
 
+story(
+  'a comment in mid-build reaches the Builder before the handoff, at the cost of no try',
+  async (team) => {
+    const { open, opened } = gate();
+    const issue = await ready(team, async (turn) => {
+      await opened;
+      await ownFile(turn, turn.prompt.includes('Call it Zed') ? 'Zed' : 'unnamed');
+      return 'Done.';
+    });
+    await issue.until('to be built', () => issue.turns().length > 0);
+    await issue.comment('Call it Zed');
+    open();
+    await issue.waitsFor('review');
+    const [first, second] = issue.turns();
+    expect(issue.turns()).toHaveLength(2);
+    expect(second).toMatchObject({
+      thread: first.thread,
+      prompt: expect.stringContaining('people commented'),
+    });
+    expect(await team.git.readFile((await issue.pull()).head.sha, issue.file)).toBe('Zed');
+    expect(await issue.lastComment()).not.toContain('too late');
+    expect(await issue.record()).toMatchObject({ fixes: 0, revisions: 0 });
+  },
+);
+
+story('a comment that comes after the push is named in the handoff', async (team) => {
+  const held = team.hold('ensurePushed', 'after');
+  const issue = await team.issue({ status: 'Ready for Build' });
+  await held.hit();
+  await issue.comment('Call it Zed');
+  held.release();
+  await issue.reaches('PM Review');
+  expect(await issue.lastComment()).toContain('too late for the Builder');
+});
+
 story('a question below a sentence is asked, and the draft stays back', async (team) => {
   const issue = await ready(team, (turn) =>
     ownFile(turn).then(() => 'I drafted it.\nBLOCKED: Which colour?'),
@@ -25,6 +60,13 @@ story('a finding is posted whole after one turn', async (team) => {
   await issue.reaches('Blocked');
   expect(await issue.lastComment()).toContain(finding);
   expect([await issue.headlines(), issue.turns().length, await issue.pulls()]).toEqual([['Answer'], 1, []]);
+
+  await issue.comment('And on phones?');
+  await issue.until('to answer again', async () => (await issue.headlines()).length === 3);
+  expect(issue.turns()[1]).toMatchObject({
+    thread: issue.turns()[0].thread,
+    prompt: expect.stringContaining('on phones'),
+  });
 });
 
 story("a block shows the agent's last words", async (team) => {

@@ -122,5 +122,5 @@ story('`pawl cancel` stops the agent until `pawl start`', async (team) => {
 
   await issue.start();
   await issue.reaches('PM Review');
-  expect(await issue.headlines()).toEqual([expect.stringContaining('Stopped with'), 'Ready for review']);
+  expect(await issue.headlines()).toEqual([expect.stringContaining('Stopped, as asked'), 'Ready for review']);
 });

@@ -8,6 +8,7 @@ import type { Brake } from '../../../activities/budget/brake.ts';
 import { meterHost } from '../../../activities/budget/meter.ts';
 import { connectServices, type IssueContext } from '../../../activities/issue/context.ts';
 import { createReviewReads } from '../../../activities/issue/review-reads.ts';
+import { createChildActivities } from '../../../activities/issue/children.ts';
 import { createServiceActivities } from '../../../activities/issue/service-activities.ts';
 import { createMergeActivities } from '../../../activities/merge-queue/activities.ts';
 import { createReconcileActivities } from '../../../activities/reconcile/activities.ts';
@@ -210,6 +211,7 @@ export async function createWorld(options: WorldOptions = {}) {
       pawl = { context, client };
       return {
         ...createServiceActivities(context, reviewReads),
+        ...createChildActivities(context, client),
         ...createMergeActivities(context, client, brake),
         ...createReconcileActivities(context, client, reviewReads),
         ...createSessionActivities(context),

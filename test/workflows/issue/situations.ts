@@ -48,6 +48,7 @@ export function facts(status: Status, changes: Partial<IssueFacts> = {}): IssueF
     isFoundation: false,
     planCommentId: null,
     openBlockers: [],
+    hasOpenChildren: false,
     repo: { name: 'acme/shop' },
     plannedAt: null,
     words: [],

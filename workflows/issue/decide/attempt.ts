@@ -33,6 +33,7 @@ export function takeUp(view: View): Claimed {
     phase,
     fixes: 0,
     reviewRounds: 0,
+    commentRounds: 0,
     ledger: isByPerson(budgetRequest(view)) ? grantMore(record.ledger) : record.ledger,
     revision: null,
     mergingSince: null,

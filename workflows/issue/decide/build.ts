@@ -1,5 +1,7 @@
+import type { Handled } from '../../shared/pull-request.ts';
 import type { BuilderTask } from '../activities.ts';
 import { withBuildAt } from '../feedback.ts';
+import { justAfter } from '../history.ts';
 import { checkpoint } from '../record.ts';
 import { identify, isByPerson } from './approval.ts';
 import {
@@ -15,6 +17,9 @@ import {
 } from './decision.ts';
 import { enter, moveTo, unlessHeld } from './move.ts';
 import { hasDelivered, jobInHand, jobKey } from './route.ts';
+
+/** A long talk among people must not keep the work from them. The handoff then says what is unread. */
+const MAX_COMMENT_ROUNDS = 5;
 
 export function plan(view: Claimed): Next {
   const { phase, record, state } = view;
@@ -37,9 +42,7 @@ export function reroute(view: Claimed): Next {
 export function build(view: Claimed): Next {
   const { issue, phase, record, pullRequest } = view;
   if (phase === 'building' && hasDelivered(view) && pullRequest?.commits) {
-    // The prompt was read after the move, so it held every comment until then, even if its turn could not tell.
-    const builtAt = view.requests.findLast((request) => request.phase === 'building')?.at ?? null;
-    return moveTo(withRecord(view, { handled: withBuildAt(record.handled, builtAt) }), 'prOpen');
+    return moveTo(withRecord(view, { handled: handledByBuild(view) }), 'prOpen');
   }
   const ready = withRecord(view, { foundation: issue.isFoundation });
   const noted =
@@ -47,13 +50,39 @@ export function build(view: Claimed): Next {
       ? null
       : note('foundation', { record: checkpoint(ready.record, {}) });
   const first = jobInHand(view) ? null : (passProductGate(view) ?? enter(ready, 'building') ?? noted);
-  return first ?? deliver(view, { kind: 'build' }, true);
+  return first ?? passOnComments(view) ?? deliver(view, { kind: 'build' }, true);
+}
+
+/** The prompt was read after the move, so it held every comment until then, even if its turn could not tell. */
+function handledByBuild({ record, requests }: Claimed): Handled {
+  return withBuildAt(record.handled, requests.findLast(({ phase }) => phase === 'building')?.at ?? null);
+}
+
+/** Work that has passed goes back to the Builder with what people have said since its prompt. */
+function passOnComments(view: Claimed): Next | null {
+  const { issue, record } = view;
+  const job = jobInHand(view);
+  const since = handledByBuild(view).builtAt ?? '';
+  const isUnread = issue.lastCommentAt !== null && issue.lastCommentAt >= since;
+  if (!job?.delivery || !isUnread || record.commentRounds >= MAX_COMMENT_ROUNDS) return null;
+  const { changes, validation } = job.delivery;
+  const handled = withBuildAt(record.handled, justAfter([issue.lastCommentAt ?? undefined]));
+  return note(`comments:${record.commentRounds}`, {
+    record: checkpoint(record, { commentRounds: record.commentRounds + 1, handled }),
+    job: {
+      key: job.key,
+      span: job.span,
+      briefing: { fault: { reason: 'new_comments', since }, hasWork: true },
+      passed: { commit: changes.head, validation },
+    },
+  });
 }
 
 /** Has the Builder work until a commit passes every check, and pushes it. A job that starts over replays its turns. */
 export function deliver(view: Claimed, task: BuilderTask, takeBase: boolean): Next {
   const job = jobKey(view);
-  const key = `${job}:${view.record.fixes + view.record.reviewRounds}`;
+  const { fixes, reviewRounds, commentRounds } = view.record;
+  const key = `${job}:${fixes + reviewRounds + commentRounds}`;
   const { briefing = null, delivery } = jobInHand(view) ?? {};
   return delivery ? { do: 'push', key, job, delivery } : { do: 'work', key, job, task, takeBase, briefing };
 }

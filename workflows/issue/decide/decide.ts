@@ -7,6 +7,7 @@ import { isActive } from '../status.ts';
 import { identify } from './approval.ts';
 import { budgetRequest, takeUp } from './attempt.ts';
 import { build, plan, reroute } from './build.ts';
+import { followChildren } from './children.ts';
 import { close, finishMerge, promote } from './close.ts';
 import type { Claimed, Decision, Next, Progress, Run, Step, View, Wait } from './decision.ts';
 import {
@@ -82,6 +83,7 @@ export function repeatKey(next: Next): string | null {
 function pursue(goal: Exclude<Goal, { do: 'wait' | 'leave' }>, view: Claimed): Next {
   if (goal.do === 'promote') return promote(view);
   if (goal.do === 'block') return goal;
+  if (goal.do === 'children') return followChildren(view);
   if (goal.do === 'plan' || goal.do === 'reroute' || goal.do === 'build')
     return { plan, reroute, build }[goal.do](view);
   const { pullRequest } = view;

@@ -3,8 +3,9 @@ import type { Entry } from '../../merge-queue/messages.ts';
 import type { Candidate, PullRequestFacts } from '../../shared/pull-request.ts';
 import type { Briefing, BuilderTask, Services } from '../activities.ts';
 import type { Blocker } from '../blocker.ts';
-import type { IssueFacts } from '../facts.ts';
+import type { Child, IssueFacts } from '../facts.ts';
 import type { Word } from '../feedback.ts';
+import type { Actor } from '../history.ts';
 import type { BranchHint } from '../messages.ts';
 import type { Delivery, Notice, Reply } from '../notices.ts';
 import { type Position, positionOf } from '../position.ts';
@@ -51,6 +52,13 @@ export type Step = { key: string; progress?: Progress } & (
   /** The phase stays, and the board is made to show it. */
   | { do: 'draw'; record: IssueRecord }
   | { do: 'hearPull'; url: string }
+  | {
+      do: 'startChildren';
+      to: 'readyForPlanning' | 'readyForBuild';
+      askedBy: Actor | null;
+      started: IssueRecord;
+    }
+  | { do: 'showChildren'; children: Child[] }
   | { do: 'vet'; userId: string }
   | { do: 'postPlan'; plan: NonNullable<IssueState['plan']> }
   /** With no briefing, the workspace is prepared first. */
@@ -73,7 +81,7 @@ export interface Wait {
   /** A code for what it waits for. Absent where the wait is only a part of the work at hand. */
   reason?: string;
   detail: string;
-  wakeOn?: ('checks' | 'feedback')[];
+  wakeOn?: ('checks' | 'feedback' | 'child')[];
   /** Until this branch has moved on from `tip`, or the checks in `failed` no longer all fail there. */
   branch?: Pick<BranchHint, 'reason' | 'failed'> & { tip: string | null };
   /** It looks again unasked this long after its last read, or at this time. */
@@ -160,6 +168,8 @@ export const TRAITS: Record<Step['do'], Traits> = {
   draw: { needsNoSave: true, needs: 'no_stop', isQuiet: true },
   hearPull: { needsNoSave: true, isQuiet: true, repeats: true },
   comment: {},
+  startChildren: {},
+  showChildren: { isQuiet: true },
   takeOver: { needs: 'nothing' },
   draftPlan: { needs: 'any_head' },
   postPlan: { needs: 'any_head' },

@@ -25,11 +25,15 @@ export function handOff(view: WithPullRequest): Next {
   const { head } = view.pullRequest;
   const { delivery } = view.state;
   if (pending?.sha === head && delivery?.changes.head === head) {
+    const { lastCommentAt } = view.issue;
+    const isFirst = handoffs.length === 0 && pending.revision === null;
+    const hasUnreadComment =
+      isFirst && lastCommentAt !== null && lastCommentAt >= (view.record.handled.builtAt ?? '');
     const post = (preview: Deployment): Next => ({
       do: 'postHandoff',
       key: pending.key,
       pending,
-      delivery: { ...delivery, preview },
+      delivery: { ...delivery, preview, hasUnreadComment },
     });
     return unlessHeld(view, 'pmReview') ?? withDeployment(view, head, false, post);
   }

@@ -33,7 +33,7 @@ type MoveEvidence = Partial<
   Record<
     'plan_comment' | 'closing_comment' | 'blocked_comment' | 'revision_cause' | 'production_commit',
     string
-  >
+  > & { children_ended: number }
 >;
 
 /**
@@ -185,7 +185,8 @@ export function evidenceOf(view: Claimed, own: MoveEvidence = {}): Fields {
     attempt: record.attempt,
     spend_usd: spendOf(record).costUsd,
     open_blockers: issue.openBlockers.length,
-    requires_plan: issue.requiresPlan,
+    requires_plan: issue.requiresPlan && record.children === null,
+    has_children: record.children !== null,
     plan_comment: issue.planCommentId,
     pr_state: pullRequest?.state ?? null,
     pr_commits: pullRequest?.commits ?? null,

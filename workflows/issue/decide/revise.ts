@@ -119,7 +119,7 @@ export function revise(view: WithPullRequest): Next {
 
 function beginRound(view: Claimed, revision: Revision): Next {
   const { phase, record } = view;
-  const begun = { revision, revisions: record.revisions + 1, fixes: 0, reviewRounds: 0 };
+  const begun = { revision, revisions: record.revisions + 1, fixes: 0, reviewRounds: 0, commentRounds: 0 };
   const start = (counted: Claimed): Next =>
     phase === 'revising'
       ? note(`round:${begun.revisions}`, { record: checkpoint(counted.record, { ...begun, phase }) })

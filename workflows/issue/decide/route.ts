@@ -34,7 +34,7 @@ type RestReason =
 
 /** What Pawl is to bring about. Each goal takes one or more steps. */
 export type Goal =
-  | { do: 'plan' | 'reroute' | 'build' | 'handOff' | 'revise' | 'review' | 'close' | 'promote' }
+  | { do: 'plan' | 'reroute' | 'build' | 'children' | 'handOff' | 'revise' | 'review' | 'close' | 'promote' }
   | { do: 'merge'; approval: Approval }
   | { do: 'sendBack'; verdict: Refused }
   | { do: 'block'; blocker: Blocker }
@@ -100,6 +100,10 @@ function routeClaimed(view: Claimed): Goal {
 
 function routeToPullRequest(view: Claimed): Goal {
   const { issue, phase, record } = view;
+  if (isParent(view)) {
+    const isWaiting = isEntry(phase) && issue.openBlockers.length > 0;
+    return isWaiting ? { do: 'wait', reason: 'blocked_by_issue' } : { do: 'children' };
+  }
   const fields = evidenceOf(view);
   const mayMove = (from: Phase, to: Phase): boolean =>
     checkMove(ISSUE_LIFECYCLE, { from, to, role: 'pawl' }, fields).allowed;
@@ -113,6 +117,12 @@ function routeToPullRequest(view: Claimed): Goal {
   if (record.repo === null) return { do: 'block', blocker: { reason: 'repo_unknown', repo: issue.repo } };
   if (!planning) return { do: 'build' };
   return awaitsPlanApproval(issue, record, phase) ? { do: 'wait', reason: 'plan_approval' } : { do: 'plan' };
+}
+
+/** A sub-issue that is filed in mid-build, or once there is a pull request, makes no parent. */
+function isParent({ issue, phase, record }: Claimed): boolean {
+  const mayBecome = record.pullRequest === null && (isEntry(phase) || record.host === null);
+  return record.children !== null || (mayBecome && issue.hasOpenChildren);
 }
 
 function routeToMerge(view: Claimed): Goal {
@@ -163,6 +173,7 @@ export function describeGoal(goal: Goal, view: View): Progress {
     plan: 'Planning.',
     reroute: 'Sending it to planning: it needs a plan and has none.',
     build: 'Building.',
+    children: 'Following its sub-issues.',
     handOff: 'Handing the pull request over for review.',
     revise: view.record?.revision ? 'Revising.' : 'Revising, once there is feedback.',
     review: `Waiting for a person's review in ${view.issue.statusName}.`,

@@ -19,7 +19,7 @@ import {
 } from './step.ts';
 import { askBuilder, takeTurn } from './turn.ts';
 
-const FAULT_NAMES: Record<NonNullable<Briefing['fault']>['reason'], string> = {
+const FAULT_NAMES: Record<Fault['reason'] | 'files_left_out', string> = {
   validation_failed: 'Validation failed',
   setup_failed: 'Setup failed',
   no_changes: 'Nothing changed',
@@ -40,14 +40,14 @@ export async function work(context: StepContext, step: StepOf<'work'>): Promise<
   if ('outcome' in briefing) return briefing;
 
   const { fault } = briefing;
+  const isBriefed = !fault || 'onBase' in fault || fault.reason === 'new_comments';
   const doing = task.kind === 'build' ? 'The Builder works' : 'The Builder revises';
-  const summary =
-    fault && !('onBase' in fault) ? `${FAULT_NAMES[fault.reason]}, and the Builder fixes it` : doing;
+  const summary = isBriefed ? doing : `${FAULT_NAMES[fault.reason]}, and the Builder fixes it`;
   const { turn, turnKey, record, ended } = await askBuilder(context, { ...briefing, key, summary, task });
   if (ended) return ended;
-  // A turn that fixes a fault may overlook a new comment, so that one stays feedback.
+  // A turn that fixes a fault may overlook a new comment, so that one stays unread.
   const handled =
-    task.kind === 'build' && !fault ? withBuildAt(record.handled, turn.briefedAt) : record.handled;
+    task.kind === 'build' && isBriefed ? withBuildAt(record.handled, turn.briefedAt) : record.handled;
   const after = { ...context, record: { ...record, handled } };
 
   const request = { spec: specOf(context), foundation: record.foundation };

@@ -31,7 +31,8 @@ export async function takeTurn<T extends MeteredResult>(
   run: (host: Host, order: TurnOrder) => Promise<T>,
 ): Promise<Taken<T>> {
   const { io, issue, record } = context;
-  const { labels, planCommentId, span } = issue;
+  const { labels, planCommentId } = issue;
+  const { span } = context.shown;
   const { pullRequest, ledger } = record;
   const sessionId = record.session?.id ?? null;
   const order = {

@@ -21,6 +21,7 @@ const READS: Record<Read, string> = {
   readStanding: 'Read the checks and the base',
   readNamedChecks: "Read the base's checks",
   readGitHubEvidence: "Read the evidence for the team's rules",
+  readChildren: 'Read the sub-issues',
   findComment: "Look for the handoff's comment",
   findForeignPullRequest: "Look for someone else's pull request",
   findUninitialized: 'Read the product marker',
@@ -116,6 +117,22 @@ function targetOf(view: View): Omit<RecordRequest, 'record'> {
 export async function vet({ io, state }: StepContext, { userId }: StepOf<'vet'>): Promise<StepResult> {
   const isApp = await io.services('Ask whether a person moved it').isAppUser({ userId });
   return done({ apps: { ...state.apps, [userId]: isApp } }, { seen: {} });
+}
+
+export async function startChildren(
+  { io, issue }: StepContext,
+  { to, askedBy, started }: StepOf<'startChildren'>,
+): Promise<StepResult> {
+  await io.services('Start the sub-issues').ensureChildrenStarted({ issueId: issue.id, to, askedBy });
+  return done({ record: started });
+}
+
+export async function showChildren(
+  context: StepContext,
+  { key, children }: StepOf<'showChildren'>,
+): Promise<StepResult> {
+  await context.io.services('Comment: sub-issues').ensureChildrenShown({ issue: refOf(context), children });
+  return done({ shownChildren: key }, { seen: {} });
 }
 
 /** A first handoff, a later one and a revision's summary differ only in their words. */
