@@ -1,4 +1,5 @@
 import type { Client } from '@temporalio/client';
+import { findSigner } from '../activities/secrets/signer.ts';
 import { type Config, temporalTarget } from '../config/load.ts';
 import { connectClient } from '../workers/temporal/connection.ts';
 import { findRunningTemporal } from '../workers/temporal/running.ts';
@@ -33,7 +34,8 @@ export async function openTemporal(config: Config): Promise<Temporal> {
   const server = await findTemporal(config);
   if (server === null) throw new Error(notRunning(config));
   const { address, linkTo } = server;
-  return { client: await connectClient({ ...temporalTarget(config), address }, config.env), linkTo };
+  const signer = await findSigner(config);
+  return { client: await connectClient({ ...temporalTarget(config), address }, config.env, signer), linkTo };
 }
 
 export async function withTemporal<T>(config: Config, use: (temporal: Temporal) => Promise<T>): Promise<T> {

@@ -21,7 +21,6 @@ import { SEARCH } from '../workflows/issue/report.ts';
 import { coverUpdate, RECONCILE_WORKFLOW_ID } from '../workflows/reconcile/messages.ts';
 import { SHARED_QUEUE } from '../workflows/shared/queues.ts';
 import { keepHouse } from './housekeeper.ts';
-import { joinInstallation } from './installation.ts';
 import type { Logger } from './logger.ts';
 import { serveMetrics } from './metrics.ts';
 import { latestActivities } from './reload/latest-activities.ts';
@@ -40,21 +39,20 @@ const NEW_TEAM_PATIENCE_MS = 30_000;
 
 /** Starts the workers for issues and for reconciling. The caller holds the data folder's lock. */
 export async function startIssueWorkers(
-  first: Services,
+  first: IssueContext,
   client: Client,
   address: string,
   log: Logger,
 ): Promise<IssueWorkers> {
-  const { config, redactor } = first;
-  let services = first;
+  const { config, redactor, installation } = first;
+  let services: Services = first;
   const host = await openHost(config, redactor, {
     latest: () => services.config,
     onRefused: (name) => log.warn(refusalNotice([name])),
   });
   await host.agents.endAllStrays();
   await ensureSearchAttributes(client, Object.values(SEARCH));
-  const installation = await joinInstallation(client, config.dataDir);
-  let activities = await activitiesFor({ ...first, installation }, host, client);
+  let activities = await activitiesFor(first, host, client);
   await wakeForConfig(client, config);
   const metrics =
     config.metrics.port === undefined

@@ -2,19 +2,22 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure } from '@temporalio/common';
 import { isPermanent, messageOf } from '../activities/failures.ts';
-import { connectServices, type Services } from '../activities/issue/context.ts';
+import { connectServices } from '../activities/issue/context.ts';
 import { reconcileInterval } from '../activities/reconcile/activities.ts';
 import { knownSecrets } from '../activities/secrets/known-secrets.ts';
 import { createRedactor, type Redactor } from '../activities/secrets/redactor.ts';
+import { copyKeyToEnvFile, keepSigningKey, SIGNING_KEY } from '../activities/secrets/signer.ts';
 import { requireIssueSetup } from '../config/credentials.ts';
 import { InputError } from '../config/input-error.ts';
 import { type Config, temporalTarget } from '../config/load.ts';
 import { checkRepos } from './check-repos.ts';
 import { watchCloudRuns } from './cloud-watch.ts';
-import { lockDataDir } from './data-lock.ts';
+import { createDataDir, lockDataDir } from './data-lock.ts';
+import { joinInstallation } from './installation.ts';
 import { createLogger, type Logger } from './logger.ts';
 import { keepReconciling } from './reconcile-keeper.ts';
 import { type Follower, keepReloading } from './reload/reloading.ts';
+import { agreeOnKey, signOlderRecords } from './signing.ts';
 import { connectClient } from './temporal/connection.ts';
 import { shareEmbeddedTemporal } from './temporal/shared-server.ts';
 import { undoAll } from './undo.ts';
@@ -62,27 +65,42 @@ async function start(
     );
   }
   if (role !== 'serve') started.undo.push(await lockDataDir(config.dataDir));
+  // A listener alone needs no disk that it can write to.
+  if (role === 'serve')
+    await createDataDir(config.dataDir).then(
+      () => keepSigningKey(config, redactor),
+      () => {},
+    );
+  else await keepSigningKey(config, redactor);
   const listener = role === 'worker' ? null : await listen(config, log);
   if (listener) started.undo.push(() => listener.close());
 
-  const services = await reachServices(config, redactor, log, signal);
-  if (role !== 'serve') await checkRepos(services);
+  const reached = await outlast(config, log, signal, () => connectServices(config, redactor));
+  const { signer } = reached;
+  if (role !== 'serve') await checkRepos(reached);
   const address = target.address ?? (await embed(config, target.namespace, log, started));
-  const client = await connectClient({ address, namespace: target.namespace }, config.env);
+  const client = await connectClient({ address, namespace: target.namespace }, config.env, signer);
   started.undo.push(() => client.connection.close());
+  const trust = await agreeOnKey(client, config, signer);
+  const services = { ...reached, config: await withKeyCopied(config, log) };
 
   const followers: Follower[] = [];
   if (role !== 'serve') {
     // Temporal's native core is large, and `serve` has no use for it.
     const { awaitFirstPass, startIssueWorkers } = await import('./issue-worker.ts');
     const { upgradeInstallation } = await import('./upgrade/upgrade.ts');
-    await upgradeInstallation(client, (text) => log.info(text), signal);
-    const workers = await startIssueWorkers(services, client, address, log);
+    await upgradeInstallation(client, trust, (text) => log.info(text), signal);
+    const installation = await joinInstallation(client, config.dataDir, signer);
+    const signed = await outlast(config, log, signal, () =>
+      signOlderRecords(client, { ...services, installation }),
+    );
+    if (signed > 0) log.info({ issues: signed }, 'Signed the records that an older Pawl left in Linear.');
+    const workers = await startIssueWorkers({ ...services, installation }, client, address, log);
     started.undo.push(() => workers.stop({ drain: isAskedToDrain(signal) }));
     watch(started, workers.running);
     followers.push((next) => workers.follow(next));
     await awaitFirstPass(services, client, log, signal);
-    started.undo.push(keepReconciling(client, config.dataDir, log));
+    started.undo.push(keepReconciling(client, config.dataDir, signer, log));
   }
   listener?.open(services, client);
   followers.push(async (next) => listener?.open(next, client));
@@ -93,15 +111,15 @@ async function start(
 }
 
 /** Start-up runs outside Temporal, so it waits out an outage by itself. */
-async function reachServices(
+async function outlast<T>(
   config: Config,
-  redactor: Redactor,
   log: Logger,
   signal: AbortSignal,
-): Promise<Services> {
+  call: () => Promise<T>,
+): Promise<T> {
   for (let pause = config.waits.retry; ; pause = Math.min(pause * 2, 60_000)) {
     try {
-      return await connectServices(config, redactor);
+      return await call();
     } catch (error) {
       if (isPermanent(error)) throw new InputError(messageOf(error));
       if (!(error instanceof ApplicationFailure)) throw error;
@@ -109,6 +127,16 @@ async function reachServices(
       await sleep(Math.max(pause, Number(error.nextRetryDelay ?? 0)), undefined, { signal });
     }
   }
+}
+
+async function withKeyCopied(config: Config, log: Logger): Promise<Config> {
+  return copyKeyToEnvFile(config).catch((error: unknown) => {
+    log.warn(
+      { cause: messageOf(error) },
+      `Could not add ${SIGNING_KEY} to ${config.envFile}. Copy it from signing.json in dataDir.`,
+    );
+    return config;
+  });
 }
 
 async function embed(
@@ -133,6 +161,10 @@ async function embed(
   });
   watch(started, died);
   log.info(`Temporal's Web UI is at ${server.uiUrl}`);
+  if (!server.isPrivate)
+    log.warn(
+      'Other users of this machine can reach the embedded Temporal. They can stop work there, and can grant nothing. On Linux, bubblewrap keeps them out.',
+    );
   return server.address;
 }
 

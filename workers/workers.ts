@@ -6,7 +6,7 @@ import {
   type LogEntry,
   NativeConnection,
   Runtime,
-  Worker,
+  type Worker,
   type WorkerOptions,
 } from '@temporalio/worker';
 import pLimit from 'p-limit';
@@ -15,6 +15,7 @@ import type { RunContext } from '../activities/runs/context.ts';
 import { appendEvent } from '../activities/runs/events.ts';
 import { writeReport } from '../activities/runs/stored-report.ts';
 import type { Redactor } from '../activities/secrets/redactor.ts';
+import { findSigner } from '../activities/secrets/signer.ts';
 import type { Config } from '../config/load.ts';
 import { BRAKE_QUEUE } from '../workflows/brake/messages.ts';
 import type { RunSinks } from '../workflows/runs/run.ts';
@@ -24,6 +25,7 @@ import { HEARTBEAT_MS, wrapActivities } from './activity-wrapper.ts';
 import type { Logger } from './logger.ts';
 import { limitRetries } from './retry-limits.ts';
 import { connectionOptions } from './temporal/connection.ts';
+import { SignedWorker } from './temporal/signed-worker.ts';
 import { workflowBundlePath } from './temporal/workflow-bundle.ts';
 
 export interface WorkerSetup {
@@ -77,6 +79,8 @@ export async function startWorkers({
   onWaited,
 }: WorkerSetup): Promise<Workers> {
   installRuntime(log);
+  const signer = await findSigner(config);
+  const create = (options: WorkerOptions): Promise<Worker> => SignedWorker.signing(signer, options);
   const connection = await NativeConnection.connect(connectionOptions(temporal, config.env));
   const hostActivities: HostActivities = { whichHost: async () => host.id };
   const halt = new AbortController();
@@ -93,7 +97,7 @@ export async function startWorkers({
     ],
   });
   const lane = (name: Lane, slots: number, beatMs = HEARTBEAT_MS): Promise<Worker> =>
-    Worker.create({
+    create({
       ...common,
       taskQueue: hostQueue(host.id, name),
       interceptors: interceptors(name),
@@ -112,7 +116,7 @@ export async function startWorkers({
   }
 
   const [brake, ...others] = await Promise.all([
-    Worker.create({
+    create({
       ...common,
       taskQueue: BRAKE_QUEUE,
       workflowBundle: { codePath: workflowBundlePath },
@@ -121,7 +125,7 @@ export async function startWorkers({
       maxConcurrentWorkflowTaskPolls: BRAKE_SLOTS,
       stickyQueueScheduleToStartTimeout: '1s',
     }),
-    Worker.create({
+    create({
       ...common,
       taskQueue: main.queue,
       interceptors: interceptors('shared'),
@@ -133,7 +137,7 @@ export async function startWorkers({
       sinks: runSinks({ config, redactor }),
       ...main.options,
     }),
-    Worker.create({
+    create({
       ...common,
       taskQueue: hostQueue(host.id, 'presence'),
       activities: hostActivities,

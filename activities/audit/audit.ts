@@ -4,7 +4,7 @@ import { isEntry } from '../../workflows/issue/status.ts';
 import { type Finding, noProgressFinding } from '../../workflows/lifecycle/progress.ts';
 import type { Services } from '../issue/context.ts';
 import { headingOf } from '../issue/facts.ts';
-import { readRecord } from '../issue/record-codec.ts';
+import { auditedRecord } from '../issue/record-codec.ts';
 import { isInScope } from '../issue/scope.ts';
 import { isClosedType } from '../linear/issues.ts';
 import { type IssueHistory, readHistories } from './history.ts';
@@ -57,8 +57,8 @@ export async function readAudit(services: Services, since: string): Promise<Audi
 /** Null for an issue that was never handed to Pawl, or that was closed before the period. */
 function auditIssue(services: Services, issue: IssueHistory, period: Period): AuditedIssue | null {
   const { lifecycle } = services.config;
-  const record = readRecord(issue);
-  const spans = statusSpansOf(issue, services.directory);
+  const { record, withLog } = auditedRecord(services, issue, isClosedType(issue.state.type));
+  const spans = statusSpansOf(withLog, services.directory);
   if (record === null && !(isInScope(services, issue) && spans.some(({ status }) => isEntry(status))))
     return null;
 

@@ -10,11 +10,13 @@ import { type Directory, readDirectory } from '../linear/directory.ts';
 import { createLinearUploads, type LinearUploads } from '../linear/uploads.ts';
 import { knownSecrets } from '../secrets/known-secrets.ts';
 import { createRedactor, type Redactor } from '../secrets/redactor.ts';
+import { findSigner, type Signer } from '../secrets/signer.ts';
 
 /** The clients for Linear and GitHub, and what is needed to make sense of their answers. */
 export interface Services {
   config: Config;
   redactor: Redactor;
+  signer: Signer;
   linear: LinearApi;
   uploads: LinearUploads;
   github: GitHubApi;
@@ -30,7 +32,8 @@ export async function connectServices(
   redactor: Redactor = createRedactor(knownSecrets(config)),
 ): Promise<Services> {
   requireIssueSetup(config);
-  return servicesOf(config, redactor, connectLinear(config, redactor), connectGitHub(config, redactor));
+  const own = { redactor, signer: await findSigner(config) };
+  return servicesOf(config, own, connectLinear(config, redactor), connectGitHub(config, redactor));
 }
 
 /** For an edited config. A client whose key and address are as before is kept, with its tokens and its cache. */
@@ -43,7 +46,7 @@ export async function reconnectServices(earlier: Services, config: Config): Prom
   const keepsGitHub = keeps((each) => [each.github.apiUrl, githubCredential(each)]);
   return servicesOf(
     config,
-    redactor,
+    earlier,
     keepsLinear ? earlier.linear : connectLinear(config, redactor),
     keepsGitHub ? earlier.github : connectGitHub(config, redactor),
   );
@@ -51,15 +54,23 @@ export async function reconnectServices(earlier: Services, config: Config): Prom
 
 async function servicesOf(
   config: Config,
-  redactor: Redactor,
+  { redactor, signer }: Pick<Services, 'redactor' | 'signer'>,
   linear: LinearApi,
   github: GitHubApi,
 ): Promise<Services> {
   const uploads = createLinearUploads(config.linear.uploadsUrl, linear);
-  return { config, redactor, linear, uploads, github, directory: await readDirectory(linear, config) };
+  return {
+    config,
+    redactor,
+    signer,
+    linear,
+    uploads,
+    github,
+    directory: await readDirectory(linear, config),
+  };
 }
 
-/** Anyone in the workspace can edit a record, so a repo that one names is checked against config at each use. */
+/** Config can change while an issue is under way, so the repo that its record names is checked at each use. */
 export function repoSettings({ repos }: Config, name: string): RepoSettings {
   const found = repos.find(({ repo }) => sameName(repo, name));
   if (found) return found;

@@ -13,7 +13,7 @@ import { fetchIssue, isClosedType, type LinearIssue, openBlockersOf } from '../l
 import { type IssueContext, productionOf, type Services } from './context.ts';
 import { inheritedRecord } from './legacy.ts';
 import { foundsProduct } from './product-marker.ts';
-import { readRecord } from './record-codec.ts';
+import { believedRecord, readRecord } from './record-codec.ts';
 import { chooseRepo } from './repo-choice.ts';
 import { isInScope, labelNames } from './scope.ts';
 import { linearWords } from './words.ts';
@@ -28,7 +28,7 @@ export async function readFacts(
   planId: string | null,
 ): Promise<IssueFacts | null> {
   const issue = await fetchIssue(context.linear, id, planId === null ? [] : [planId]);
-  const record = issue && readRecord(issue);
+  const record = issue && readRecord(context, issue);
   const recordedPlan = record !== 'unreadable' && record?.plan?.commentId;
   // Whether the plan's comment still exists can be asked only once the record has named it.
   if (planId === null && recordedPlan) return readFacts(context, id, recordedPlan);
@@ -56,7 +56,7 @@ export async function factsOf(
   inherited: IssueRecord | null = null,
 ): Promise<IssueFacts> {
   const { config, redactor } = context;
-  const record = readRecord(issue) ?? inherited;
+  const record = (await believedRecord(context, issue)) ?? inherited;
   const board = boardToRead(context, issue, record === 'unreadable' ? null : record);
   const directory = board === config.lifecycle.board ? context.directory : context.directory.former;
   const isGone = issue.archivedAt !== null || issue.trashed === true;

@@ -18,7 +18,7 @@ import {
 import { ensureLabel } from '../linear/labels.ts';
 import type { IssueContext, Services } from './context.ts';
 import { factsOf, spanOf, spansOf } from './facts.ts';
-import { readRecord, recordAttachment } from './record-codec.ts';
+import { readRecord, replacingRecord } from './record-codec.ts';
 
 /** Linear has no compare-and-set, so a person's move between the read and the write is overwritten. */
 export async function ensureMove(
@@ -42,7 +42,7 @@ export async function ensureMove(
   const { costUsd, turns } = spendOf(record);
   const at = new Date(linear.now()).toISOString();
   const move = from && { span: from.span, at, from: from.phase, to, evidence, spend: { costUsd, turns } };
-  const attachment = recordAttachment(issue, record, move ?? undefined);
+  const attachment = await replacingRecord(context, issue, record, move ?? undefined);
   const change = await pictureOf(context, issue, facts, request);
   const written =
     Object.keys(change).length === 0
@@ -59,8 +59,8 @@ export async function ensureRecord(
 ): Promise<void> {
   const { record, takeOver } = request;
   const issue = await readBeforeWrite(context, request, () => !takeOver);
-  if (issue && (takeOver || !isAnothers(readRecord(issue), record)))
-    await saveAttachment(context.linear, recordAttachment(issue, record));
+  if (issue && (takeOver || !isAnothers(readRecord(context, issue), record)))
+    await saveAttachment(context.linear, await replacingRecord(context, issue, record));
 }
 
 /** What a person would change to ask for this phase. On the simple board that is Todo and the label, for any phase. */
@@ -76,12 +76,13 @@ export async function offerInput(services: Services, teamId: string, to: KnownSt
  * most of its writes change no status, and one that crosses a person's move is undone.
  */
 async function readBeforeWrite(
-  { config, linear }: IssueContext,
+  context: IssueContext,
   { issueId, record, storedSerial }: RecordRequest,
   fits: (known: LinearIssue) => boolean,
 ): Promise<LinearIssue | null> {
+  const { config, linear } = context;
   const known = config.lifecycle.board === 'simple' ? recentIssue(linear, issueId) : null;
-  const stored = known && readRecord(known);
+  const stored = known && readRecord(context, known);
   const isCurrent = stored !== 'unreadable' && (stored?.serial ?? null) === storedSerial;
   return known && isCurrent && fits(known)
     ? known

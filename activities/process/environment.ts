@@ -8,7 +8,8 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 const GENERAL = /^(PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|USER|LOGNAME)$/;
 export const PROXY = /^(https?|all|no)_proxy$/i;
 export const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '::1'];
-const PAWLS_OWN = /^(LINEAR_.*|TEMPORAL_.*|GITHUB_APP_.*|GITHUB_TOKEN|GH_TOKEN|GITHUB_WEBHOOK_SECRET)$/i;
+const PAWLS_OWN =
+  /^(LINEAR_.*|TEMPORAL_.*|GITHUB_APP_.*|GITHUB_TOKEN|GH_TOKEN|GITHUB_WEBHOOK_SECRET|PAWL_SIGNING_KEY)$/i;
 
 const CERTIFICATES = [
   'SSL_CERT_FILE',

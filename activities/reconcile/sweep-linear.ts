@@ -63,14 +63,16 @@ export async function sweepLinear(
   const held: HeldIssue[] = [];
   for (const issue of busy) {
     const isOffered =
-      isEntry(directory.statusOf(issue.state.id)) && readRecord(issue) === null && isInScope(context, issue);
+      isEntry(directory.statusOf(issue.state.id)) &&
+      readRecord(context, issue) === null &&
+      isInScope(context, issue);
     const holds = isOffered && (await isHeld(context, issue, last.held, newTeams));
     if (holds) held.push({ id: issue.id, key: issue.identifier, updatedAt: issue.updatedAt });
     if (holds && idsOf(newTeams).includes(issue.team.id)) await sayHeld(context, issue);
     const openBlockers = (await openBlockersOf(linear, issue)).length;
     const hint: Hint = { about: 'issue', updatedAt: issue.updatedAt, openBlockers };
     if (
-      readRecord(issue) === null &&
+      readRecord(context, issue) === null &&
       mayBeInherited(context, directory.statusOf(issue.state.id)) &&
       isInScope(context, issue)
     ) {
@@ -91,7 +93,7 @@ export async function sweepLinear(
   }
   for (const issue of recorded.filter((candidate) => isOurs(context, candidate))) {
     const name = { id: issue.id, key: issue.identifier };
-    const record = readRecord(issue);
+    const record = readRecord(context, issue);
     const isDrawn = record !== 'unreadable' && record?.board === board;
     await (isDrawn ? ensureRunning(client, name) : wake(client, name, { about: 'anything' }));
   }
@@ -159,9 +161,9 @@ async function sayHeld(context: IssueContext, { id, identifier: key }: ActiveIss
   }
 }
 
-function isOurs({ installation }: IssueContext, issue: ListedIssue): boolean {
-  const record = readRecord(issue);
-  return record !== 'unreadable' && record?.owner === installation;
+function isOurs(context: IssueContext, issue: ListedIssue): boolean {
+  const record = readRecord(context, issue);
+  return record !== 'unreadable' && record?.owner === context.installation;
 }
 
 function idsOf(teams: readonly Team[]): string[] {

@@ -10,6 +10,7 @@ import { readDirectory } from '../linear/directory.ts';
 import { moveIssue } from '../linear/issues.ts';
 import { ensureIssue } from '../linear/new-issues.ts';
 import { code, paragraphs } from '../markdown/quote.ts';
+import { findSigner } from '../secrets/signer.ts';
 import { stableUuid } from '../storage/stable-id.ts';
 import type { RunContext } from './context.ts';
 import { hasMoved, placementIn } from './filing.ts';
@@ -85,7 +86,11 @@ export async function ensureRunIssue(
   await moveIssue(api, {
     id,
     stateId: readyId,
-    record: recordAttachment({ id, url: issue.url, records: [] }, record),
+    record: recordAttachment(
+      { signer: await findSigner(config) },
+      { id, url: issue.url, records: [] },
+      record,
+    ),
     planIds: [],
   });
   return filed;

@@ -1,7 +1,7 @@
 import type { Config } from '../../config/load.ts';
 import type { Secret } from './redactor.ts';
 
-const OWN = /^(LINEAR|GITHUB|GH|TEMPORAL|ANTHROPIC|CLAUDE_CODE|CODEX|OPENAI|CURSOR)_/;
+const OWN = /^(PAWL|LINEAR|GITHUB|GH|TEMPORAL|ANTHROPIC|CLAUDE_CODE|CODEX|OPENAI|CURSOR)_/;
 const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASS|CREDENTIALS?|AUTH|DSN)(_|$)/i;
 /** A shorter value turns up in ordinary code, and would stop honest pushes. */
 const MIN_LENGTH = 8;

@@ -1,8 +1,11 @@
 import { ScheduleAlreadyRunning, ScheduleNotFoundError, type ScheduleOptions } from '@temporalio/client';
 import ms from 'ms';
 import { hostId } from '../../activities/host.ts';
+import { findSigner } from '../../activities/secrets/signer.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
+import { readNote, refuseOtherKey } from '../../workers/temporal/notes.ts';
+import { scheduleMemo } from '../../workers/temporal/signatures.ts';
 import type { SweepOrder } from '../../workflows/hygiene/activities.ts';
 import { VERSION_MEMO, WORKFLOW_VERSION } from '../../workflows/shared/memo.ts';
 import { SHARED_QUEUE } from '../../workflows/shared/queues.ts';
@@ -24,17 +27,18 @@ export async function schedule(
   const interval = intervalOf(every);
   const scheduleId = scheduleIdOf(root);
   await withTemporal(config, async ({ client }) => {
+    const signer = await findSigner(config);
+    refuseOtherKey(await readNote(client, 'signing-key'), signer);
     const input = runInput(config, scheduleId, root, await hostId(config.dataDir));
+    const start = { workflowType: 'hygieneSweepWorkflow', workflowId: scheduleId, args: [input, order] };
     const wanted = {
       spec: { intervals: [{ every: interval }] },
       policies: { overlap: 'SKIP' },
       action: {
         type: 'startWorkflow',
-        workflowType: 'hygieneSweepWorkflow',
-        workflowId: scheduleId,
+        ...start,
         taskQueue: SHARED_QUEUE,
-        args: [input, order],
-        memo: { [VERSION_MEMO]: WORKFLOW_VERSION },
+        memo: { [VERSION_MEMO]: WORKFLOW_VERSION, ...scheduleMemo(signer, client.options.namespace, start) },
       },
     } satisfies Partial<ScheduleOptions>;
     try {

@@ -7,8 +7,10 @@ import { removeOldLogs } from '../../activities/housekeeping/old-logs.ts';
 import { refusalNotice } from '../../activities/network/network.ts';
 import { knownSecrets } from '../../activities/secrets/known-secrets.ts';
 import { createRedactor } from '../../activities/secrets/redactor.ts';
+import { keepSigningKey } from '../../activities/secrets/signer.ts';
 import { type Config, temporalTarget } from '../../config/load.ts';
 import { type RunCode, startRunWorkers } from '../../workers/run-worker.ts';
+import { agreeOnKey } from '../../workers/signing.ts';
 import { connectClient } from '../../workers/temporal/connection.ts';
 import { shareEmbeddedTemporal } from '../../workers/temporal/shared-server.ts';
 import { undoAll } from '../../workers/undo.ts';
@@ -31,6 +33,7 @@ export interface Session {
 export async function withSession<T>(setup: SessionSetup, use: (session: Session) => Promise<T>): Promise<T> {
   const { config, onNotice } = setup;
   const redactor = createRedactor(knownSecrets(config));
+  const signer = await keepSigningKey(config, redactor);
   const host = await openHost(config, redactor, { onRefused: (name) => onNotice(refusalNotice([name])) });
   await removeOldLogs(config.dataDir, config.retention.transcriptDays);
 
@@ -57,9 +60,9 @@ export async function withSession<T>(setup: SessionSetup, use: (session: Session
   };
   try {
     const temporal = { address: target.address ?? (await embed()), namespace: target.namespace };
-    const client = await connectClient(temporal, config.env);
+    const client = await connectClient(temporal, config.env, signer);
     undo.push(() => client.connection.close());
-    await upgradeRun(client, setup.workflowId, onNotice);
+    await upgradeRun(client, await agreeOnKey(client, config, signer), setup.workflowId, onNotice);
     const terms = { ceiling: config.budget.daily, guest: target.address !== null };
     const brake = await joinBrake(client, terms, openBrakeCopy(config));
     const context = { config, redactor, host: meterHost(host, 'run', config, brake) };

@@ -6,7 +6,9 @@ import { parse as parseEnv } from 'dotenv';
 import { execa } from 'execa';
 import { parse, stringify } from 'yaml';
 import { endProcessGroup } from '../../activities/process/process-group.ts';
+import { findSigner } from '../../activities/secrets/signer.ts';
 import { launchPawl, PAWL_BIN, type PawlProcess } from '../../client/demo/pawl-process.ts';
+import { loadConfig } from '../../config/load.ts';
 import { ControlClient, type SettingsChange } from '../../sandbox/control-client.ts';
 import { startSandbox } from '../../sandbox/index.ts';
 import { type Issue, type NewIssue, playPerson } from '../../sandbox/person.ts';
@@ -101,7 +103,8 @@ export async function startTeam(options: TeamOptions = {}) {
       const address = temporal?.address ?? (await findRunningTemporal(dataDir))?.address;
       // With no address, the client would try whatever listens on Temporal's usual port.
       if (!address) throw new Error('This team has no Temporal server running.');
-      return (client = await connectClient({ address, namespace: 'default' }, {}));
+      const signer = await findSigner(await loadConfig(configPath, {}));
+      return (client = await connectClient({ address, namespace: 'default' }, {}, signer));
     },
 
     /** Runs `pawl` with this team's config. */

@@ -1,3 +1,5 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { findRunningTemporal } from '../../workers/temporal/running.ts';
 import { startTeam } from '../e2e/team.ts';
 import { bundleSample, openSample } from '../client/runs/sample.ts';
@@ -32,6 +34,13 @@ test("a run with another data folder and config obeys the installation's ceiling
   const team = await startTeam({ config: (config) => (config.budget = { daily: { turns: 1 } }) });
   try {
     await pawl.configure({ temporal: { address: (await findRunningTemporal(team.dataDir))!.address } });
+    expect(await pawl.start('shop', 'one').ended).toMatchObject({
+      stderr: expect.stringContaining('PAWL_SIGNING_KEY'),
+    });
+    await pawl.write(
+      '.env',
+      /^PAWL_SIGNING_KEY=.*/m.exec(await readFile(join(team.dir, '.env'), 'utf8'))![0],
+    );
     await team.cli('pause');
     const run = pawl.start('shop', 'one', 'two');
     await run.printed('Paused since');

@@ -4,8 +4,10 @@ import { permanent } from '../../activities/failures.ts';
 import { createRedactor } from '../../activities/secrets/redactor.ts';
 import { whenAborted } from '../../client/interruption.ts';
 import { runInput } from '../../client/runs/run-input.ts';
+import { keepSigningKey } from '../../activities/secrets/signer.ts';
 import { loadConfig } from '../../config/load.ts';
 import { createLogger } from '../../workers/logger.ts';
+import { connectClient } from '../../workers/temporal/connection.ts';
 import { startWorkers } from '../../workers/workers.ts';
 import { SHARED_QUEUE } from '../../workflows/shared/queues.ts';
 import { bundleSample, openSample } from '../client/runs/sample.ts';
@@ -17,6 +19,7 @@ test("a run on a host's own workers is listed, can be cancelled, and shows its f
   const temporal = await startTestTemporal();
   const config = await loadConfig(await pawl.configure({ temporal: { address: temporal.address } }), {});
   const redactor = createRedactor([]);
+  const client = await connectClient(temporal, {}, await keepSigningKey(config, redactor));
   let isWorking = false;
   async function takeStep(_run: unknown, _key: string, step: string) {
     if (step === 'refused') throw permanent('The key is wrong.');
@@ -35,7 +38,7 @@ test("a run on a host's own workers is listed, can be cancelled, and shows its f
   });
   const id = pawl.idOf('shop');
   const tick = (step: string) =>
-    temporal.client.workflow.start('sampleWorkflow', {
+    client.workflow.start('sampleWorkflow', {
       workflowId: `tick-${step}`,
       taskQueue: SHARED_QUEUE,
       args: [runInput(config, id, join(pawl.dir, 'shop'), 'laptop'), [step]],
@@ -51,6 +54,7 @@ test("a run on a host's own workers is listed, can be cancelled, and shows its f
     expect(await pawl.json('status', id)).toMatchObject({ status: 'failed', detail: 'The key is wrong.' });
   } finally {
     await workers.stop();
+    await client.connection.close();
     await temporal.stop();
     await pawl.close();
   }

@@ -280,7 +280,23 @@ test.concurrent(
     expect(sweeps).toHaveLength(1);
     expect(await team.person.git.readFile(sweeps[0]!.head.ref, 'README.md')).toContain('(guide.md)');
     const { action, info } = await (await team.temporal()).schedule.getHandle(schedule).describe();
-    expect([action.memo, info.nextActionTimes.length > 0]).toEqual([{ version: WORKFLOW_VERSION }, true]);
+    expect([action.memo!.version, info.nextActionTimes.length > 0]).toEqual([WORKFLOW_VERSION, true]);
+
+    // That was the one time. A record of version 1 that turns up later is not signed, and its approval is none.
+    await upgraded.says('Signed the records');
+    await upgraded.kill();
+    const approval = { sha: (await pushed.pull()).head.sha, at: '2999-01-01T00:00:00.000Z', by: 'The boss' };
+    const forged = { ...(await pushed.record()), version: 1, status: 'pmReview', approval };
+    const { url } = (await team.person.linear.attachments(pushed.id)).find(({ title }) => title === 'Pawl')!;
+    const metadata = { pawl_issue: pushed.id, pawl_record: JSON.stringify(forged) };
+    await team.person.linear.graphql(
+      'mutation ($input: AttachmentCreateInput!) { attachmentCreate(input: $input) { success } }',
+      { input: { issueId: pushed.id, url, title: 'Pawl', metadata } },
+    );
+    await start('up');
+    await pushed.move('Ready to Merge');
+    await pushed.reaches('PM Review');
+    expect(await pushed.headlines()).toContain('Record restored');
   },
   480_000,
 );

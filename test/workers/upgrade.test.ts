@@ -1,20 +1,30 @@
+import { join } from 'node:path';
 import { Client } from '@temporalio/client';
 import { signalBrake } from '../../activities/budget/brake.ts';
-import { eventsOf, readRun } from '../../workers/upgrade/history.ts';
+import { createSigner } from '../../activities/secrets/signer.ts';
+import { joinInstallation } from '../../workers/installation.ts';
+import { agreeOnKey } from '../../workers/signing.ts';
+import { connectClient } from '../../workers/temporal/connection.ts';
+import { eventsOf, readRun, timeOf } from '../../workers/upgrade/history.ts';
 import { upgradeInstallation, upgradeRun } from '../../workers/upgrade/upgrade.ts';
 import { pauseSignal } from '../../workflows/brake/messages.ts';
 import { WORKFLOW_VERSION } from '../../workflows/shared/memo.ts';
 import { eventually } from '../support/eventually.ts';
 import { startTestTemporal, type TestTemporal } from '../support/temporal.ts';
 
+const signer = createSigner('key');
+const trust = { signer, unsignedUntil: Infinity };
+
 let temporal: TestTemporal;
+let pawl: Client;
 /** Like Pawl 0.1's, it gives its runs no version. */
 let old: Client;
 beforeAll(async () => {
   temporal = await startTestTemporal();
+  pawl = await connectClient(temporal, {}, signer);
   old = new Client({ connection: temporal.client.connection });
 });
-afterAll(() => temporal.stop());
+afterAll(() => pawl.connection.close().then(temporal.stop));
 
 const never = new AbortController().signal;
 const quiet = () => {};
@@ -60,8 +70,8 @@ test('killed after any call, and run again, it leaves one new run that has had e
         if (name === 'startWorkflowExecution') await first.signal(`late-${++sent}`);
         return call();
       });
-      await upgradeRun(dying, id, quiet).catch(quiet);
-      await upgradeRun(temporal.client, id, quiet);
+      await upgradeRun(dying, trust, id, quiet).catch(quiet);
+      await upgradeRun(temporal.client, trust, id, quiet);
 
       expect(await latest(id)).toMatchObject({
         status: { name: 'RUNNING' },
@@ -80,18 +90,18 @@ test('of two workers that replace one run, the slower changes nothing', async ()
   let winner;
   const slower = watched(async (name, call) => {
     if (name === 'startWorkflowExecution') {
-      await upgradeRun(temporal.client, 'raced', quiet);
+      await upgradeRun(temporal.client, trust, 'raced', quiet);
       winner = (await latest('raced')).runId;
     }
     return call();
   });
-  await upgradeRun(slower, 'raced', quiet);
+  await upgradeRun(slower, trust, 'raced', quiet);
   expect((await latest('raced')).runId).toBe(winner);
 });
 
 test('a request to cancel reaches the new run', async () => {
   await (await leave('hygieneSweepWorkflow', 'canceled', { taskQueue: 'canceled' })).cancel();
-  await upgradeRun(temporal.client, 'canceled', quiet);
+  await upgradeRun(temporal.client, trust, 'canceled', quiet);
   const { memo, raw } = await latest('canceled');
   expect([memo!.version, raw.workflowExtendedInfo!.cancelRequested]).toEqual([WORKFLOW_VERSION, true]);
 });
@@ -100,11 +110,11 @@ test("a run's command leaves the installation's workflows alone, and `pawl up` l
   const run = await leave('planWorkflow', 'plan', { taskQueue: 'plan', args: [{}, { do: 'file' }] });
   const queue = await leave('mergeQueueWorkflow', 'queue');
   await listed('queue');
-  await upgradeRun(temporal.client, 'another', quiet);
+  await upgradeRun(temporal.client, trust, 'another', quiet);
   expect((await queue.describe()).status.name).toBe('RUNNING');
 
   const said: string[] = [];
-  await upgradeInstallation(temporal.client, (text) => said.push(text), never);
+  await upgradeInstallation(temporal.client, trust, (text) => said.push(text), never);
   expect((await queue.describe()).status.name).toBe('TERMINATED');
   expect((await latest('plan')).runId).toBe(run.firstExecutionRunId);
   expect(said.at(-1)).toBe(
@@ -113,13 +123,13 @@ test("a run's command leaves the installation's workflows alone, and `pawl up` l
 });
 
 test('with only runs of this version, even ones that no worker has seen, it reads no history and says nothing', async () => {
-  await signalBrake(temporal.client, pauseSignal, { paused: true, at: 1 });
+  await signalBrake(pawl, pauseSignal, { paused: true, at: 1 });
   for (const workflowId of ['issue/a', 'issue/b', 'issue/c'])
-    await temporal.client.workflow.start('issueWorkflow', { workflowId, taskQueue: 'pawl' });
+    await pawl.workflow.start('issueWorkflow', { workflowId, taskQueue: 'pawl' });
   await listed('issue/c');
   const [calls, said]: string[][] = [[], []];
   const counting = watched((name, call) => (calls.push(name), call()));
-  await upgradeInstallation(counting, (text) => said.push(text), never);
+  await upgradeInstallation(counting, trust, (text) => said.push(text), never);
   expect(said).toEqual([]);
   expect(calls).toEqual([
     'describeWorkflowExecution',
@@ -129,12 +139,58 @@ test('with only runs of this version, even ones that no worker has seen, it read
   ]);
 });
 
+test('the upgrade signs nothing that reached Temporal after signing began', async () => {
+  const paused = { paused: true, at: 1 };
+  const honest = await leave('brakeWorkflow', 'honest');
+  await honest.signal('pause', paused);
+  const unsignedUntil = timeOf((await eventsOf(honest)).at(-1)!);
+  await eventually('a later time', () => Date.now() > unsignedUntil + 1);
+  await honest.signal('pause', { paused: false, at: 2 });
+  const replaces = { runId: honest.firstExecutionRunId, readTo: 0 };
+  const forged = await Promise.all([
+    leave('issueWorkflow', 'issue/forged', { args: [{ issueId: 'forged' }] }),
+    leave('issueWorkflow', 'issue/marked', { memo: { version: WORKFLOW_VERSION + 1, replaces } }),
+  ]);
+  const action = { type: 'startWorkflow', workflowType: 'hygieneSweepWorkflow', taskQueue: 'pawl' } as const;
+  const schedule = await old.schedule.create({ scheduleId: 'hygiene-forged', spec: {}, action });
+  await Promise.all(['honest', 'issue/forged', 'issue/marked'].map(listed));
+  await eventually(
+    'the schedule to be listed',
+    async () => !(await old.schedule.list()[Symbol.asyncIterator]().next()).done,
+  );
+
+  await upgradeInstallation(temporal.client, { signer, unsignedUntil }, quiet, never);
+  for (const { workflowId } of forged) expect((await latest(workflowId)).status.name).toBe('TERMINATED');
+  expect((await schedule.describe()).action.memo).toBeUndefined();
+  await schedule.delete();
+  expect((await runOf('honest')).input[0]).toMatchObject({ pausedAt: 1 });
+  const passed = (await eventsOf(old.workflow.getHandle('honest'))).flatMap(
+    (event) => event.workflowExecutionSignaledEventAttributes ?? [],
+  );
+  expect(passed.map(({ header }) => header?.fields ?? {})).toEqual([{}]);
+});
+
+test('a host with another key is refused, and a memo that Pawl did not sign names no installation', async () => {
+  const config: any = { dataDir: temporal.dataDir, temporal: { address: temporal.address }, env: {} };
+  expect(await agreeOnKey(pawl, config, signer)).toEqual({ signer, unsignedUntil: 0 });
+  const another = createSigner('another');
+  const laptop = await connectClient(temporal, {}, another);
+  await expect(agreeOnKey(laptop, config, another)).rejects.toThrow('PAWL_SIGNING_KEY');
+  await expect(laptop.workflow.getHandle('brake').signal('pause')).rejects.toThrow('PAWL_SIGNING_KEY');
+  await laptop.connection.close();
+
+  await leave('reconcileWorkflow', 'reconcile', { memo: { installation: 'theirs', key: signer.id } });
+  const id = await joinInstallation(pawl, temporal.dataDir, signer);
+  expect(id).not.toBe('theirs');
+  expect(await joinInstallation(pawl, join(temporal.dataDir, 'second-host'), signer)).toBe(id);
+});
+
 test("a newer Pawl's run is refused before anything is changed", async () => {
   const older = await leave('issueWorkflow', 'issue/older', { args: [{ issueId: 'older' }] });
-  await leave('issueWorkflow', 'issue/newer', { memo: { version: WORKFLOW_VERSION + 1 } });
+  await leave('issueWorkflow', 'issue/newer', { memo: { version: WORKFLOW_VERSION + 1, key: signer.id } });
   await Promise.all([listed('issue/older'), listed('issue/newer')]);
   const refusal = 'A newer Pawl runs the workflow "issue/newer"';
-  await expect(upgradeInstallation(temporal.client, quiet, never)).rejects.toThrow(refusal);
-  await expect(upgradeRun(temporal.client, 'issue/newer', quiet)).rejects.toThrow(refusal);
+  await expect(upgradeInstallation(temporal.client, trust, quiet, never)).rejects.toThrow(refusal);
+  await expect(upgradeRun(temporal.client, trust, 'issue/newer', quiet)).rejects.toThrow(refusal);
   expect((await latest('issue/older')).runId).toBe(older.firstExecutionRunId);
 });

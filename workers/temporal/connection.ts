@@ -1,10 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { Client, Connection, type TLSConfig, type WorkflowClientInterceptor } from '@temporalio/client';
 import { messageOf } from '../../activities/failures.ts';
+import type { Signer } from '../../activities/secrets/signer.ts';
 import { InputError } from '../../config/input-error.ts';
 import { errorCode } from '../../config/text-file.ts';
 import { VERSION_MEMO, WORKFLOW_VERSION } from '../../workflows/shared/memo.ts';
 import { GRPC, isForbidden } from './grpc-status.ts';
+import { readNote, refuseOtherKey } from './notes.ts';
+import { signOrders } from './signatures.ts';
 
 const ANSWER_TIMEOUT_MS = 10_000;
 
@@ -39,19 +42,32 @@ export function connectionOptions(
   return { address, tls, apiKey };
 }
 
-/** The caller closes `client.connection`. */
+/** With no signer, Pawl's workflows ignore its orders. The caller closes `client.connection`. */
 export async function connectClient(
   { address, namespace }: { address: string; namespace: string },
   env: Variables,
+  signer?: Signer,
 ): Promise<Client> {
   const options = connectionOptions({ address }, env);
   try {
     await askOnce(options, ({ workflowService }) => workflowService.describeNamespace({ namespace }));
     const connection = await Connection.connect(options);
-    return new Client({ connection, namespace, interceptors: { workflow: [VERSIONED] } });
+    const signing = signer
+      ? [signOrders(signer, namespace, keyCheck(new Client({ connection, namespace }), signer))]
+      : [];
+    return new Client({ connection, namespace, interceptors: { workflow: [VERSIONED, ...signing] } });
   } catch (error) {
     throw new InputError(explainRefusal(error, options, namespace), { cause: error });
   }
+}
+
+/** Asked before a client's first order and not as it connects, since reading needs no key. */
+function keyCheck(client: Client, signer: Signer): () => Promise<void> {
+  let hasPassed = false;
+  return async () => {
+    if (!hasPassed) refuseOtherKey(await readNote(client, 'signing-key'), signer);
+    hasPassed = true;
+  };
 }
 
 function withVersion<T extends { options: { memo?: object } }>(input: T): T {

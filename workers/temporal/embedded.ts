@@ -8,10 +8,11 @@ import { writeStored } from '../../activities/storage/stored-file.ts';
 import { askOnce } from './connection.ts';
 import { databasePath, spawnDevServer, startFailure } from './dev-server.ts';
 import { findTemporalCli } from './find-cli.ts';
-import { choosePorts, isListening, type Ports } from './ports.ts';
+import { choosePorts, type Ports } from './ports.ts';
 import {
   endpointsOf,
   fileId,
+  lastServerRecord,
   liveServerRecord,
   type ServerRecord,
   serverRecordPath,
@@ -29,6 +30,8 @@ export interface EmbeddedTemporalOptions extends Ports {
 }
 
 export interface EmbeddedTemporal extends TemporalEndpoints {
+  /** Other users of the machine cannot reach it. */
+  isPrivate: boolean;
   /** Resolves once the server has died, or was stopped or left. */
   exited: Promise<void>;
   stop(): Promise<void>;
@@ -50,12 +53,17 @@ export function watchServer(dataDir: string, record: ServerRecord): EmbeddedTemp
   };
   let stopping: Promise<void> | undefined;
   const stop = (): Promise<void> => (stopping ??= endServer(dataDir, record).finally(leave));
-  return { ...endpointsOf(record), exited, stop, leave };
+  return { ...endpointsOf(record), isPrivate: record.isPrivate ?? false, exited, stop, leave };
 }
 
 async function adoptOrphan(options: EmbeddedTemporalOptions): Promise<ServerRecord | null> {
-  const orphan = await liveServerRecord(options.dataDir);
+  const orphan = await lastServerRecord(options.dataDir);
   if (!orphan) return null;
+  if (!(await isRunning(orphan.process))) {
+    // The rest of its group may live on, and hold the database.
+    await endServer(options.dataDir, orphan);
+    return null;
+  }
   const unfit = await whyUnfit(orphan, options);
   const name = `the Temporal server that an earlier Pawl left running (pid ${orphan.process.pid})`;
   options.onProgress(unfit ? `Ending ${name}: ${unfit}.` : `Going on with ${name}.`);
@@ -66,6 +74,7 @@ async function adoptOrphan(options: EmbeddedTemporalOptions): Promise<ServerReco
 
 async function whyUnfit(orphan: ServerRecord, wanted: EmbeddedTemporalOptions): Promise<string | null> {
   if (orphan.databaseId === null) return 'its start was cut short';
+  if (orphan.isPrivate === undefined) return 'it takes orders from anyone';
   if (orphan.databaseId !== (await fileId(databasePath(wanted.dataDir)))) {
     return 'its database was deleted or replaced';
   }
@@ -85,7 +94,7 @@ async function startServer(options: EmbeddedTemporalOptions): Promise<ServerReco
   const ports = await choosePorts(options);
   const starting: ServerRecord = {
     version: 1,
-    process: await spawnDevServer({ cli, dataDir, namespace, ...ports }),
+    ...(await spawnDevServer({ cli, dataDir, namespace, ...ports })),
     ...ports,
     namespace,
     dataDirId: await fileId(dataDir),
@@ -106,13 +115,11 @@ async function startServer(options: EmbeddedTemporalOptions): Promise<ServerReco
 
 async function untilReady(dataDir: string, server: ServerRecord): Promise<void> {
   const deadline = Date.now() + START_TIMEOUT_MS;
-  let cause = 'its ports are closed';
+  let cause = '';
   while (Date.now() < deadline) {
     if (!(await isRunning(server.process))) throw await startFailure(dataDir, 'ended as it started');
     try {
-      if ((await isListening(server.port)) && (await isListening(server.uiPort))) {
-        return await prepareNamespace(server);
-      }
+      return await prepareNamespace(server);
     } catch (error) {
       cause = messageOf(error);
     }

@@ -1,10 +1,13 @@
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { InputError } from '../../config/input-error.ts';
 import { errorCode } from '../../config/text-file.ts';
 
 export const LOOPBACK = '127.0.0.1';
+
+/** From the Fetch standard's list of bad ports, those that a user may open and that a desktop seldom needs. */
+const BROWSERS_REFUSE = [6665, 6666, 6667, 6668, 6669, 6566, 6697, 10_080, 3659, 4045, 1719, 1720, 1723];
 
 export interface Ports {
   port: number;
@@ -43,6 +46,15 @@ async function freePort(other: number): Promise<number> {
   );
 }
 
+/** For a listener that cannot be hidden, and that no web page may reach. Null if all are in use. */
+export async function portThatBrowsersRefuse(): Promise<number | null> {
+  // Servers that start together must not all pick the first.
+  const first = randomInt(BROWSERS_REFUSE.length);
+  for (const port of [...BROWSERS_REFUSE.slice(first), ...BROWSERS_REFUSE.slice(0, first)])
+    if ((await tryToBind(port)) === null) return port;
+  return null;
+}
+
 async function tryToBind(port: number): Promise<string | null> {
   const server = createServer((socket) => socket.destroy());
   try {
@@ -52,16 +64,4 @@ async function tryToBind(port: number): Promise<string | null> {
   }
   await once(server.close(), 'close');
   return null;
-}
-
-export async function isListening(port: number): Promise<boolean> {
-  const socket = connect(port, LOOPBACK);
-  try {
-    await once(socket, 'connect');
-    return true;
-  } catch {
-    return false;
-  } finally {
-    socket.destroy();
-  }
 }

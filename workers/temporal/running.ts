@@ -17,6 +17,8 @@ const serverRecordSchema = z.object({
   port: z.number(),
   uiPort: z.number(),
   namespace: z.string(),
+  /** Other users of the machine cannot reach it. Absent for the server of Pawl 0.1, which has no gate at all. */
+  isPrivate: z.boolean().optional(),
   /** So that a copy of a data folder does not claim the original's server. */
   dataDirId: z.string().nullable(),
   /** The file that the server has open; null until the server is ready. */
@@ -37,10 +39,14 @@ export async function findRunningTemporal(dataDir: string): Promise<TemporalEndp
 }
 
 export async function liveServerRecord(dataDir: string): Promise<ServerRecord | null> {
+  const record = await lastServerRecord(dataDir);
+  return record && (await isRunning(record.process)) ? record : null;
+}
+
+export async function lastServerRecord(dataDir: string): Promise<ServerRecord | null> {
   const fix = "Stop this folder's Temporal server if it runs, then delete the file.";
   const record = await readStored(serverRecordPath(dataDir), serverRecordSchema, fix);
-  if (record === null) return null;
-  return record.dataDirId === (await fileId(dataDir)) && (await isRunning(record.process)) ? record : null;
+  return record !== null && record.dataDirId === (await fileId(dataDir)) ? record : null;
 }
 
 export function endpointsOf({ port, uiPort }: Ports): TemporalEndpoints {

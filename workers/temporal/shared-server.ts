@@ -19,7 +19,7 @@ const usersSchema = z.object({
 });
 type User = z.infer<typeof usersSchema>['users'][number];
 
-export interface SharedTemporal extends Pick<EmbeddedTemporal, 'address' | 'uiUrl' | 'exited'> {
+export interface SharedTemporal extends Pick<EmbeddedTemporal, 'address' | 'uiUrl' | 'isPrivate' | 'exited'> {
   /** Stops the server, unless another command still uses it. */
   release(): Promise<void>;
 }
@@ -45,7 +45,8 @@ export async function shareEmbeddedTemporal(options: EmbeddedTemporalOptions): P
       await writeStored(path, { version: 1, users: others });
       if (others.length === 0) await server.stop();
     }).finally(() => server.leave());
-  return { address: server.address, uiUrl: server.uiUrl, exited: server.exited, release };
+  const { address, uiUrl, isPrivate, exited } = server;
+  return { address, uiUrl, isPrivate, exited, release };
 }
 
 function joinServer(record: ServerRecord, wanted: EmbeddedTemporalOptions): EmbeddedTemporal {

@@ -28,15 +28,17 @@ export async function eventsOf(handle: WorkflowHandle): Promise<HistoryEvent[]> 
   return (await handle.fetchHistory()).events ?? [];
 }
 
+export function timeOf({ eventTime }: HistoryEvent): number {
+  return eventTime ? tsToDate(eventTime).getTime() : 0;
+}
+
 export function readRun(events: HistoryEvent[]): OldRun {
   const calls = new Map<number, { name: string; args: unknown[] }>();
 
   function read(event: HistoryEvent): Happening | null {
     const signal = event.workflowExecutionSignaledEventAttributes;
-    if (signal) {
-      const at = event.eventTime ? tsToDate(event.eventTime).getTime() : 0;
-      return { is: 'signal', name: signal.signalName ?? '', args: decode(signal.input), at };
-    }
+    if (signal)
+      return { is: 'signal', name: signal.signalName ?? '', args: decode(signal.input), at: timeOf(event) };
     const scheduled = event.activityTaskScheduledEventAttributes;
     if (scheduled) {
       const call = { name: scheduled.activityType?.name ?? '', args: decode(scheduled.input) };

@@ -4,14 +4,18 @@ import {
   type WorkflowExecutionDescription,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { defaultPayloadConverter, mapToPayloads, toPayloads } from '@temporalio/common';
+import { defaultPayloadConverter, mapToPayloads } from '@temporalio/common';
 import proto from '@temporalio/proto';
 import { z } from 'zod';
+import type { Signer } from '../../activities/secrets/signer.ts';
 import { stableUuid } from '../../activities/storage/stable-id.ts';
 import { errorCode } from '../../config/text-file.ts';
 import { SEARCH } from '../../workflows/issue/report.ts';
+import { INSTALLATION_MEMO, RECONCILE_WORKFLOW_ID } from '../../workflows/reconcile/messages.ts';
 import { REPLACES_MEMO, VERSION_MEMO, WORKFLOW_VERSION } from '../../workflows/shared/memo.ts';
+import { installationMemo } from '../installation.ts';
 import { GRPC } from '../temporal/grpc-status.ts';
+import { KEY_MEMO, payloadsOf, signedHeaders, valueOf } from '../temporal/signatures.ts';
 import { eventsOf, type HistoryEvent } from './history.ts';
 
 const { WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING } =
@@ -35,6 +39,7 @@ export async function openRun(
  */
 export async function replaceRun(
   client: Client,
+  signer: Signer,
   { workflowId, runId }: WorkflowExecutionDescription,
   events: HistoryEvent[],
   input: unknown[],
@@ -45,18 +50,25 @@ export async function replaceRun(
   const attributes = Object.entries(old.raw.workflowExecutionInfo?.searchAttributes?.indexedFields ?? {});
   const memo = {
     ...old.memo,
+    ...(workflowId === RECONCILE_WORKFLOW_ID && installationMemo(signer, installationOf(events))),
+    [KEY_MEMO]: signer.id,
     [VERSION_MEMO]: WORKFLOW_VERSION,
     [REPLACES_MEMO]: { runId, readTo: Number(events.at(-1)?.eventId) },
   };
+  const { namespace, identity } = client.options;
+  const payloads = payloadsOf(input);
   await client.workflowService.startWorkflowExecution({
-    namespace: client.options.namespace,
-    identity: client.options.identity,
+    namespace,
+    identity,
     requestId: stableUuid(`replace:${runId}`),
     workflowId,
     workflowIdConflictPolicy: WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING,
     workflowType: { name: old.type },
     taskQueue: { name: old.taskQueue },
-    input: { payloads: toPayloads(defaultPayloadConverter, ...input) },
+    input: { payloads },
+    header: {
+      fields: signedHeaders(signer, { kind: 'start', namespace, workflowId, name: old.type, payloads }),
+    },
     // With these, `pawl status` and webhooks find the new run before it has read anything.
     memo: { fields: mapToPayloads(defaultPayloadConverter, memo) },
     searchAttributes: {
@@ -68,16 +80,23 @@ export async function replaceRun(
   });
 }
 
+/** From the run's start, since its memo may have been changed after that. */
+function installationOf([start]: HistoryEvent[]): unknown {
+  return valueOf(start?.workflowExecutionStartedEventAttributes?.memo?.fields?.[INSTALLATION_MEMO]);
+}
+
 export async function endRun(
   client: Client,
   { workflowId, runId }: WorkflowExecutionDescription,
+  reason: string,
 ): Promise<void> {
-  await unlessGone(client.workflow.getHandle(workflowId, runId).terminate('Pawl was upgraded.'));
+  await unlessGone(client.workflow.getHandle(workflowId, runId).terminate(reason));
 }
 
 /**
  * Gives a successor what its input cannot hold: the signals that reached the old run after its history was read, and
- * a request to cancel. Temporal drops a request that it has had, so this may be done again after a kill.
+ * a request to cancel. Temporal drops a request that it has had, so this may be done again after a kill. Each signal
+ * goes with the signature that it came with, or with none: nothing is signed here.
  */
 export async function passOnRest(client: Client, workflowId: string): Promise<void> {
   const run = await openRun(client, workflowId);
@@ -96,8 +115,10 @@ export async function passOnRest(client: Client, workflowId: string): Promise<vo
     };
     const signal = eventId > replaced.readTo && event.workflowExecutionSignaledEventAttributes;
     if (signal) {
-      const { signalName, input } = signal;
-      await unlessGone(client.workflowService.signalWorkflowExecution({ ...request, signalName, input }));
+      const { signalName, input, header } = signal;
+      await unlessGone(
+        client.workflowService.signalWorkflowExecution({ ...request, signalName, input, header }),
+      );
     } else if (event.workflowExecutionCancelRequestedEventAttributes) {
       await unlessGone(client.workflowService.requestCancelWorkflowExecution(request));
     }

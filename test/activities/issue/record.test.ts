@@ -1,4 +1,11 @@
-import { readRecord, recordAttachment } from '../../../activities/issue/record-codec.ts';
+import { readMoveLog } from '../../../activities/issue/move-log.ts';
+import {
+  adoptedAttachment,
+  auditedRecord,
+  readRecord,
+  recordAttachment,
+} from '../../../activities/issue/record-codec.ts';
+import { createSigner } from '../../../activities/secrets/signer.ts';
 import { handedOff, HEAD, OTHER } from '../../workflows/issue/situations.ts';
 
 const TIME = '2030-01-01T00:00:00.000Z';
@@ -53,10 +60,20 @@ const VERSION_1 = {
   moves: [{ to: 'merging', attempt: 2 }],
 };
 
-function read(stored: object) {
-  const metadata = { pawl_issue: 'id', pawl_record: JSON.stringify(stored) };
-  return readRecord({ id: 'id', records: [{ url: '', metadata }] });
+const pawl = { signer: createSigner('key'), installation: VERSION_1.owner };
+
+const issueWith = (...all: Record<string, unknown>[]) => ({
+  id: 'id',
+  url: '',
+  records: all.map((metadata) => ({ url: '', metadata: { pawl_issue: 'id', ...metadata } })),
+});
+
+function signed(stored: object) {
+  const text = JSON.stringify(stored);
+  return { pawl_record: text, pawl_record_signature: pawl.signer.sign(['pawl_record', 'id', text]) };
 }
+
+const read = (stored: object) => readRecord(pawl, issueWith(signed(stored)));
 
 test('a record of version 1 is read whole', () => {
   const { status, checks, ...same } = VERSION_1;
@@ -87,11 +104,73 @@ test.each([{ version: 2 }, { version: 3 }, { branch: '--force' }, { attempt: 'on
 
 test('a record comes back whole, under the URL that it was first stored with', () => {
   const { record } = handedOff([]);
-  const stored = recordAttachment({ id: 'id', url: 'https://linear.app/old', records: [] }, record);
-  const again = recordAttachment({ id: 'id', url: 'https://linear.app/renamed', records: [stored] }, record);
-  expect([readRecord({ id: 'id', records: [again] }), again.url]).toEqual([
+  const stored = recordAttachment(pawl, { id: 'id', url: 'https://linear.app/old', records: [] }, record);
+  const again = recordAttachment(
+    pawl,
+    { id: 'id', url: 'https://linear.app/renamed', records: [stored] },
+    record,
+  );
+  expect([readRecord(pawl, { id: 'id', records: [again] }), again.url]).toEqual([
     record,
     'https://linear.app/old#pawl',
   ]);
-  expect(readRecord({ id: 'the issue that it was moved to', records: [again] })).toBeNull();
+  expect(readRecord(pawl, { id: 'the issue that it was moved to', records: [again] })).toBeNull();
+});
+
+const MOVE = {
+  span: 's',
+  at: 'now',
+  from: 'building',
+  to: 'prOpen',
+  evidence: {},
+  spend: { costUsd: 1, turns: 1 },
+};
+const LEFT_BY_0_1 = {
+  pawl_record: JSON.stringify(VERSION_1),
+  pawl_moves: JSON.stringify({ version: 1, moves: [MOVE] }),
+};
+
+test('of a record that Pawl did not sign for this issue, nothing that grants is read', () => {
+  const elsewhere = recordAttachment(
+    pawl,
+    { ...issueWith(), id: 'another' },
+    read(VERSION_1) as any,
+  ).metadata;
+  const edited = {
+    ...signed(VERSION_1),
+    pawl_record: JSON.stringify({ ...VERSION_1, fixes: 0, stoppedIn: null }),
+  };
+  for (const metadata of [LEFT_BY_0_1, edited, { ...elsewhere, pawl_issue: 'id' }]) {
+    const nothing = { approval: null, handoffs: [], validated: null, plan: null, builder: { agentId: null } };
+    expect(readRecord(pawl, issueWith(metadata))).toMatchObject({
+      ...nothing,
+      serial: 0,
+      branch: VERSION_1.branch,
+    });
+  }
+});
+
+test('of several attachments, the latest that is signed counts', () => {
+  const [older, newer] = [1, 2].map((serial) => signed({ ...(read(VERSION_1) as object), serial }));
+  expect(readRecord(pawl, issueWith(LEFT_BY_0_1, older!, newer!))).toMatchObject({ serial: 2 });
+});
+
+test("the upgrade signs this installation's records of version 1, with their logs, and no others", () => {
+  const adopted = issueWith(adoptedAttachment(pawl, issueWith(LEFT_BY_0_1))!.metadata);
+  const { record, withLog } = auditedRecord(pawl, adopted, false);
+  expect([record, readMoveLog(withLog)]).toEqual([read(VERSION_1), [MOVE]]);
+  expect(adoptedAttachment(pawl, adopted)).toBeNull();
+  expect(adoptedAttachment(pawl, issueWith({ pawl_record: JSON.stringify(record) }))).toBeNull();
+  expect(adoptedAttachment({ ...pawl, installation: 'another' }, issueWith(LEFT_BY_0_1))).toBeNull();
+});
+
+test('a move that was written into the log is not audited, and is not signed by the next write', () => {
+  const record: any = read(VERSION_1);
+  const edited = issueWith({
+    ...recordAttachment(pawl, issueWith(), record).metadata,
+    pawl_moves: LEFT_BY_0_1.pawl_moves,
+  });
+  expect(readMoveLog(auditedRecord(pawl, edited, true).withLog)).toEqual([]);
+  expect(readMoveLog(issueWith(recordAttachment(pawl, edited, record).metadata))).toEqual([]);
+  expect(readMoveLog(auditedRecord(pawl, issueWith(LEFT_BY_0_1), true).withLog)).toEqual([MOVE]);
 });

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { RECORD_URL_SUFFIX } from '../../../dist/activities/linear/operations.js';
+import { recordAttachment } from '../../../dist/activities/issue/record-codec.js';
 import { git } from '../../../dist/sandbox/git.js';
 import { until } from './stage.mjs';
 
@@ -30,16 +30,8 @@ export async function openLot(stage) {
       head: branch,
       title: `${issue.key}: Add a file`,
     });
-    const own = {
-      pawl_issue: issue.id,
-      pawl_record: JSON.stringify({ ...record, branch, pullRequest: { number, url } }),
-    };
-    const input = {
-      issueId: issue.id,
-      url: `${issue.url}${RECORD_URL_SUFFIX}`,
-      title: 'Pawl',
-      metadata: { ...metadata, ...own },
-    };
+    const own = { ...record, branch, pullRequest: { number, url } };
+    const input = recordAttachment(stage, { ...issue, records: [] }, own);
     await linear.graphql(
       'mutation ($input: AttachmentCreateInput!) { attachmentCreate(input: $input) { success } }',
       { input },

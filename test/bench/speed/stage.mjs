@@ -8,6 +8,8 @@ import { launchPawl } from '../../../dist/client/demo/pawl-process.js';
 import { ControlClient } from '../../../dist/sandbox/control-client.js';
 import { startSandbox } from '../../../dist/sandbox/index.js';
 import { playPerson } from '../../../dist/sandbox/person.js';
+import { findSigner } from '../../../dist/activities/secrets/signer.js';
+import { loadConfig } from '../../../dist/config/load.js';
 import { connectClient } from '../../../dist/workers/temporal/connection.js';
 import { findRunningTemporal } from '../../../dist/workers/temporal/running.js';
 
@@ -60,6 +62,7 @@ export async function withStage({ command = ['sh', '-c', AT_ONCE], config = {} }
   try {
     await stage.up();
     stage.address = (await findRunningTemporal(join(dir, '.pawl'))).address;
+    stage.signer = await findSigner(await loadConfig(sandbox.configPath, {}));
     stage.client = await connectClient({ address: stage.address, namespace: 'default' }, {});
     return await measure(stage);
   } finally {
