@@ -133,7 +133,7 @@ describe('with no webhook secrets and no webhooks', () => {
 
   test.concurrent('polling alone takes an issue the whole way', async () => {
     const issue = await takeWholePath(team);
-    expect(await issue.lastComment()).toMatch(/was approved by `.+` in Linear/);
+    expect(await issue.lastComment()).toMatch(/was approved by `.+`\./);
   });
 
   test.concurrent(
