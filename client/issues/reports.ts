@@ -30,7 +30,13 @@ export const reportSchema: z.ZodType<IssueReport> = z.object({
   pullRequest: text.nullable(),
   attempt: figure,
   host: text.nullable(),
-  spend: z.object({ costUsd: figure, inputTokens: figure, outputTokens: figure, turns: z.number() }),
+  spend: z.object({
+    costUsd: figure,
+    inputTokens: figure,
+    outputTokens: figure,
+    turns: z.number(),
+    unpriced: z.string().optional(),
+  }),
 });
 
 /** PendingActivityState.SCHEDULED */
