@@ -80,7 +80,8 @@ export async function timeConfinement() {
 /** Serves the files of Pawl's own dependencies over HTTPS, and makes `app` depend on them. */
 async function serveRegistry(root, app) {
   const run = execa({ cwd: root });
-  const subject = ['-subj', '/CN=registry', '-addext', `subjectAltName=IP:${REGISTRY}`];
+  // Through a proxy, npm checks an address's certificate against `localhost`.
+  const subject = ['-subj', '/CN=registry', '-addext', `subjectAltName=IP:${REGISTRY},DNS:localhost`];
   await run`openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem ${subject}`;
   const tarballs = new Map();
   for (const name of (await readdir(MODULES)).filter((one) => /^[a-z]/.test(one)).slice(0, PACKAGES)) {

@@ -5,7 +5,7 @@ import { findTemporalCli } from '../../../dist/workers/temporal/find-cli.js';
 import { measureBurst } from './burst.mjs';
 import { timeConfinement } from './confinement.mjs';
 import { withFloor } from './floor.mjs';
-import { countRequests, timeBatch } from './flow.mjs';
+import { countRequests, countSimpleRequests, timeBatch } from './flow.mjs';
 import { timeInstalls } from './install.mjs';
 import { countIdleRequests, openLot, PARKED_WAITS, rssMb } from './parked.mjs';
 import { measureReaction, measureWaking } from './reaction.mjs';
@@ -16,6 +16,7 @@ const FEW = 20;
 const TARGETS = {
   reactionRatio: 3,
   linearRequestsPerIssue: 35,
+  simpleBoardRequestsPerIssue: 20,
   idleRequestRatio: 1.1,
   parkedWorkerRssMb: 400,
   parkedReactionRatio: 1.5,
@@ -64,6 +65,7 @@ await withStage({ config: { lifecycle: { planApproval: true }, waits: PARKED_WAI
   }),
 );
 await take('linearRequests', countRequests);
+await take('simpleBoardRequests', countSimpleRequests);
 await take('batchFew', () => timeBatch(FEW));
 await take('batchMany', () => timeBatch(batch));
 await take('recoverySeconds', timeRecovery);
@@ -73,6 +75,7 @@ await take('confinement', timeConfinement);
 const figures = {
   reactionRatio: raw.reaction.p50Ms / raw.reaction.floorP50Ms,
   linearRequestsPerIssue: raw.linearRequests.reads + raw.linearRequests.writes,
+  simpleBoardRequestsPerIssue: raw.simpleBoardRequests.reads + raw.simpleBoardRequests.writes,
   idleRequestRatio: raw.idleMany.requests / raw.idleFew.requests,
   parkedWorkerRssMb: raw.idleMany.rssMb,
   parkedReactionRatio: raw.parkedReaction.p50Ms / raw.reaction.p50Ms,
