@@ -58,6 +58,8 @@ async function configFrom(path: string, source: string, processEnv: Environment)
   const absolute = (given: string): string => resolvePath(folder, given);
   const ifPath = (given: string): string => resolveIfPath(folder, given);
 
+  requireSoundRepos(parsed, absolute);
+
   return {
     ...value,
     file: resolve(path),
@@ -73,6 +75,22 @@ async function configFrom(path: string, source: string, processEnv: Environment)
     },
     repos: value.repos.map((repo) => ({ ...repo, caches: repo.caches.map(absolute) })),
   };
+}
+
+function requireSoundRepos(file: YamlFile<Settings>, absolute: (given: string) => string): void {
+  const secret = [file.value.dataDir, '.env'].map(absolute);
+  for (const [index, { caches, setupEnv, setupEnvHosts }] of file.value.repos.entries()) {
+    const refuse = (key: string, problem: string): InputError =>
+      new InputError(`${file.place(['repos', index, key])}: repos[${index}].${key} ${problem}`);
+    const stray = Object.keys(setupEnvHosts).find((name) => !setupEnv.includes(name));
+    if (stray !== undefined) throw refuse('setupEnvHosts', `names ${stray}. Add that to setupEnv too.`);
+    // A cache's layer shows all that is in it.
+    const wide = caches.find((cache) =>
+      secret.some((one) => join(one, '/').startsWith(join(absolute(cache), '/'))),
+    );
+    if (wide !== undefined)
+      throw refuse('caches', `names ${wide}, which holds dataDir or .env. Name a folder of the cache's own.`);
+  }
 }
 
 function resolvePath(folder: string, given: string): string {

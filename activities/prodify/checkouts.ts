@@ -91,10 +91,10 @@ export function createCheckoutActivities(
   function commandsOf(
     run: StoredRun,
     more: string[] = [],
-  ): Pick<CleanRun, 'source' | 'owner' | 'setup' | 'validate'> {
-    const { origin, setup, validate } = run.settings;
+  ): Pick<CleanRun, 'source' | 'base' | 'owner' | 'setup' | 'validate'> {
+    const { origin, setup, validate, start: base } = run.settings;
     const repo = { ...repoEntryOf(config, origin), setup, validate: [...validate, ...more] };
-    return { source: sourceOf(run), owner: run.id, ...repoCommands(repo, config.waits.command) };
+    return { source: sourceOf(run), base, owner: run.id, ...repoCommands(repo, config.waits.command) };
   }
 
   return {

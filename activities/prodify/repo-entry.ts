@@ -5,7 +5,15 @@ import type { Allowances } from '../workspace/push-guard.ts';
 
 type Entry = Pick<
   RepoSettings,
-  'setup' | 'validate' | 'services' | 'network' | 'validateNetwork' | 'env' | 'setupEnv' | 'caches'
+  | 'setup'
+  | 'validate'
+  | 'services'
+  | 'network'
+  | 'validateNetwork'
+  | 'env'
+  | 'setupEnv'
+  | 'setupEnvHosts'
+  | 'caches'
 > &
   Allowances;
 
@@ -17,6 +25,7 @@ const NONE: Entry = {
   validateNetwork: false,
   env: [],
   setupEnv: [],
+  setupEnvHosts: {},
   caches: [],
 };
 

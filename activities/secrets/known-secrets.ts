@@ -2,7 +2,9 @@ import type { Config } from '../../config/load.ts';
 import type { Secret } from './redactor.ts';
 
 const OWN = /^(PAWL|LINEAR|GITHUB|GH|TEMPORAL|ANTHROPIC|CLAUDE_CODE|CODEX|OPENAI|CURSOR)_/;
-const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASS|CREDENTIALS?|AUTH|DSN)(_|$)/i;
+const SECRET_NAME =
+  /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|PW|PAT|CREDENTIALS?|AUTH|DSN)(_|$)/i;
+const PLACE_NAME = /_(PATH|FILE|DIR)$/;
 /** A shorter value turns up in ordinary code, and would stop honest pushes. */
 const MIN_LENGTH = 8;
 const MIN_UNNAMED_LENGTH = 16;
@@ -18,8 +20,12 @@ export function knownSecrets({ env, dotenv, agent, repos }: Config): Secret[] {
   );
 }
 
+export function hasSecretName(name: string): boolean {
+  return SECRET_NAME.test(name) && !PLACE_NAME.test(name);
+}
+
 function secretParts(name: string, value: string): string[] {
-  if (value.length < MIN_LENGTH || /_(PATH|FILE|DIR)$/.test(name)) return [];
+  if (value.length < MIN_LENGTH || PLACE_NAME.test(name)) return [];
   if (name === 'GITHUB_APP_PRIVATE_KEY') {
     // Its lines are known one by one, since their breaks can be spelled in many ways.
     return [value, ...(value.replaceAll('\\n', '\n').match(/[A-Za-z\d+/]{32,}/g) ?? [])];

@@ -6,6 +6,7 @@ import type { CommandsResult } from '../../workflows/shared/validation.ts';
 import { isKeyRefused, isPermanent, messageOf, transient } from '../failures.ts';
 import { sha256 } from '../storage/stable-id.ts';
 import { readStored, writeStored } from '../storage/stored-file.ts';
+import { REMOTE_BRANCHES } from '../workspace/clone.ts';
 import { fillIn } from '../workspace/fill.ts';
 import { removeFolder } from '../workspace/folders.ts';
 import { tidyLeftovers, watchForLeftovers } from '../workspace/leftovers.ts';
@@ -13,6 +14,7 @@ import type { RepoSource } from '../workspace/remote.ts';
 import { checkoutState, type Workspace } from '../workspace/workspace.ts';
 import type { Workspaces } from '../workspace/workspaces.ts';
 import { type BackgroundWork, createBackground } from './background.ts';
+import { accessTo, type CacheAccess, cacheLayersIn } from './caches.ts';
 import { type HookTrial, runCommitHooks } from './commit-hooks.ts';
 import { excerptOf } from './excerpt.ts';
 import { type InstallName, openInstalls } from './installs.ts';
@@ -20,14 +22,17 @@ import { readManifests } from './manifests.ts';
 import { overAnInstall } from './node-modules.ts';
 import { readLog, writeLog } from './output.ts';
 import { type CommandList, gitToSpoil, NOTHING_RAN, type Ran, runCommands } from './run-commands.ts';
+import { type SetupEnvRequest, withSetupEnv } from './setup-env.ts';
 import { endStrayShell, shellHome, type ShellHost } from './shell.ts';
 
 const finishedSetupSchema = z.object({ version: z.literal(1), inputs: z.string() });
 
 export interface SetupRequest {
-  setup: CommandList;
-  source: Pick<RepoSource, 'name'>;
-  /** The issue or run that the code belongs to. Null for the base branch, whose installs everyone may start from. */
+  setup: CommandList & Partial<Pick<SetupEnvRequest, 'setupEnv'>>;
+  source: Pick<RepoSource, 'name' | 'baseBranch'>;
+  /** For a source with no base branch: the commit that the work started from. */
+  base?: string;
+  /** The issue or run that the code belongs to. Null for the base branch, whose installs and caches everyone may start from. */
   owner: string | null;
   /** Names the output, for `outputOf`. */
   key: string;
@@ -76,6 +81,17 @@ export function commandOutputFolder(dataDir: string): string {
   return join(dataDir, 'command-output');
 }
 
+export function setupEnvOf(
+  {
+    setup: { commands, setupEnv = {} },
+    source: { baseBranch },
+    base,
+  }: Pick<SetupRequest, 'setup' | 'source' | 'base'>,
+  workspace: Workspace,
+): SetupEnvRequest {
+  return { workspace, commands, setupEnv, base: base ?? (baseBranch && REMOTE_BRANCHES + baseBranch) };
+}
+
 export function createCommands(host: ShellHost & { dataDir: string }, workspaces: Workspaces): Commands {
   const logFolder = commandOutputFolder(host.dataDir);
   const background = createBackground(host.dataDir);
@@ -102,29 +118,49 @@ export function createCommands(host: ShellHost & { dataDir: string }, workspaces
   }
 
   async function installName(workspace: Workspace, request: SetupRequest): Promise<InstallName> {
-    const { commands, passEnv } = request.setup;
+    const { commands, passEnv, setupEnv = {} } = request.setup;
     const { hash, hasLockfile } = await readManifests(workspace, commands);
-    const variables = ['PATH', ...passEnv].map((name) => host.env[name]);
+    const variables = ['PATH', ...passEnv, ...Object.keys(setupEnv)].map((name) => host.env[name]);
     // With no lockfile, a fresh clone gets whatever is newest.
     const day = hasLockfile ? null : new Date().toISOString().slice(0, 10);
-    const inputs = JSON.stringify([commands, hash, variables, process.version, day]);
+    // One that was made without isolation may hold a secret, or another issue's work.
+    const inputs = JSON.stringify([commands, hash, variables, process.version, day, host.isolation.kind]);
     return { repo: request.source.name, inputs, owner: request.owner };
   }
 
   /** Runs `setup` over the kept install of that name, if there is one. `restored` are its paths. */
   async function install(
     workspace: Workspace,
-    { setup }: SetupRequest,
+    request: SetupRequest,
     name: InstallName | null,
     signal: AbortSignal,
   ): Promise<Ran & { restored: string[] }> {
-    const place = { tree: workspace.path, home: shellHome(workspace) };
-    const kept = name && (await installs.restore(name, place, signal));
-    const env = kept ? await overAnInstall(host.env, place.home, kept) : {};
-    const standIns = setup.commands.length > 0 ? await gitToSpoil(host, workspace) : [];
+    if (request.setup.commands.length === 0) return { ...NOTHING_RAN, restored: [] };
+    const home = shellHome(workspace);
+    const kept = name && (await installs.restore(name, { tree: workspace.path, home }, signal));
+    const list = await withCaches(request.setup, workspace, request, signal);
+    const standIns = [...list.standIns, ...(await gitToSpoil(host, workspace))];
+    const ran = await withSetupEnv(host, setupEnvOf(request, workspace), { home, signal }, async (given) => {
+      const { intercept, advice } = given;
+      const env = {
+        ...given.rest,
+        ...given.env,
+        ...(kept && (await overAnInstall(host.env, given.folder, kept))),
+      };
+      return runCommands(host, workspace, { ...list, env, standIns, intercept, advice }, signal);
+    });
+    return { ...ran, restored: kept?.paths ?? [] };
+  }
+
+  async function withCaches(
+    list: CommandList,
+    { stateDir }: Workspace,
+    { owner }: SetupRequest,
+    signal: AbortSignal,
+  ): Promise<CommandList & CacheAccess> {
     return {
-      ...(await runCommands(host, workspace, { ...setup, env, standIns }, signal)),
-      restored: kept?.paths ?? [],
+      ...list,
+      ...(await accessTo(list.caches, host.isolation, owner === null ? null : stateDir, signal)),
     };
   }
 
@@ -155,7 +191,7 @@ export function createCommands(host: ShellHost & { dataDir: string }, workspaces
     let folders: string[] = [];
     try {
       const workspace = await workspaces.ensureDetached(run, signal);
-      folders = [workspace.path, shellHome(workspace)];
+      folders = [workspace.path, shellHome(workspace), cacheLayersIn(workspace.stateDir)];
       const unfilled = await fillIn(workspace, run.source, signal).then(() => null, failedCheckout);
       await run.onCheckout?.(workspace);
       if (unfilled !== null) return [unfilled, NOTHING_RAN];
@@ -166,11 +202,17 @@ export function createCommands(host: ShellHost & { dataDir: string }, workspaces
       if (setup.failure) return isReused ? await runOnce(run, signal, false) : [setup, NOTHING_RAN];
       if (name !== null && !isReused) await installs.keep(name, workspace, shellHome(workspace), signal);
       if (name !== null) installs.prepareSpare(name);
-      const validate = await runCommands(host, workspace, run.validate, signal);
+      const checks = await withCaches(run.validate, workspace, run, signal);
+      const validate = await runCommands(host, workspace, checks, signal);
       // What failed over the base's install has passed without it.
       if (name?.owner && !mayReuse && !validate.failure) await installs.forget({ ...name, owner: null });
       if (validate.failure || !run.hooks) return [setup, validate];
-      const hooked = await runCommitHooks(host, workspace, { ...run, hooks: run.hooks }, signal);
+      const hooked = await runCommitHooks(
+        host,
+        workspace,
+        { ...run, validate: checks, hooks: run.hooks },
+        signal,
+      );
       return [setup, { ...hooked, commands: validate.commands, runs: [...validate.runs, ...hooked.runs] }];
     } finally {
       await background.throwAway(folders);

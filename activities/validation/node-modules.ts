@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { lutimes, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { lutimes, readFile, writeFile } from 'node:fs/promises';
 import { basename, delimiter, dirname, join } from 'node:path';
 import which from 'which';
 import { z } from 'zod';
@@ -68,19 +68,18 @@ export async function scriptedPackages(folder: string): Promise<string[]> {
     .flatMap(([path]) => /node_modules\/((@[\w.-]+\/)?\w[\w.-]*)$/.exec(path)?.[1] ?? []);
 }
 
-/** The variables for a `setup` that starts from a kept install. */
+/** The variables for a `setup` that starts from a kept install. `folder` is new, and the commands can read it. */
 export async function overAnInstall(
   { PATH = '' }: Environment,
-  home: string,
+  folder: string,
   { paths, scripted }: { paths: string[]; scripted: string[] },
 ): Promise<Environment> {
   const npm = await which('npm', { path: PATH, nothrow: true });
-  if (npm === null || !paths.some((path) => basename(path) === 'node_modules')) return PNPM_OVER_A_STORE;
+  const modules = paths.filter((path) => basename(path) === 'node_modules');
+  if (npm === null || modules.length === 0) return PNPM_OVER_A_STORE;
   // npm reads every package again if a folder is newer than its record.
-  for (const record of paths.map((path) => join(path, NPMS_RECORD)))
+  for (const record of modules.map((path) => join(path, NPMS_RECORD)))
     if (existsSync(record)) await lutimes(record, new Date(), new Date());
-  const folder = join(home, '.pawl-bin');
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  await writeFile(join(folder, 'npm'), NPM_OVER_AN_INSTALL, { mode: 0o700, flag: 'wx' });
+  await writeFile(join(folder, 'npm'), NPM_OVER_AN_INSTALL, { mode: 0o700 });
   return { PATH: `${folder}${delimiter}${PATH}`, PAWL_NPM: npm, PAWL_NPM_SCRIPTED: scripted.join(' ') };
 }

@@ -1,6 +1,7 @@
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CommandFailure, CommandsResult } from '../../workflows/shared/validation.ts';
+import type { StandIn } from '../process/confinement.ts';
 import { BrokenService } from '../services/services.ts';
 import { agentGitDir } from '../workspace/agent-git.ts';
 import { removeFolder } from '../workspace/folders.ts';
@@ -13,6 +14,8 @@ const EXCERPT_CHARS = 2_000;
 
 export interface CommandList extends ShellSettings {
   commands: readonly string[];
+  /** Added to the output of a command that fails. */
+  advice?: string | null;
 }
 
 export interface Ran extends CommandsResult {
@@ -30,7 +33,9 @@ export async function runCommands(
 ): Promise<Ran> {
   if (list.commands.length === 0) return NOTHING_RAN;
   const ran: Ran = { commands: [], failure: null, runs: [] };
-  function add(run: Run): void {
+  function add(ended: Run): void {
+    const isAdvised = list.advice && ended.result.outcome !== 'passed';
+    const run = isAdvised ? { ...ended, output: `${ended.output}\n${list.advice}` } : ended;
     ran.commands.push(run.result);
     ran.runs.push({ command: run.result.command, output: run.output });
     ran.failure = failureOf(run);
@@ -53,10 +58,7 @@ export async function runCommands(
 }
 
 /** Installs often write git's config or hooks, which are read-only under isolation. They get a copy that nothing reads. */
-export async function gitToSpoil(
-  { isolation }: ShellHost,
-  workspace: Workspace,
-): Promise<ShellSettings['standIns']> {
+export async function gitToSpoil({ isolation }: ShellHost, workspace: Workspace): Promise<StandIn[]> {
   if (isolation.kind === 'none') return [];
   const [at, folder] = [agentGitDir(workspace), join(workspace.stateDir, 'setup-git')];
   await removeFolder(folder);

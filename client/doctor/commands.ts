@@ -44,7 +44,7 @@ async function inCheckout(
   const ran = await commands.cleanRun({ ...run, ...repoCommands(settings, config.waits.command) }, signal);
   const setup = judge(
     ran.setup,
-    'It gets only the variables that `env` and `setupEnv` name, and under isolation writes only the checkout and `caches`.',
+    'It gets only the variables that `env` and `setupEnv` name. Under isolation it has placeholders for the secrets of `setupEnv`, and writes only the checkout and `caches`.',
   );
   if (setup.result === 'fail') return { setup, validate: skipped('It needs `setup`.') };
   const validate = judge(

@@ -160,3 +160,13 @@ test('every config key is in the docs', async () => {
   expect(leaves.length).toBeGreaterThan(50);
   expect(leaves.filter((key) => !docs.includes(`\`${key.replace(/^.*statuses\./, '')}\``))).toEqual([]);
 });
+
+test.each([
+  [
+    'setupEnvHosts: { NPM_TOKEN: npm.example.com }',
+    'setupEnvHosts names NPM_TOKEN. Add that to setupEnv too.',
+  ],
+  ['caches: [.pawl/cache, ..]', 'caches names .., which holds dataDir or .env.'],
+])('a repo with %s is refused', async (line, words) => {
+  expect(await errorOf(`${CLEAN}    ${line}\n`)).toContain(`repos[0].${words}`);
+});

@@ -1,6 +1,5 @@
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Audit } from '../../activities/audit/audit.ts';
 import { holdTurn, shows } from '../e2e/queue-team.ts';
@@ -11,10 +10,8 @@ import { forEver } from '../support/puppet/puppeteer.ts';
 // What an issue does with commands, files and the `pawl` command. Its other cases are in test/stories.
 
 const FILES = { 'src/index.js': '', 'package.json': '{}' };
-// Every other run fails, by a mark that it keeps outside the checkout.
-const MARKS = mkdtempSync(join(tmpdir(), 'pawl-flaky-'));
-const FLAKY = `rm ${MARKS}/ran || ! touch ${MARKS}/ran`;
-afterAll(() => rmSync(MARKS, { recursive: true }));
+// It fails over a kept install, and passes in the second run, which has none.
+const FLAKY = { setup: ['printf x >> ~/installs'], validate: ['grep -x x ~/installs'] };
 
 const early: { key: string; id: string }[] = [];
 const team = sharedTeam(
@@ -26,8 +23,7 @@ const team = sharedTeam(
       config.repos.push(
         {
           repo: 'acme/flaky',
-          validate: [FLAKY],
-          caches: [MARKS],
+          ...FLAKY,
           projects: ['Flaky Things'],
           labels: ['flaky'],
         },

@@ -172,11 +172,11 @@ describeIsolated('an isolated command', () => {
       `for path in ${writes.join(' ')} mine; do (echo x >> $path) && echo wrote $path; done`,
       // Installs may write git's config, but get a copy.
       'git config user.name Setup',
-      'rm .git; mv .git moved; echo cached > ~/.npm/x; git status --short',
+      'rm .git; mv .git moved; echo cached > ~/.npm/x; cat ~/.npm/x; git status --short',
     ].join('; ');
     await setup([`{ ${script}; } 2>/dev/null; exit 1`], { caches: [join(home, '.npm')] });
-    expect(await commands.outputOf('run', 2_000)).toBe('open\nwrote mine\n?? mine');
-    expect(readdirSync(join(home, '.npm'))).toEqual(['x']);
+    expect(await commands.outputOf('run', 2_000)).toBe('open\nwrote mine\ncached\n?? mine');
+    expect(readdirSync(join(home, '.npm'))).toEqual([]);
     expect(read(workspace.stateDir, 'git/config')).toMatch(/^(?![^]*Setup)\[core]/);
   });
 
