@@ -3,7 +3,7 @@ import type { Secret } from './redactor.ts';
 
 const OWN = /^(PAWL|LINEAR|GITHUB|GH|TEMPORAL|ANTHROPIC|CLAUDE_CODE|CODEX|OPENAI|CURSOR)_/;
 const SECRET_NAME =
-  /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|PW|PAT|CREDENTIALS?|AUTH|DSN)(_|$)/i;
+  /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|CREDENTIALS?|AUTH|DSN)(_|$)|_(PW|PAT)$/i;
 const PLACE_NAME = /_(PATH|FILE|DIR)$/;
 /** A shorter value turns up in ordinary code, and would stop honest pushes. */
 const MIN_LENGTH = 8;
