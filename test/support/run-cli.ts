@@ -8,6 +8,7 @@ import { endProcessGroup } from '../../activities/process/process-group.ts';
 import { packageRoot } from '../../config/package-root.ts';
 import { liveServerRecord } from '../../workers/temporal/running.ts';
 import { eventually } from './eventually.ts';
+import { pawlEnvironment } from './pawl-environment.ts';
 
 export type Cli = Awaited<ReturnType<typeof openCli>>;
 type Options = { cwd?: string; input?: string; env?: NodeJS.ProcessEnv };
@@ -43,8 +44,7 @@ export async function openCli({ launch = launchCold(PAWL), env: common = {} } = 
   const [dir, home, state] = [join(root, 'work'), join(root, 'home'), join(root, 'state')];
   const dataDir = join(state, 'pawl');
   for (const folder of [dir, home]) await mkdir(folder);
-  const { PATH, PAWL_TEMPORAL_CLI } = process.env;
-  const shell = { PATH, PAWL_TEMPORAL_CLI, HOME: home, XDG_STATE_HOME: state, ...common };
+  const shell = { ...pawlEnvironment(home), XDG_STATE_HOME: state, ...common };
   const started: (() => Promise<unknown>)[] = [];
 
   function spawn(args: string[], { cwd = dir, input = '', env }: Options = {}) {

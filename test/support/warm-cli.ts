@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { packageRoot } from '../../config/package-root.ts';
+import { pawlEnvironment } from './pawl-environment.ts';
 import { type Ending, type Launch, openCli } from './run-cli.ts';
 import { startTestTemporal, type TestTemporal } from './temporal.ts';
 
@@ -30,8 +31,7 @@ export async function openWarmCli() {
 
 /** As a team's `cli`, in that same process. The command finds the team's own server. */
 export function runWarm({ dir }: { dir: string }, ...args: string[]) {
-  const { PATH, PAWL_TEMPORAL_CLI } = process.env;
-  const env = { PATH, PAWL_TEMPORAL_CLI, HOME: join(dir, 'home') };
+  const env = pawlEnvironment(join(dir, 'home'));
   return launchWarm({ args, cwd: dir, input: '', env }, () => {}).ended;
 }
 
@@ -39,7 +39,7 @@ const launchWarm: Launch = ({ args, cwd, env }, onOutput) => {
   const child =
     idle.pop() ??
     fork(join(packageRoot, 'test/support/warm-pawl.mjs'), {
-      env: { HOME: env.HOME },
+      env: pawlEnvironment(env.HOME!),
       execArgv: [],
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     });
@@ -63,7 +63,6 @@ const launchWarm: Launch = ({ args, cwd, env }, onOutput) => {
       });
     }
   });
-  // With TEMPORAL_DEBUG a worker starts no thread for its workflows, which would load the SDK once more.
-  child.send({ args, cwd, env: { ...env, TEMPORAL_DEBUG: 'true' } });
+  child.send({ args, cwd, env });
   return { ended, signal: (name) => child.kill(name) };
 };

@@ -2,15 +2,12 @@
 // After each command both streams get a NUL, and standard output then the exit code and another NUL.
 import { randomUUID } from 'node:crypto';
 import { on } from 'node:events';
-import v8 from 'node:v8';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 const program = new URL('../../dist/client/pawl.js', import.meta.url);
 
 // Temporal adds a listener for each worker that runs workflows in this thread.
 process.setMaxListeners(0);
-// It would also look at every promise in this thread, only to show a workflow's stack in the Web UI.
-v8.promiseHooks = { createHook: () => () => {} };
 
 for await (const [{ args, cwd, env }] of on(process, 'message')) {
   process.chdir(cwd);
