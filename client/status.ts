@@ -74,7 +74,7 @@ async function overview(config: Config): Promise<View> {
   const parts = [
     ...alerts.map(alertLine),
     brake && describeBrake(brake),
-    issues === null ? notRunning(config) : (hasTeams || issues.length > 0) && issueTable(issues),
+    issues === null ? notRunning(config) : (hasTeams || issues.length > 0) && issueTable(config, issues),
     ...queues.map(describeQueue),
     runs.length > 0 ? runTable(runs) : !hasTeams && `There are no runs in ${config.dataDir}.`,
     brake && describeToday(brake),
@@ -160,8 +160,9 @@ function keysIn({ holder, waiting }: QueueReport): string[] {
   return holder === null ? waiting : [holder, ...waiting];
 }
 
-function issueTable(issues: IssueStatus[]): string {
-  if (issues.length === 0) return 'No issue is with Pawl. Move one to a ready status to hand it over.';
+function issueTable({ lifecycle, linear }: Config, issues: IssueStatus[]): string {
+  const how = lifecycle.board === 'simple' ? `Give one in Todo the label ${linear.labels.start}` : 'Move one to a ready status';
+  if (issues.length === 0) return `No issue is with Pawl. ${how} to hand it over.`;
   const rows = issues.map((issue) => [
     issue.key,
     startOf(issue.title, 32),

@@ -24,8 +24,12 @@ export function listSubscriptions(api: LinearApi): Promise<Subscription[]> {
   return allPages(async (after) => (await api.send('Webhooks', { after }, reply)).webhooks);
 }
 
-export function servesPawl({ enabled, secret, resourceTypes }: Subscription, wanted: string): boolean {
-  return enabled && secret === wanted && RESOURCES.every((type) => resourceTypes.includes(type));
+export function missingResources({ resourceTypes }: Subscription): string[] {
+  return RESOURCES.filter((type) => !resourceTypes.includes(type));
+}
+
+export function servesPawl(webhook: Subscription, secret: string): boolean {
+  return webhook.enabled && webhook.secret === secret && missingResources(webhook).length === 0;
 }
 
 export async function ensureSubscription(

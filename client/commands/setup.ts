@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { DoctorOptions } from '../doctor/doctor.ts';
 import type { InitOptions } from '../setup/options.ts';
 import { configPath, jsonOption, repeatable } from './options.ts';
@@ -7,6 +7,9 @@ export function addSetupCommands(program: Command): void {
   program
     .command('init')
     .description('connect a Linear team and a GitHub repo, and write pawl.yaml and .env')
+    .addOption(
+      new Option('--board <kind>', 'two labels and no new status, or a status for each step').choices(['simple', 'detailed']),
+    )
     .addOption(repeatable('--team <key>', 'a Linear team to add'))
     .addOption(repeatable('--repo <owner/name>', 'a GitHub repo to add'))
     .addOption(

@@ -13,6 +13,7 @@ import { checkTeams, linearKey, projects } from './linear.ts';
 import { openScratch, tryAssumptions } from './live.ts';
 import { checkMachine } from './local.ts';
 import { checkTemporal } from './temporal.ts';
+import { githubEvents } from './webhook-events.ts';
 
 export interface Depth {
   deep?: boolean;
@@ -82,7 +83,7 @@ async function examineGitHub({
   onProgress,
 }: Examination): Promise<Finding[]> {
   const connect = once(() => connectGitHub(config, redactor));
-  const key = await run('github_key', null, () => githubKey(connect(), config.repos));
+  const key = await run('github_key', null, () => githubKey(connect(), config));
   if (key.result === 'fail')
     return [
       key,
@@ -92,7 +93,7 @@ async function examineGitHub({
   const findings = [key];
   for (const repo of config.repos) {
     const found = await checkRepo(github, repo);
-    findings.push(...found);
+    findings.push(...found, ...(await githubEvents(github, config, repo.repo)));
     if (!deep || signal.aborted) continue;
     if (!found.some(({ check, result }) => check === 'branches' && result === 'ok')) {
       findings.push(...skipAll(['setup', 'validate'], 'the branches', repo.repo));

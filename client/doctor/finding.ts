@@ -9,6 +9,7 @@ export const CHECKS = [
   'temporal',
   'workers',
   'webhooks',
+  'webhook_events',
   'linear_key',
   'statuses',
   'labels',

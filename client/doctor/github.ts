@@ -6,6 +6,7 @@ import { requiresSignatures } from '../../activities/github/signatures.ts';
 import { readLogin, readRepository, type Repository } from '../../activities/github/repo-setup.ts';
 import { mayOpenPullRequests, mayPush, mayReadPullRequests } from '../../activities/github/rights.ts';
 import { GRANT_WORKFLOW_RIGHT, WHY_WORKFLOW_RIGHT } from '../../activities/identity/workflow-right.ts';
+import type { Config } from '../../config/load.ts';
 import type { RepoSettings } from '../../config/schema.ts';
 import { counted } from '../output.ts';
 import { fail, failureOf, type Finding, ok, run, skipped, type Verdict, warn } from './finding.ts';
@@ -15,7 +16,7 @@ const RIGHTS =
   "Let the key write the repo's contents and pull requests, and read its checks and commit statuses.";
 
 /** An app has no token but those for its repos, so the first one shows if its key is good. */
-export async function githubKey(api: GitHubApi, [first]: readonly RepoSettings[]): Promise<Verdict> {
+export async function githubKey(api: GitHubApi, { repos: [first], lifecycle }: Config): Promise<Verdict> {
   if (api.identity === 'app') {
     if (!first) return skipped('It needs a repo.');
     await api.token(first.repo);
@@ -24,7 +25,9 @@ export async function githubKey(api: GitHubApi, [first]: readonly RepoSettings[]
   const login = await readLogin(api);
   return warn(
     `The token is ${login}'s. Pawl's pull requests will be too, so ${login} cannot approve them on GitHub.`,
-    "If that is you and the branch demands an approval, use a GitHub App or a machine account's token.",
+    lifecycle.githubApproval
+      ? "If that is you, approve with a comment `@pawl merge`. Where the branch demands a review, use a GitHub App or a machine account's token."
+      : "If that is you and the branch demands an approval, use a GitHub App or a machine account's token.",
   );
 }
 

@@ -1,5 +1,5 @@
 import type { LinearApi } from '../../activities/linear/api.ts';
-import { matchStatuses, optionalStatuses, type Team } from '../../activities/linear/directory.ts';
+import { matchBoard, type Team } from '../../activities/linear/directory.ts';
 import {
   type ListedStatus,
   listGitAutomations,
@@ -12,8 +12,10 @@ import {
 import type { Config } from '../../config/load.ts';
 import { sameName, shareName } from '../../config/names.ts';
 import { isEntry, KNOWN_STATUSES } from '../../workflows/issue/status.ts';
+import { labelKeysOf } from '../setup/labels.ts';
 import { misfitOf, missingStatuses, statusNames } from '../setup/status-fit.ts';
 import { fail, failureOf, type Finding, ok, run, type Verdict, warn } from './finding.ts';
+import { linearEvents } from './webhook-events.ts';
 
 export async function linearKey(api: LinearApi): Promise<Verdict> {
   const { name, workspace } = await readViewer(api);
@@ -50,26 +52,28 @@ async function checkTeam(api: LinearApi, config: Config, key: string, index: num
     ];
   }
   const real = await listStatuses(api, team.id);
-  const match = matchStatuses(statusNames(config, index), real, optionalStatuses(config));
-  return Promise.all([
+  const match = matchBoard(config, index, real);
+  const findings = await Promise.all([
     run('statuses', key, () => statuses(config, index, real, match)),
     run('labels', key, async () => labels(config, await listLabels(api, team.id))),
-    run('git_automations', key, () => automations(api, team.id, match.states)),
+    run('git_automations', key, () => automations(api, config, team.id, real, match.states)),
   ]);
+  return [...findings, ...(await linearEvents(api, config, team))];
 }
 
 function statuses(
   config: Config,
   index: number,
   real: ListedStatus[],
-  { states, problems }: ReturnType<typeof matchStatuses>,
+  { states, problems }: ReturnType<typeof matchBoard>,
 ): Verdict {
   const names = statusNames(config, index);
-  const missing = missingStatuses(config, index, real).map((status) => names[status]);
+  const isSimple = config.lifecycle.board === 'simple';
+  const missing = isSimple ? [] : missingStatuses(config, index, real).map((status) => names[status]);
   if (missing.length > 0)
     return fail(
       `It lacks: ${missing.join(', ')}.`,
-      'Run `pawl init`, which creates them or maps them to your own.',
+      'Run `pawl init`, which creates them or maps them to your own. `pawl init --board simple` needs none of them.',
     );
   if (problems.length > 0)
     return fail(problems.join(' '), 'Correct linear.statuses, or rename the statuses in Linear.');
@@ -77,12 +81,15 @@ function statuses(
     real.filter(({ id }) => id === states[status]?.id).flatMap((state) => misfitOf(status, state) ?? []),
   );
   if (misfits.length > 0) return warn(misfits.join(' '), 'Map it to another status, with `pawl init --map`.');
-  return ok(`All ${Object.keys(states).length} are there.`);
+  const used = KNOWN_STATUSES.flatMap((status) => states[status]?.name ?? []);
+  return ok(isSimple ? `The simple board uses ${used.join(', ')}.` : `All ${used.length} are there.`);
 }
 
-function labels({ linear }: Config, real: string[]): Verdict {
+function labels(config: Config, real: string[]): Verdict {
+  const { linear } = config;
+  const needed = labelKeysOf(config).map((key) => linear.labels[key]);
   const lacking = (names: string[]): string[] => names.filter((name) => !shareName([name], real));
-  const [gates, planning] = [lacking(linear.only.labels), lacking(Object.values(linear.labels))];
+  const [gates, own] = [lacking(linear.only.labels), lacking(needed)];
   if (gates.length > 0) {
     const isShut = gates.length === linear.only.labels.length;
     return (isShut ? fail : warn)(
@@ -90,9 +97,9 @@ function labels({ linear }: Config, real: string[]): Verdict {
       'Create the label in Linear, or correct the name.',
     );
   }
-  if (planning.length > 0)
-    return warn(`It lacks: ${planning.join(', ')}.`, 'Run `pawl init`, which creates them.');
-  return ok(`${Object.values(linear.labels).join(' and ')} are there.`);
+  if (own.length > 0)
+    return warn(`It lacks: ${own.join(', ')}.`, 'Run `pawl init`, which creates them.');
+  return ok(`${needed.join(' and ')} are there.`);
 }
 
 export async function projects(api: LinearApi, { linear, repos }: Config): Promise<Verdict> {
@@ -109,7 +116,7 @@ export async function projects(api: LinearApi, { linear, repos }: Config): Promi
   );
 }
 
-async function automations(api: LinearApi, teamId: string, states: Team['states']): Promise<Verdict> {
+async function automations(api: LinearApi, { lifecycle }: Config, teamId: string, real: ListedStatus[], states: Team['states']): Promise<Verdict> {
   const rules = (await listGitAutomations(api, teamId)).flatMap(({ event, state }) =>
     state ? [{ event, ...state }] : [],
   );
@@ -124,6 +131,11 @@ async function automations(api: LinearApi, teamId: string, states: Team['states'
   const ordering = rules.filter(({ id }) => orders.some((status) => states[status]?.id === id));
   if (ordering.length > 0)
     return fail(`Linear itself would give Pawl orders, by moving issues to ${listed(ordering)}.`, fix);
+  // Linear's own defaults show the same picture as the simple board does.
+  const isUsual = ({ id, event }: (typeof rules)[number]): boolean =>
+    real.find((state) => state.id === id)?.type === (event === 'merge' ? 'completed' : 'started');
+  if (lifecycle.board === 'simple' && rules.every(isUsual))
+    return ok(`Linear moves issues to ${listed(rules)}. Pawl's pull requests opt out, and no such move approves one.`);
   return warn(
     `Linear moves issues to ${listed(rules)}. Pawl's pull requests opt out, but a person's that names the same issue can move it and stop the work.`,
     fix,

@@ -42,7 +42,12 @@ export async function openScratch(api: LinearApi, config: Config, key: string): 
   const fix = 'Create a scratch issue in Backlog, and name that.';
   if (issue === null) throw new InputError(`Linear has no issue ${key}. ${fix}`);
   const index = config.linear.teams.findIndex((team) => sameName(team.key, issue.team.key));
-  const reserved = Object.values(statusNames(config, index));
+  // On the simple board no status means anything without the label.
+  const isSimple = config.lifecycle.board === 'simple';
+  const reserved = isSimple ? [] : Object.values(statusNames(config, index));
+  const { start } = config.linear.labels;
+  if (isSimple && shareName([start], issue.labels.map(({ name }) => name)))
+    throw new InputError(`${key} has the label ${start}. ${fix}`);
   if (ownAttachment(issue)) throw new InputError(`Pawl has worked on ${key}. ${fix}`);
   if (shareName([issue.state.name], reserved) || isClosedType(issue.state.type) || issue.archivedAt)
     throw new InputError(`${key} is ${issue.archivedAt ? 'archived' : `in ${issue.state.name}`}. ${fix}`);

@@ -23,7 +23,7 @@ const TEMPLATE = `# Pawl's docs/config.md has every key. Secrets go in .env, bes
 version: 1
 
 linear:
-  # Pawl takes up these teams' issues when they are moved to a ready status.
+  # The teams that may hand their issues to Pawl.
   teams: []
 
 agent:
@@ -82,6 +82,11 @@ export class Draft {
   keep(name: string): void {
     const { env, dotenv } = this.#environment;
     if (!dotenv[name]) this.secrets[name] ??= env[name]?.trim() ?? '';
+  }
+
+  /** Whether the file states the key, as against leaving it at its default. */
+  has(path: Path): boolean {
+    return this.#document.hasIn(path);
   }
 
   /** Undefined takes the key out. */

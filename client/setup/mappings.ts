@@ -2,16 +2,20 @@ import { InputError } from '../../config/input-error.ts';
 import { nearestName, sameName } from '../../config/names.ts';
 import { KNOWN_STATUSES, type KnownStatus, STATUS_NAMES } from '../../workflows/issue/status.ts';
 
-export const LABEL_KEYS = ['requiresPlan', 'skipPlan'] as const;
-export type LabelKey = (typeof LABEL_KEYS)[number];
+/** By their keys in `--map`, where `blocked` is a status. */
+const LABELS = { startLabel: 'start', blockedLabel: 'blocked', requiresPlan: 'requiresPlan', skipPlan: 'skipPlan' } as const;
+type LabelFlag = keyof typeof LABELS;
+export type LabelKey = (typeof LABELS)[LabelFlag];
+export const LABEL_KEYS: LabelKey[] = Object.values(LABELS);
 
 /** The existing statuses and labels that `--map` names. */
-export type Mappings = Partial<Record<KnownStatus | LabelKey, string>>;
+export type Mappings = Partial<Record<KnownStatus, string>> & { labels?: Partial<Record<LabelKey, string>> };
 
-const KEYS = [...KNOWN_STATUSES, ...LABEL_KEYS];
+const KEYS = [...KNOWN_STATUSES, ...(Object.keys(LABELS) as LabelFlag[])];
 
 export function parseMappings(given: readonly string[]): Mappings {
   const mappings: Mappings = {};
+  const seen = new Set<string>();
   for (const pair of given) {
     const [, left = '', name = ''] = /^(.+?)=\s*(\S.*?)\s*$/.exec(pair) ?? [];
     if (name === '')
@@ -25,8 +29,14 @@ export function parseMappings(given: readonly string[]): Mappings {
         `--map has no key ${left}. ${near ? `Did you mean ${near}?` : `The keys are: ${KEYS.join(', ')}.`}`,
       );
     }
-    if (mappings[key] !== undefined) throw new InputError(`--map names ${key} twice. Keep one.`);
-    mappings[key] = name;
+    if (seen.has(key)) throw new InputError(`--map names ${key} twice. Keep one.`);
+    seen.add(key);
+    if (isLabel(key)) mappings.labels = { ...mappings.labels, [LABELS[key]]: name };
+    else mappings[key] = name;
   }
   return mappings;
+}
+
+function isLabel(key: string): key is LabelFlag {
+  return key in LABELS;
 }

@@ -1,6 +1,8 @@
+import type { BoardKind } from '../../activities/linear/directory.ts';
 import type { AgentFlags } from '../runs/agent-flags.ts';
 
 export interface InitOptions extends Omit<AgentFlags, 'model'> {
+  board?: BoardKind;
   team?: string[];
   repo?: string[];
   setup?: string[];

@@ -3,6 +3,7 @@ import type { Environment } from '../../config/load.ts';
 import { requireSafeForKey } from '../../config/safe-url.ts';
 import { httpUrl } from '../../config/values.ts';
 import { chooseAgent } from './agent.ts';
+import { chooseBoard, explainSimpleBoard } from './board.ts';
 import { Draft } from './draft.ts';
 import { fileChanges } from './files.ts';
 import { reachGitHub, reachLinear } from './keys.ts';
@@ -32,7 +33,9 @@ export async function propose(
   setApiUrls(draft, options);
 
   const linear = await reachLinear(draft, ask);
+  const before = draft.config;
   const teams = await chooseTeams(linear.api, draft, options.team ?? [], ask);
+  await chooseBoard(draft, teams, { board: options.board, mappings }, ask);
   const github = await reachGitHub(draft, ask);
   await chooseRepos(github, draft, options, ask, proposal);
   await chooseAgent(draft, options, ask, proposal);
@@ -41,6 +44,8 @@ export async function propose(
   for (const team of teams)
     await fitStatuses(linear.api, draft, team, team.isNamed || !options.team ? mappings : {}, ask, proposal);
   await fitLabels(linear.api, draft, teams, mappings, ask, proposal);
+  const isSimple = draft.config.lifecycle.board === 'simple';
+  for (const team of isSimple ? teams : []) await explainSimpleBoard(linear.api, before, draft.config, team, proposal);
 
   const known = WEBHOOK_SECRETS.filter((name) => draft.config.env[name]?.trim());
   const url = givenUrl ?? (ask && known.length < WEBHOOK_SECRETS.length ? await askForPublicUrl(ask) : null);
@@ -54,7 +59,7 @@ export async function propose(
 
   if (github.login !== null && draft.source === null)
     proposal.notes.push(
-      `Pawl's pull requests will be by ${github.login}, who cannot approve them on GitHub.`,
+      `Pawl's pull requests will be by ${github.login}, who cannot approve them on GitHub.${isSimple ? ' A comment `@pawl merge` approves too.' : ''}`,
     );
   const stored = { ...draft.config.dotenv, ...draft.secrets };
   for (const name of Object.keys(stored).filter(

@@ -5,6 +5,7 @@ import { InputError } from '../../config/input-error.ts';
 import { sameName } from '../../config/names.ts';
 import { isEntry, isReview, KNOWN_STATUSES, type KnownStatus } from '../../workflows/issue/status.ts';
 import { counted } from '../output.ts';
+import { fateOfWaiting } from './board.ts';
 import type { Draft } from './draft.ts';
 import type { Mappings } from './mappings.ts';
 import type { Prompts } from './prompts.ts';
@@ -19,6 +20,7 @@ const USUAL: Partial<Record<KnownStatus, string>> = {
   merged: 'Done',
 };
 
+/** Applies the mappings and, for the detailed board, creates what is still missing. */
 export async function fitStatuses(
   api: LinearApi,
   draft: Draft,
@@ -32,6 +34,7 @@ export async function fitStatuses(
     const name = mappings[status];
     if (name !== undefined) map(draft, team, status, findStatus(team, status, name));
   }
+  if (draft.config.lifecycle.board === 'simple') return;
   if (ask) await offerMappings(draft, team, ask);
 
   const { config } = draft;
@@ -58,13 +61,10 @@ export async function fitStatuses(
   }
 }
 
-function readyNote({ key, isNew }: ChosenTeam, name: string, count: number): string {
-  const handsOver = `A move to ${name} will hand an issue of ${key} to Pawl.`;
+function readyNote(team: ChosenTeam, name: string, count: number): string {
+  const handsOver = `A move to ${name} will hand an issue of ${team.key} to Pawl.`;
   if (count === 0) return `${handsOver} No issue is in it now.`;
-  const fate = isNew
-    ? 'Pawl leaves those alone until you run `pawl start`.'
-    : `If Pawl has run for ${key} before, it will start on all of them.`;
-  return `${handsOver} It holds ${counted(count, 'issue')} already. ${fate}`;
+  return `${handsOver} It holds ${counted(count, 'issue')} already. ${fateOfWaiting(team)}`;
 }
 
 async function offerMappings(draft: Draft, team: ChosenTeam, ask: Prompts): Promise<void> {
@@ -116,7 +116,7 @@ function findStatus({ key, statuses }: ChosenTeam, status: KnownStatus, wanted: 
 
 /** Under the team, since a team that is added later must not take the mapping on unasked. */
 function map(draft: Draft, { index }: ChosenTeam, status: KnownStatus, name: string): void {
-  if (statusNames(draft.config, index)[status] !== name)
+  if (draft.config.lifecycle.board === 'simple' || statusNames(draft.config, index)[status] !== name)
     draft.set(['linear', 'teams', index, 'statuses', status], name);
 }
 

@@ -37,7 +37,45 @@ const repo = ['acme/shop'];
 const writes = async () => (await office.control.requests()).filter(({ write }) => write).length;
 const connects = async (path: string) => (await connectServices(await loadConfig(path, {}))).directory.teams;
 
-test('a stock team gets what it lacks, only once it is agreed to, and only once', async () => {
+test('a new team gets the simple board, which is two labels and no status', async () => {
+  const [folder, team] = [await office.newFolder(), await office.newTeam()];
+  await office.person.linear.addStatus('Blocked', 'started', team.id);
+  const [statuses, before] = [await office.person.linear.teamStatuses(team.id), await writes()];
+  const { lines, notes } = await folder.init({ team: [team.key], repo });
+  expect(lines.filter((line) => line.startsWith('In '))).toEqual([
+    `In ${team.key}, create the label pawl`,
+    `In ${team.key}, create the label pawl-needs-you`,
+  ]);
+  expect(notes).toContainEqual(expect.stringMatching(/label it pawl and have it in Todo.* In Progress, then Done/));
+  expect([await writes(), await office.person.linear.teamStatuses(team.id)]).toEqual([before + 2, statuses]);
+  expect(parse(await folder.read('pawl.yaml')).lifecycle).toEqual({ board: 'simple' });
+  expect(await folder.proposal()).toMatchObject({ changes: [], notes: [] });
+
+  await office.person.linear.createIssue({ title: 'Old', team: team.key, status: 'Todo', labels: ['auto'] });
+  const mapped = await folder.init({ map: ['startLabel=auto', 'pmReview=Blocked'] });
+  expect(mapped.notes).toEqual([
+    expect.stringMatching(/label it auto.* then Blocked, then Done/),
+    expect.stringMatching(/1 issue with that label already.* will start on all/),
+  ]);
+});
+
+test('a board that was chosen stays, until --board names the other', async () => {
+  const [folder, team] = [await office.newFolder(), await office.newTeam()];
+  const boardIn = async ({ path }: typeof folder) => (await loadConfig(path, {})).lifecycle.board;
+  await folder.init({ team: [team.key], repo, board: 'detailed' });
+  await folder.init({ team: [(await office.newTeam()).key] });
+  expect(await boardIn(folder)).toBe('detailed');
+
+  const fresh = await office.newFolder();
+  await fresh.init({ team: [team.key], repo });
+  expect(await boardIn(fresh)).toBe('detailed');
+
+  await fresh.init({ board: 'simple' });
+  await fresh.init();
+  expect(await boardIn(fresh)).toBe('simple');
+});
+
+test('for the detailed board a stock team gets what it lacks, only once it is agreed to, and only once', async () => {
   const [folder, before] = [await office.newFolder(), await writes()];
   const flags = {
     team: ['engineering'],
@@ -149,7 +187,7 @@ test('after a lost reply, the same command finishes the work', async () => {
     bodyIncludes: 'PR Open',
   });
   const flags = { team: [team.key], repo };
-  expect((await folder.init(flags)).failure).toMatch(
+  expect((await folder.init({ ...flags, board: 'detailed' })).failure).toMatch(
     /create the status PR Open[^]*run the same command again/,
   );
   const rest = await folder.init(flags);
@@ -217,6 +255,9 @@ test.each([
   [{ map: ['merged=Todo'] }, /not a completed status/],
   [{ map: ['skipPlan=quick'] }, /no label "quick"/],
   [{ map: ['skipPlan=Bug', 'requiresPlan=Bug'] }, /a label of its own/],
+  [{ board: 'simple' as const, map: ['revising=Todo'] }, /simple board has no status for revising/],
+  [{ board: 'simple' as const, map: ['startLabel=Bug', 'blockedLabel=Bug'] }, /a label of its own/],
+  [{ board: 'detailed' as const, map: ['startLabel=Bug'] }, /Only the simple board has a start label/],
   [{ agent: 'command' }, /needs a program/],
   [{ webhookUrl: 'pawl.example.com' }, /must be a URL/],
 ])('%j is refused with its fix', async (flags, message) => {
@@ -281,6 +322,7 @@ test('a person is asked for a key until it works, and is offered the usual mappi
     'Linear API key': ['lin_api_mistyped', office.keys.LINEAR_API_KEY],
     'GitHub token': [office.keys.GITHUB_TOKEN],
     'Which teams': [[team.key]],
+    'Which board': ['detailed'],
     'Which repos': [repo],
     'In acme/shop, what prepares': ['npm install'],
     ANTHROPIC_API_KEY: ['sk-ant-dummy'],
