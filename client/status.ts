@@ -161,7 +161,10 @@ function keysIn({ holder, waiting }: QueueReport): string[] {
 }
 
 function issueTable({ lifecycle, linear }: Config, issues: IssueStatus[]): string {
-  const how = lifecycle.board === 'simple' ? `Give one in Todo the label ${linear.labels.start}` : 'Move one to a ready status';
+  const how =
+    lifecycle.board === 'simple'
+      ? `Give one in Todo the label ${linear.labels.start}`
+      : 'Move one to a ready status';
   if (issues.length === 0) return `No issue is with Pawl. ${how} to hand it over.`;
   const rows = issues.map((issue) => [
     issue.key,

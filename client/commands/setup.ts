@@ -8,7 +8,10 @@ export function addSetupCommands(program: Command): void {
     .command('init')
     .description('connect a Linear team and a GitHub repo, and write pawl.yaml and .env')
     .addOption(
-      new Option('--board <kind>', 'two labels and no new status, or a status for each step').choices(['simple', 'detailed']),
+      new Option('--board <kind>', 'two labels and no new status, or a status for each step').choices([
+        'simple',
+        'detailed',
+      ]),
     )
     .addOption(repeatable('--team <key>', 'a Linear team to add'))
     .addOption(repeatable('--repo <owner/name>', 'a GitHub repo to add'))

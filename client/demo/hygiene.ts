@@ -67,14 +67,14 @@ const staleDocsScript: Script = () => ({ tool: 'StructuredOutput', input: { prop
 
 export async function demo(options: DemoOptions): Promise<void> {
   const { live } = options;
-  await onStage(staleDocsScript, options, async ({ dir, env, interrupted, write }) => {
+  await onStage(staleDocsScript, options, async ({ dir, env, configPath, interrupted, write }) => {
     const repo = join(dir, 'shop');
     await writeFiles(repo, STALE_REPO);
     /** Runs the real command, and says whether it exited with 0. */
     const pawl = async (...args: string[]): Promise<boolean> => {
       write(`\n${pc.bold(`$ pawl hygiene ${args.join(' ')}`)}`);
       const how = { cwd: repo, env, extendEnv: false, cancelSignal: interrupted, reject: false } as const;
-      const child = execa(process.execPath, [PAWL_BIN, 'hygiene', ...args], {
+      const child = execa(process.execPath, [PAWL_BIN, 'hygiene', ...args, '--config', configPath], {
         ...how,
         stdin: 'ignore',
         all: true,

@@ -29,7 +29,10 @@ export async function demo(options: DemoOptions): Promise<void> {
     const { interrupted, write } = stage;
     write(introduction(live === true));
     const timeline = new Timeline(write);
-    const sandbox = await startSandbox({ dir: join(stage.dir, 'sandbox') });
+    const sandbox = await startSandbox({
+      dir: join(stage.dir, 'sandbox'),
+      agent: { provider: 'claude', concurrency: 4, isolation: stage.isolation },
+    });
     stage.defer(() => sandbox.close());
     const launch = {
       configPath: sandbox.configPath,

@@ -1,4 +1,3 @@
-import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import pc from 'picocolors';
@@ -19,7 +18,6 @@ export async function demo(options: DemoOptions): Promise<void> {
     write(
       `${pc.bold('Pawl demo: a goal plan')}\nPawl, Temporal and the Claude binary are real. The model ${model}.\n`,
     );
-    await writeFile(join(dir, 'pawl.yaml'), 'dataDir: .pawl\n');
     const project = join(dir, 'project');
     const how = { env, extendEnv: false, cancelSignal: interrupted, forceKillAfterDelay: false } as const;
 

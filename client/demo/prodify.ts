@@ -9,7 +9,7 @@ import { type DemoOptions, onStage, writeFiles } from './stage.ts';
 
 export async function demo(options: DemoOptions): Promise<void> {
   const { live } = options;
-  await onStage(messyShopScript, options, async ({ dir, env, interrupted, write }) => {
+  await onStage(messyShopScript, options, async ({ dir, env, configPath, interrupted, write }) => {
     const model = live
       ? 'live, on your key'
       : 'scripted, so what it judges is made up. `--live` uses your own key';
@@ -39,11 +39,15 @@ export async function demo(options: DemoOptions): Promise<void> {
     );
 
     write(`\n${pc.bold('$ pawl prodify run .')}`);
-    const child = execa(process.execPath, [PAWL_BIN, 'prodify', 'run', '.', '--json'], {
-      ...how,
-      reject: false,
-      forceKillAfterDelay: false,
-    });
+    const child = execa(
+      process.execPath,
+      [PAWL_BIN, 'prodify', 'run', '.', '--json', '--config', configPath],
+      {
+        ...how,
+        reject: false,
+        forceKillAfterDelay: false,
+      },
+    );
     for await (const line of child.iterable({ from: 'stderr' })) write(line);
     const { stdout } = await child;
     if (interrupted.aborted || stdout === '') throw new Error('The demo ended before its run did.');

@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { AGENT_KEYS, agentKeyName } from '../../activities/agents/key-check.ts';
+import { canIsolate, createIsolation } from '../../activities/process/isolation.ts';
 import { InputError } from '../../config/input-error.ts';
 import { type Environment, loadEnvironment } from '../../config/load.ts';
 import { type Script, startScriptedModel } from '../../sandbox/model/index.ts';
@@ -23,6 +24,9 @@ export interface DemoOptions {
 export interface Stage {
   dir: string;
   env: NodeJS.ProcessEnv;
+  isolation: 'auto' | 'off';
+  /** For a demo that works on a folder. */
+  configPath: string;
   interrupted: AbortSignal;
   write: (text: string) => void;
   /** Runs when the demo ends, before all that was deferred earlier. */
@@ -54,6 +58,7 @@ export async function onStage(
   const interrupted = interruption();
   const write = options.json ? progress : print;
   const live = options.live ? liveModel((await loadEnvironment(options.config)).env) : null;
+  const isolation = await isolationFor(live !== null, write);
   const cli = await findTemporalCli({ onProgress: progress });
   const dir = await realpath(await mkdtemp(join(tmpdir(), 'pawl-demo-')));
   const deferred: (() => Promise<unknown>)[] = [
@@ -75,9 +80,13 @@ export async function onStage(
         ? { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: 'dummy-key-for-the-scripted-model' }
         : live),
     };
+    const configPath = join(dir, 'pawl.yaml');
+    await writeFile(configPath, `dataDir: .pawl\nagent: { isolation: '${isolation}' }\n`);
     const { result, kept, gone } = await play({
       dir,
       env,
+      isolation,
+      configPath,
       interrupted,
       write,
       defer: (undo) => deferred.push(undo),
@@ -100,6 +109,16 @@ export async function writeFiles(folder: string, files: Record<string, string>):
     await mkdir(dirname(join(folder, path)), { recursive: true });
     await writeFile(join(folder, path), text);
   }
+}
+
+/** The scripted model's commands are Pawl's own, so only a live one must be confined. */
+async function isolationFor(isLive: boolean, write: Stage['write']): Promise<Stage['isolation']> {
+  if (isLive) await createIsolation({ mode: 'auto', hidden: [] });
+  if (isLive || (await canIsolate())) return 'auto';
+  write(
+    'This machine cannot confine agents, so the scripted one runs unconfined. Real work needs that: see docs/confinement.md.',
+  );
+  return 'off';
 }
 
 function liveModel(env: Environment): NodeJS.ProcessEnv {

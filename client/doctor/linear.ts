@@ -97,8 +97,7 @@ function labels(config: Config, real: string[]): Verdict {
       'Create the label in Linear, or correct the name.',
     );
   }
-  if (own.length > 0)
-    return warn(`It lacks: ${own.join(', ')}.`, 'Run `pawl init`, which creates them.');
+  if (own.length > 0) return warn(`It lacks: ${own.join(', ')}.`, 'Run `pawl init`, which creates them.');
   return ok(`${needed.join(' and ')} are there.`);
 }
 
@@ -116,7 +115,13 @@ export async function projects(api: LinearApi, { linear, repos }: Config): Promi
   );
 }
 
-async function automations(api: LinearApi, { lifecycle }: Config, teamId: string, real: ListedStatus[], states: Team['states']): Promise<Verdict> {
+async function automations(
+  api: LinearApi,
+  { lifecycle }: Config,
+  teamId: string,
+  real: ListedStatus[],
+  states: Team['states'],
+): Promise<Verdict> {
   const rules = (await listGitAutomations(api, teamId)).flatMap(({ event, state }) =>
     state ? [{ event, ...state }] : [],
   );
@@ -135,7 +140,9 @@ async function automations(api: LinearApi, { lifecycle }: Config, teamId: string
   const isUsual = ({ id, event }: (typeof rules)[number]): boolean =>
     real.find((state) => state.id === id)?.type === (event === 'merge' ? 'completed' : 'started');
   if (lifecycle.board === 'simple' && rules.every(isUsual))
-    return ok(`Linear moves issues to ${listed(rules)}. Pawl's pull requests opt out, and no such move approves one.`);
+    return ok(
+      `Linear moves issues to ${listed(rules)}. Pawl's pull requests opt out, and no such move approves one.`,
+    );
   return warn(
     `Linear moves issues to ${listed(rules)}. Pawl's pull requests opt out, but a person's that names the same issue can move it and stop the work.`,
     fix,

@@ -46,7 +46,13 @@ export async function openScratch(api: LinearApi, config: Config, key: string): 
   const isSimple = config.lifecycle.board === 'simple';
   const reserved = isSimple ? [] : Object.values(statusNames(config, index));
   const { start } = config.linear.labels;
-  if (isSimple && shareName([start], issue.labels.map(({ name }) => name)))
+  if (
+    isSimple &&
+    shareName(
+      [start],
+      issue.labels.map(({ name }) => name),
+    )
+  )
     throw new InputError(`${key} has the label ${start}. ${fix}`);
   if (ownAttachment(issue)) throw new InputError(`Pawl has worked on ${key}. ${fix}`);
   if (shareName([issue.state.name], reserved) || isClosedType(issue.state.type) || issue.archivedAt)

@@ -17,9 +17,13 @@ export async function linearEvents(
   if (!env.LINEAR_WEBHOOK_SECRET?.trim()) return [];
   const look = async (): Promise<Verdict> => {
     const { admin, app } = await readViewer(api);
-    if (app || !admin) return skipped("Only an admin's key sees Linear's webhooks. Pawl's must send Issues and Comments.");
+    if (app || !admin)
+      return skipped("Only an admin's key sees Linear's webhooks. Pawl's must send Issues and Comments.");
     const ours = (await listSubscriptions(api)).filter(
-      (each) => each.enabled && each.url?.endsWith('/webhooks/linear') && (each.allPublicTeams || each.team?.id === team.id),
+      (each) =>
+        each.enabled &&
+        each.url?.endsWith('/webhooks/linear') &&
+        (each.allPublicTeams || each.team?.id === team.id),
     );
     return judge(ours.map(missingResources));
   };
@@ -30,10 +34,15 @@ export async function githubEvents(api: GitHubApi, { env }: Config, repo: string
   if (!env.GITHUB_WEBHOOK_SECRET?.trim()) return [];
   const look = async (): Promise<Verdict> => {
     const hooks = await listHooks(api, repo);
-    const ours = hooks === 'forbidden' ? [] : hooks.filter(({ active, config }) => active && config.url?.endsWith('/webhooks/github'));
+    const ours =
+      hooks === 'forbidden'
+        ? []
+        : hooks.filter(({ active, config }) => active && config.url?.endsWith('/webhooks/github'));
     // An app has a webhook of its own, which no repo lists.
     if (hooks === 'forbidden' || (ours.length === 0 && api.identity === 'app'))
-      return skipped("The key does not see Pawl's webhook. It must send the events that docs/config.md lists.");
+      return skipped(
+        "The key does not see Pawl's webhook. It must send the events that docs/config.md lists.",
+      );
     return judge(ours.map(missingEvents));
   };
   return [await run('webhook_events', repo, look)];
@@ -42,7 +51,8 @@ export async function githubEvents(api: GitHubApi, { env }: Config, repo: string
 /** `gaps` has what each webhook to Pawl lacks. Webhooks for earlier URLs stay, so the best one counts. */
 function judge(gaps: string[][]): Verdict {
   const [least] = gaps.toSorted((a, b) => a.length - b.length);
-  if (!least) return warn('Its secret is set, so Pawl polls seldom, but no active webhook leads to Pawl.', FIX);
+  if (!least)
+    return warn('Its secret is set, so Pawl polls seldom, but no active webhook leads to Pawl.', FIX);
   if (least.length > 0)
     return warn(`The webhook does not send ${least.join(', ')}, so Pawl hears of those late.`, FIX);
   return ok('The webhook sends every event that Pawl needs.');

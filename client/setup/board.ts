@@ -47,7 +47,9 @@ function usesDetailed(config: Config, teams: readonly ChosenTeam[], mappings: Ma
   const named = [mappings, config.linear.statuses, ...config.linear.teams.map(({ statuses }) => statuses)];
   return (
     named.some((names) => KNOWN_STATUSES.some((status) => names?.[status])) ||
-    teams.some(({ index, statuses }) => missingStatuses(config, index, statuses).length < KNOWN_STATUSES.length / 2)
+    teams.some(
+      ({ index, statuses }) => missingStatuses(config, index, statuses).length < KNOWN_STATUSES.length / 2,
+    )
   );
 }
 
@@ -77,10 +79,15 @@ export async function explainSimpleBoard(
   );
   if (!shareName([start], team.labels)) return;
   const labelled = (await listIssuesIn(api, [ready.id], true)).filter(({ labels }) =>
-    shareName([start], labels.map(({ name }) => name)),
+    shareName(
+      [start],
+      labels.map(({ name }) => name),
+    ),
   );
   if (labelled.length > 0)
-    notes.push(`${ready.name} holds ${counted(labelled.length, 'issue')} with that label already. ${fateOfWaiting(team)}`);
+    notes.push(
+      `${ready.name} holds ${counted(labelled.length, 'issue')} with that label already. ${fateOfWaiting(team)}`,
+    );
 }
 
 /** What becomes of the issues that a change of config makes ready. */

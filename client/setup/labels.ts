@@ -52,8 +52,13 @@ export async function fitLabels(
   }
   const { labels } = draft.config.linear;
   for (const key of keys) {
-    const twin = (isSimple ? LABEL_KEYS : keys).find((other) => other !== key && sameName(labels[key], labels[other]));
-    if (twin) throw new InputError(`${key} and ${twin} would both be "${labels[key]}". Each needs a label of its own.`);
+    const twin = (isSimple ? LABEL_KEYS : keys).find(
+      (other) => other !== key && sameName(labels[key], labels[other]),
+    );
+    if (twin)
+      throw new InputError(
+        `${key} and ${twin} would both be "${labels[key]}". Each needs a label of its own.`,
+      );
   }
 }
 

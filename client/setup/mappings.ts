@@ -3,7 +3,12 @@ import { nearestName, sameName } from '../../config/names.ts';
 import { KNOWN_STATUSES, type KnownStatus, STATUS_NAMES } from '../../workflows/issue/status.ts';
 
 /** By their keys in `--map`, where `blocked` is a status. */
-const LABELS = { startLabel: 'start', blockedLabel: 'blocked', requiresPlan: 'requiresPlan', skipPlan: 'skipPlan' } as const;
+const LABELS = {
+  startLabel: 'start',
+  blockedLabel: 'blocked',
+  requiresPlan: 'requiresPlan',
+  skipPlan: 'skipPlan',
+} as const;
 type LabelFlag = keyof typeof LABELS;
 export type LabelKey = (typeof LABELS)[LabelFlag];
 export const LABEL_KEYS: LabelKey[] = Object.values(LABELS);

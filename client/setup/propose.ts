@@ -45,7 +45,8 @@ export async function propose(
     await fitStatuses(linear.api, draft, team, team.isNamed || !options.team ? mappings : {}, ask, proposal);
   await fitLabels(linear.api, draft, teams, mappings, ask, proposal);
   const isSimple = draft.config.lifecycle.board === 'simple';
-  for (const team of isSimple ? teams : []) await explainSimpleBoard(linear.api, before, draft.config, team, proposal);
+  for (const team of isSimple ? teams : [])
+    await explainSimpleBoard(linear.api, before, draft.config, team, proposal);
 
   const known = WEBHOOK_SECRETS.filter((name) => draft.config.env[name]?.trim());
   const url = givenUrl ?? (ask && known.length < WEBHOOK_SECRETS.length ? await askForPublicUrl(ask) : null);

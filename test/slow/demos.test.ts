@@ -1,3 +1,5 @@
+import { chmod } from 'node:fs/promises';
+import { join } from 'node:path';
 import { type Cli, openCli } from '../support/run-cli.ts';
 
 let cli: Cli;
@@ -12,9 +14,12 @@ test("Prodify's demo improves the sample, with one step failing and then passing
   expect([code, JSON.parse(stdout).evaluation.result]).toEqual([0, 'PASS']);
 }, 600_000);
 
-test("hygiene's demo runs", async () => {
-  const { code, stdout } = await demo('hygiene');
-  expect(code).toBe(0);
+test("hygiene's demo runs, even on a machine that cannot confine", async () => {
+  await cli.write('broken/bwrap', '#!/bin/sh\nexit 1\n');
+  await chmod(join(cli.dir, 'broken/bwrap'), 0o755);
+  const env = { PATH: `${join(cli.dir, 'broken')}:${process.env.PATH}` };
+  const { code, stdout, stderr } = await cli.run(['demo', 'hygiene', '--json'], { env });
+  expect([code, stderr]).toEqual([0, expect.stringContaining('the scripted one runs unconfined')]);
   expect(JSON.parse(stdout).report).toMatchObject({ entries: { length: 4 }, rejected: { length: 1 } });
 });
 

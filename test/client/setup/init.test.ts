@@ -46,7 +46,9 @@ test('a new team gets the simple board, which is two labels and no status', asyn
     `In ${team.key}, create the label pawl`,
     `In ${team.key}, create the label pawl-needs-you`,
   ]);
-  expect(notes).toContainEqual(expect.stringMatching(/label it pawl and have it in Todo.* In Progress, then Done/));
+  expect(notes).toContainEqual(
+    expect.stringMatching(/label it pawl and have it in Todo.* In Progress, then Done/),
+  );
   expect([await writes(), await office.person.linear.teamStatuses(team.id)]).toEqual([before + 2, statuses]);
   expect(parse(await folder.read('pawl.yaml')).lifecycle).toEqual({ board: 'simple' });
   expect(await folder.proposal()).toMatchObject({ changes: [], notes: [] });
