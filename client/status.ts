@@ -7,6 +7,7 @@ import { paragraphs } from '../activities/markdown/quote.ts';
 import { InputError } from '../config/input-error.ts';
 import type { Config } from '../config/load.ts';
 import { readAlerts } from '../workers/alerts.ts';
+import { STATUS_NAMES } from '../workflows/issue/status.ts';
 import { MERGE_QUEUE_WORKFLOW, QUEUE_MEMO, type QueueReport } from '../workflows/merge-queue/messages.ts';
 import { brakeJson, describeBrake, describeToday, readBrake } from './brake.ts';
 import { interruption } from './interruption.ts';
@@ -52,7 +53,7 @@ async function closeUp(config: Config, name: string): Promise<View> {
     );
     const issue = { ...found, queuePlace: placeOf(queues, found.key) };
     const alerts = (await readAlerts(config.dataDir)).map(alertLine);
-    return { value: issue, text: paragraphs(...alerts, describeBrake(brake), issueDetails(issue)) };
+    return { value: issue, text: paragraphs(...alerts, describeBrake(brake), issueDetails(config, issue)) };
   }
   const run = await requireRun(config, name);
   return { value: run, text: runDetails(run) };
@@ -160,7 +161,14 @@ function keysIn({ holder, waiting }: QueueReport): string[] {
   return holder === null ? waiting : [holder, ...waiting];
 }
 
-function issueTable({ lifecycle, linear }: Config, issues: IssueStatus[]): string {
+/** Several phases share each status of the simple board. */
+function statusOf({ lifecycle }: Config, { status: name, phase = 'other' }: IssueStatus): string {
+  const isPlain = lifecycle.board === 'detailed' || phase === 'other';
+  return isPlain ? name : `${name} (${STATUS_NAMES[phase]})`;
+}
+
+function issueTable(config: Config, issues: IssueStatus[]): string {
+  const { lifecycle, linear } = config;
   const how =
     lifecycle.board === 'simple'
       ? `Give one in Todo the label ${linear.labels.start}`
@@ -169,16 +177,16 @@ function issueTable({ lifecycle, linear }: Config, issues: IssueStatus[]): strin
   const rows = issues.map((issue) => [
     issue.key,
     startOf(issue.title, 32),
-    issue.status,
+    statusOf(config, issue),
     issue.spend.turns === 0 ? '' : describeCost(issue.spend),
     issue.detail,
   ]);
   return table(['Issue', 'Title', 'Status', 'Spend', 'Now'], rows);
 }
 
-function issueDetails(issue: IssueStatus & { queuePlace: number | null }): string {
+function issueDetails(config: Config, issue: IssueStatus & { queuePlace: number | null }): string {
   const rows: Fact[] = [
-    ['Status', issue.status],
+    ['Status', statusOf(config, issue)],
     ['Now', `${issue.detail} (${issue.reason})`],
     ['Merge queue', issue.queuePlace === null ? null : `place ${issue.queuePlace}`],
     ['Repo', issue.repo],

@@ -1,14 +1,16 @@
 import { rulesOf } from '../../config/lifecycle/rules.ts';
+import { shareName } from '../../config/names.ts';
 import { spendOf } from '../../workflows/issue/record.ts';
-import { isEntry } from '../../workflows/issue/status.ts';
+import { isEntry, type Phase } from '../../workflows/issue/status.ts';
 import { type Finding, noProgressFinding } from '../../workflows/lifecycle/progress.ts';
 import type { Services } from '../issue/context.ts';
 import { headingOf } from '../issue/facts.ts';
 import { auditedRecord } from '../issue/record-codec.ts';
-import { isInScope } from '../issue/scope.ts';
+import { isInScope, labelNames } from '../issue/scope.ts';
 import { isClosedType } from '../linear/issues.ts';
 import { type IssueHistory, readHistories } from './history.ts';
 import { type Account, auditSpans, type Period, sumSeconds } from './issue-audit.ts';
+import { phaseSpansOf } from './phase-spans.ts';
 import { NO_SPEND, sumSpend } from './spend.ts';
 import { statusSpansOf } from './status-spans.ts';
 
@@ -17,6 +19,7 @@ export interface AuditedIssue extends Account {
   title: string;
   url: string;
   status: string;
+  phase: Phase;
 }
 
 export interface Audit extends Period {
@@ -56,18 +59,28 @@ export async function readAudit(services: Services, since: string): Promise<Audi
 
 /** Null for an issue that was never handed to Pawl, or that was closed before the period. */
 function auditIssue(services: Services, issue: IssueHistory, period: Period): AuditedIssue | null {
-  const { lifecycle } = services.config;
+  const { lifecycle, linear } = services.config;
   const { record, withLog } = auditedRecord(services, issue, isClosedType(issue.state.type));
-  const spans = statusSpansOf(withLog, services.directory);
+  const readable = record === 'unreadable' ? null : record;
+  // An issue is read by the board that it was last on.
+  const board = readable?.board ?? lifecycle.board;
+  const directory = board === lifecycle.board ? services.directory : services.directory.former;
+  const isLabelled = shareName([linear.labels.start], labelNames(issue));
+  const spans =
+    board === 'simple'
+      ? phaseSpansOf({ ...withLog, isLabelled }, readable?.trail ?? [], directory)
+      : statusSpansOf(withLog, directory);
   if (record === null && !(isInScope(services, issue) && spans.some(({ status }) => isEntry(status))))
     return null;
 
   const lastLogged = spans.findLast(({ logged }) => logged)?.logged?.spend ?? NO_SPEND;
-  const spend = record === null || record === 'unreadable' ? lastLogged : spendOf(record);
+  const spend = readable ? spendOf(readable) : lastLogged;
   const closed =
     issue.archivedAt !== null || isClosedType(issue.state.type) || spans.at(-1)?.status === 'merged';
-  const policy = { rules: rulesOf(lifecycle), engineeringReview: lifecycle.engineeringReview };
+  const engineeringReview = lifecycle.engineeringReview && board === 'detailed';
+  const policy = { rules: rulesOf(lifecycle), engineeringReview };
   const found = auditSpans(spans, { closed, spend }, period, policy);
   if (found.stays.length === 0) return null;
-  return { key: issue.identifier, ...headingOf(services, issue), status: issue.state.name, ...found };
+  const phase = spans.at(-1)?.status ?? 'other';
+  return { key: issue.identifier, ...headingOf(services, issue), status: issue.state.name, phase, ...found };
 }

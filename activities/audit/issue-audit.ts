@@ -67,7 +67,7 @@ export function auditSpans(
       from: before.name,
       to: span.name,
       role: span.logged ? 'pawl' : span.actor?.app ? 'app' : 'person',
-      by: span.logged ? null : (span.actor?.name ?? null),
+      by: span.logged ? null : (span.actor?.name ?? span.askedBy ?? null),
       ...judgeStep(before, span, spans[index + 2], policy),
       evidence: span.logged?.evidence ?? null,
       spend: spent[index] ?? NO_SPEND,

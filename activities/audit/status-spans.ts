@@ -6,19 +6,35 @@ import { actorOf, entryOfSpan } from '../linear/history.ts';
 import type { IssueHistory } from './history.ts';
 
 /** One span of time in a status, and the move that began it. */
-export interface StatusSpan extends StatusEntry {
+export interface StatusSpan extends Pick<StatusEntry, 'status' | 'at' | 'actor'> {
   name: string;
   /** Linear's id of the span, where Linear kept it. */
   id?: string;
   /** Set if Pawl made the move. With a personal key, the actor cannot tell that. */
   logged?: LoggedMove;
+  /** Who asked for it, where only their name is known. */
+  askedBy?: string;
 }
 
 /** Oldest first. Linear may drop a short span and leaves an issue's first minutes out of its history, so all three are joined. */
-export function statusSpansOf(issue: IssueHistory, directory: Directory): StatusSpan[] {
+export function statusSpansOf(issue: IssueHistory, directory: Directory['former']): StatusSpan[] {
+  const spans = shownSpansOf(issue, directory);
+  for (const move of readMoveLog(issue)) placeMove(spans, move, namesFor(issue, directory));
+  return spans;
+}
+
+export function askerOf({ evidence }: LoggedMove): string | undefined {
+  return typeof evidence.asked_by === 'string' ? evidence.asked_by : undefined;
+}
+
+function namesFor(issue: IssueHistory, directory: Directory['former']): (status: Status) => string {
   const states = directory.team(issue.team.id)?.states;
-  const nameOf = (status: Status): string =>
-    status === 'other' ? 'Another status' : (states?.[status]?.name ?? STATUS_NAMES[status]);
+  return (status) => (status === 'other' ? 'Another status' : (states?.[status]?.name ?? STATUS_NAMES[status]));
+}
+
+/** What Linear itself remembers, oldest first. */
+export function shownSpansOf(issue: IssueHistory, directory: Directory['former']): StatusSpan[] {
+  const nameOf = namesFor(issue, directory);
   const spanIn = (stateId: string, at: string, name?: string): StatusSpan => {
     const status = directory.statusOf(stateId);
     return { status, at, name: name ?? nameOf(status) };
@@ -40,9 +56,7 @@ export function statusSpansOf(issue: IssueHistory, directory: Directory): Status
       ...spanIn(entry.toStateId ?? '', entry.updatedAt, entry.toState?.name),
       actor: actorOf(entry),
     });
-  spans.sort((a, b) => a.at.localeCompare(b.at));
-  for (const move of readMoveLog(issue)) placeMove(spans, move, nameOf);
-  return spans;
+  return spans.sort((a, b) => a.at.localeCompare(b.at));
 }
 
 function placeMove(spans: StatusSpan[], move: LoggedMove, nameOf: (status: Status) => string): void {
@@ -54,8 +68,8 @@ function placeMove(spans: StatusSpan[], move: LoggedMove, nameOf: (status: Statu
       origin,
       spans.findLastIndex(({ logged }) => logged),
     ) + 1;
-  const fill = (index: number, status: Status, at: string): unknown =>
-    spans.splice(index, 0, { status, name: nameOf(status), at });
+  const fill = (index: number, status: Status, at: string, askedBy?: string): unknown =>
+    spans.splice(index, 0, { status, name: nameOf(status), at, askedBy });
 
   let index = spans.findIndex(
     (span, place) =>
@@ -69,7 +83,7 @@ function placeMove(spans: StatusSpan[], move: LoggedMove, nameOf: (status: Statu
   }
   const span = spans[index] as StatusSpan;
   span.logged = move;
-  if (spans[index - 1]?.status !== move.from) fill(index, move.from, span.at);
+  if (spans[index - 1]?.status !== move.from) fill(index, move.from, span.at, askerOf(move));
 }
 
 function apart(a: { at: string }, b: { at: string }): number {

@@ -3,8 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pc from 'picocolors';
 import { readTranscript } from '../../activities/agents/transcript.ts';
 import { startSandbox } from '../../sandbox/index.ts';
-import { type Issue, type Person, playPerson } from '../../sandbox/person.ts';
+import { type Issue, type NewIssue, type Person, playPerson } from '../../sandbox/person.ts';
 import { findRunningTemporal } from '../../workers/temporal/running.ts';
+import { carryOut } from '../setup/init.ts';
+import { propose } from '../setup/propose.ts';
 import { COUPON_FEEDBACK, COUPON_ISSUE, couponScript } from './coupons.ts';
 import { launchPawl } from './pawl-process.ts';
 import { SHIPPING_ISSUE } from './shipping.ts';
@@ -31,9 +33,12 @@ export async function demo(options: DemoOptions): Promise<void> {
     const timeline = new Timeline(write);
     const sandbox = await startSandbox({
       dir: join(stage.dir, 'sandbox'),
+      stock: true,
+      inReview: true,
       agent: { provider: 'claude', concurrency: 4, isolation: stage.isolation },
     });
     stage.defer(() => sandbox.close());
+    await setUp(timeline, sandbox.configPath, stage.env);
     const launch = {
       configPath: sandbox.configPath,
       url: sandbox.pawlUrl,
@@ -47,14 +52,14 @@ export async function demo(options: DemoOptions): Promise<void> {
 
     const person = playPerson(sandbox.info);
     const dataDir = join(stage.dir, 'sandbox', '.pawl');
-    const file = async (fields: typeof COUPON_ISSUE): Promise<Issue> => {
-      const issue = await person.linear.createIssue(fields);
-      timeline.say('Person', `files ${issue.key} in Backlog: ${fields.title}`);
+    const file = async (fields: NewIssue): Promise<Issue> => {
+      const issue = await person.linear.createIssue({ ...fields, status: 'Todo' });
+      timeline.say('Person', `files ${issue.key} in Todo: ${fields.title}`);
       const watching = showAgent(timeline, dataDir, issue, ended.signal);
       stage.defer(() => Promise.all([pawl.stop(), watching]));
       return issue;
     };
-    const [coupons, shipping] = [await file(COUPON_ISSUE), await file(SHIPPING_ISSUE)];
+    const [coupons, shipping] = [await file({ ...COUPON_ISSUE, labels: ['requires-plan'] }), await file(SHIPPING_ISSUE)];
 
     const signal = AbortSignal.any([
       interrupted,
@@ -82,55 +87,66 @@ function introduction(live: boolean): string {
   return `${pc.bold('Pawl demo')}\nPawl, Temporal, git and the Claude binary are real. Linear and GitHub are local stand-ins.\n${model}\n`;
 }
 
+/** What `pawl init --yes` does. It is given no model's key, since it would save that. */
+async function setUp(timeline: Timeline, configPath: string, { PATH, HOME }: NodeJS.ProcessEnv): Promise<void> {
+  timeline.say('Person', "runs `pawl init` for a team with only Linear's own statuses");
+  const proposal = await propose(configPath, {}, { PATH, HOME }, null);
+  const failure = await carryOut(proposal);
+  if (failure !== null) throw new Error(failure);
+  for (const line of proposal.changes.flatMap(({ lines }) => lines))
+    if (line.startsWith('In ')) timeline.say('Pawl', line);
+}
+
 async function play(scene: Scene): Promise<void> {
   const { person, timeline, coupons, shipping } = scene;
-  await move(scene, coupons, 'Ready for Planning');
-  await reach(scene, [coupons], 'PM Review');
-  timeline.say('Person', `comments: ${COUPON_FEEDBACK}`);
-  scene.shownComments.add((await person.linear.comment(coupons.id, COUPON_FEEDBACK)).id);
-  await move(scene, coupons, 'Needs Revision');
-  await reach(scene, [coupons], 'PM Review');
+  await handOver(scene, coupons);
+  await reach(scene, [coupons], 'In Review');
+  const feedback = `@pawl ${COUPON_FEEDBACK}`;
+  timeline.say('Person', `comments: ${feedback}`);
+  scene.shownComments.add((await person.linear.comment(coupons.id, feedback)).id);
+  await reach(scene, [coupons], 'In Review', 2);
 
-  await move(scene, shipping, 'Ready for Build');
-  await reach(scene, [shipping], 'PM Review');
+  await handOver(scene, shipping);
+  await reach(scene, [shipping], 'In Review');
 
-  timeline.say('Person', 'approves both, though each has its own src/index.js');
-  for (const status of ['Engineering Review', 'Ready to Merge'])
-    for (const issue of [coupons, shipping]) await move(scene, issue, status);
-  await reach(scene, [coupons, shipping], 'Merged / Deployed');
+  timeline.say('Person', 'approves both pull requests on GitHub, though each has its own src/index.js');
+  for (const { number } of await person.github.pulls()) await person.github.approve(number);
+  await reach(scene, [coupons, shipping], 'Done');
 }
 
-async function move({ person, timeline }: Scene, issue: Issue, status: string): Promise<void> {
-  timeline.say('Person', `moves ${issue.key} to ${status}`);
-  await person.linear.move(issue.id, status);
+async function handOver({ person, timeline }: Scene, issue: Issue): Promise<void> {
+  timeline.say('Person', `adds the label ${pc.bold('pawl')} to ${issue.key}`);
+  await person.linear.addLabel(issue.id, 'pawl');
 }
 
-async function reach(scene: Scene, issues: Issue[], wanted: string): Promise<void> {
+async function reach(scene: Scene, issues: Issue[], wanted: string, times = 1): Promise<void> {
   const { signal } = scene;
   for (;;) {
     if (signal.aborted) throw new Error(`The demo stopped before ${wanted}.`, { cause: signal.reason });
-    const arrived = await Promise.all(issues.map((issue) => follow(scene, issue, wanted)));
+    const arrived = await Promise.all(issues.map((issue) => follow(scene, issue, wanted, times)));
     if (arrived.every(Boolean)) return;
     await sleep(100);
   }
 }
 
-/** Shows the issue's new comments. True once it is in the status. */
+/** Shows the issue's new comments. True once it has come into the status so many times. */
 async function follow(
   { person, timeline, shownComments }: Scene,
   issue: Issue,
   wanted: string,
+  times: number,
 ): Promise<boolean> {
-  const status = await person.linear.status(issue.id);
+  // Pawl's log trails Linear by a moment, and the person should not seem to act before it.
+  const hasArrived = timeline.timesIn(issue.key, wanted) >= times;
+  const isBlocked = (await person.linear.labels(issue.id)).includes('pawl-needs-you');
   for (const { id, body } of await person.linear.comments(issue.id)) {
     if (shownComments.has(id)) continue;
     shownComments.add(id);
     timeline.say('Pawl', `comments on ${issue.key}:`);
     timeline.quote(body);
   }
-  if (status === 'Blocked') throw new Error(`${issue.key} is blocked. The last comment says why.`);
-  // Pawl's log trails Linear by a moment, and the person should not seem to act before it.
-  return status === wanted && timeline.hasShown(issue.key, wanted);
+  if (isBlocked) throw new Error(`${issue.key} needs a person. The last comment says why.`);
+  return hasArrived;
 }
 
 async function showAgent(

@@ -19,7 +19,7 @@ const logSchema = z.object({
 export class Timeline {
   readonly #write: (text: string) => void;
   readonly #startedAt = Date.now();
-  readonly #last = new Map<string, { status: string; msg: string }>();
+  readonly #shown = new Map<string, { statuses: string[]; msg: string }>();
 
   constructor(write: (text: string) => void) {
     this.#write = write;
@@ -57,14 +57,17 @@ export class Timeline {
     const { level, msg, issue, status, cause } = entry;
     if (level !== 'info') return this.say('Pawl', pc.yellow(plain(`${msg} ${cause ?? ''}`)));
     if (issue === undefined || status === undefined) return;
-    const last = this.#last.get(issue);
-    if (last?.status !== status) this.say('Linear', `${issue} is in ${pc.bold(status)}`);
-    if (last?.msg !== msg) this.say('Pawl', `${pc.dim(issue)} ${msg}`);
-    this.#last.set(issue, { status, msg });
+    const { statuses, msg: last } = this.#shown.get(issue) ?? { statuses: [] as string[], msg: '' };
+    if (statuses.at(-1) !== status) {
+      statuses.push(status);
+      this.say('Linear', `${issue} is in ${pc.bold(status)}`);
+    }
+    if (last !== msg) this.say('Pawl', `${pc.dim(issue)} ${msg}`);
+    this.#shown.set(issue, { statuses, msg });
   }
 
-  hasShown(issue: string, status: string): boolean {
-    return this.#last.get(issue)?.status === status;
+  timesIn(issue: string, status: string): number {
+    return this.#shown.get(issue)?.statuses.filter((each) => each === status).length ?? 0;
   }
 
   agent(event: TranscriptEvent): void {

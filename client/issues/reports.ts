@@ -4,6 +4,7 @@ import { listRunningIssues } from '../../activities/issue/wake.ts';
 import { InputError } from '../../config/input-error.ts';
 import { ISSUE_WORKFLOW } from '../../workflows/issue/messages.ts';
 import { type IssueReport, REPORT_MEMO, SEARCH } from '../../workflows/issue/report.ts';
+import { KNOWN_STATUSES } from '../../workflows/issue/status.ts';
 import type { Temporal } from '../temporal.ts';
 import { parseKey } from './key.ts';
 
@@ -23,6 +24,7 @@ export const reportSchema: z.ZodType<IssueReport> = z.object({
   title: text,
   url: text,
   status: text,
+  phase: z.enum([...KNOWN_STATUSES, 'other']).optional(),
   reason: text,
   detail: text,
   repo: text.nullable(),

@@ -1,7 +1,8 @@
+import { SIMPLE_STATUSES } from '../../activities/linear/directory.ts';
 import { rulesOf } from '../../config/lifecycle/rules.ts';
 import { configSchema, type Settings } from '../../config/schema.ts';
 import { lifecycleInForce } from '../../workflows/issue/rules.ts';
-import { STATUS_NAMES } from '../../workflows/issue/status.ts';
+import { isEntry, type Phase, simpleStatusFor, STATUS_NAMES } from '../../workflows/issue/status.ts';
 import type { Lifecycle, Transition } from '../../workflows/lifecycle/lifecycle.ts';
 import { asksNothing } from '../../workflows/lifecycle/predicate.ts';
 import { printPredicate } from '../../workflows/lifecycle/print.ts';
@@ -16,6 +17,8 @@ export interface ShowOptions {
 interface Shown {
   lifecycle: Lifecycle;
   nameOf: (state: string) => string;
+  /** On the simple board, what shows a phase. */
+  pictureOf?: (state: string) => string;
 }
 
 type Bundle = Omit<Transition, 'from'> & { from: string[] };
@@ -27,11 +30,14 @@ const MAX_ARROWS = 4;
 export function show(config: Settings | null, { format, json }: ShowOptions): void {
   const { lifecycle: settings, linear } = config ?? configSchema.parse({});
   const lifecycle = lifecycleInForce(rulesOf(settings));
-  const names: Record<string, string> = { other: 'Any other status', ...STATUS_NAMES, ...linear.statuses };
+  const isSimple = settings.board === 'simple';
+  const pictureOf = isSimple ? (state: string): string => simplePicture(linear, state as Phase) : undefined;
+  const names: Record<string, string> = { other: 'Any other status', ...STATUS_NAMES, ...(!isSimple && linear.statuses) };
   const nameOf = (state: string): string => names[state] ?? state;
   if (json) {
     return printJson({
-      states: lifecycle.states.map((state) => ({ ...state, title: nameOf(state.name) })),
+      board: settings.board,
+      states: lifecycle.states.map((state) => ({ ...state, title: nameOf(state.name), shownAs: (pictureOf ?? nameOf)(state.name) })),
       transitions: lifecycle.transitions.map((move) => ({
         ...move,
         evidence: printPredicate(move.evidence),
@@ -40,14 +46,22 @@ export function show(config: Settings | null, { format, json }: ShowOptions): vo
     });
   }
   if (format === 'mermaid') return print(asMermaid({ lifecycle, nameOf }));
-  print(asText({ lifecycle, nameOf }));
-  print(`\nengineering_review_waived is ${!settings.engineeringReview}.`);
+  print(asText({ lifecycle, nameOf, pictureOf }));
+  print(`\nengineering_review_waived is ${isSimple || !settings.engineeringReview}.`);
   for (const [role, members] of Object.entries(settings.roles))
     print(plain(`${role}: ${members.join(', ')}`));
 }
 
-function asText({ lifecycle, nameOf }: Shown): string {
-  const states = lifecycle.states.map(({ name, order }) => [String(order), nameOf(name), name]);
+function simplePicture({ labels, statuses }: Settings['linear'], phase: Phase): string {
+  if (phase === 'other') return `Backlog, Canceled, or no label ${labels.start}`;
+  const key = isEntry(phase) ? 'readyForBuild' : simpleStatusFor(phase);
+  const name = statuses?.[key] ?? SIMPLE_STATUSES[key].name;
+  return phase === 'blocked' ? `${name}, with the label ${labels.blocked}` : name;
+}
+
+function asText({ lifecycle, nameOf, pictureOf }: Shown): string {
+  const states = lifecycle.states.map(({ name, order }) => [String(order), nameOf(name), name, ...(pictureOf ? [pictureOf(name)] : [])]);
+  const head = pictureOf ? ['Order', 'Phase', 'In config', 'Shown as'] : ['Order', 'Status', 'In config'];
   const moves = bundles(lifecycle).map(({ from, to, role, evidence }) =>
     [
       `${from.map(nameOf).join(', ')} → ${nameOf(to)}`,
@@ -55,7 +69,7 @@ function asText({ lifecycle, nameOf }: Shown): string {
       ...(asksNothing(evidence) ? [] : [`  evidence: ${printPredicate(evidence)}`]),
     ].join('\n'),
   );
-  return [table(['Order', 'Status', 'In config'], states), ...moves].join('\n\n');
+  return [table(head, states), ...moves].join('\n\n');
 }
 
 function asMermaid({ lifecycle, nameOf }: Shown): string {

@@ -1,10 +1,10 @@
 import type { LinearApi } from '../../activities/linear/api.ts';
-import { type BoardKind, matchBoard, SIMPLE_STATUSES } from '../../activities/linear/directory.ts';
+import { matchBoard, SIMPLE_STATUSES } from '../../activities/linear/directory.ts';
 import { listIssuesIn } from '../../activities/linear/issues.ts';
 import { InputError } from '../../config/input-error.ts';
 import type { Config } from '../../config/load.ts';
 import { shareName } from '../../config/names.ts';
-import { KNOWN_STATUSES } from '../../workflows/issue/status.ts';
+import { type Board, KNOWN_STATUSES } from '../../workflows/issue/status.ts';
 import { counted } from '../output.ts';
 import type { Draft } from './draft.ts';
 import type { Mappings } from './mappings.ts';
@@ -24,7 +24,7 @@ const CHOICES = [
 export async function chooseBoard(
   draft: Draft,
   teams: readonly ChosenTeam[],
-  given: { board?: BoardKind; mappings: Mappings },
+  given: { board?: Board; mappings: Mappings },
   ask: Prompts | null,
 ): Promise<void> {
   const isChosen = draft.has(KEY) || usesDetailed(draft.config, teams, given.mappings);

@@ -1,8 +1,8 @@
-import type { BoardKind } from '../../activities/linear/directory.ts';
+import type { Board } from '../../workflows/issue/status.ts';
 import type { AgentFlags } from '../runs/agent-flags.ts';
 
 export interface InitOptions extends Omit<AgentFlags, 'model'> {
-  board?: BoardKind;
+  board?: Board;
   team?: string[];
   repo?: string[];
   setup?: string[];
