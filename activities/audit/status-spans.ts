@@ -29,7 +29,8 @@ export function askerOf({ evidence }: LoggedMove): string | undefined {
 
 function namesFor(issue: IssueHistory, directory: Directory['former']): (status: Status) => string {
   const states = directory.team(issue.team.id)?.states;
-  return (status) => (status === 'other' ? 'Another status' : (states?.[status]?.name ?? STATUS_NAMES[status]));
+  return (status) =>
+    status === 'other' ? 'Another status' : (states?.[status]?.name ?? STATUS_NAMES[status]);
 }
 
 /** What Linear itself remembers, oldest first. */

@@ -59,7 +59,10 @@ export async function demo(options: DemoOptions): Promise<void> {
       stage.defer(() => Promise.all([pawl.stop(), watching]));
       return issue;
     };
-    const [coupons, shipping] = [await file({ ...COUPON_ISSUE, labels: ['requires-plan'] }), await file(SHIPPING_ISSUE)];
+    const [coupons, shipping] = [
+      await file({ ...COUPON_ISSUE, labels: ['requires-plan'] }),
+      await file(SHIPPING_ISSUE),
+    ];
 
     const signal = AbortSignal.any([
       interrupted,
@@ -88,7 +91,11 @@ function introduction(live: boolean): string {
 }
 
 /** What `pawl init --yes` does. It is given no model's key, since it would save that. */
-async function setUp(timeline: Timeline, configPath: string, { PATH, HOME }: NodeJS.ProcessEnv): Promise<void> {
+async function setUp(
+  timeline: Timeline,
+  configPath: string,
+  { PATH, HOME }: NodeJS.ProcessEnv,
+): Promise<void> {
   timeline.say('Person', "runs `pawl init` for a team with only Linear's own statuses");
   const proposal = await propose(configPath, {}, { PATH, HOME }, null);
   const failure = await carryOut(proposal);

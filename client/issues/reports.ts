@@ -37,7 +37,7 @@ export const reportSchema: z.ZodType<IssueReport> = z.object({
     inputTokens: figure,
     outputTokens: figure,
     turns: z.number(),
-    unpriced: z.string().optional(),
+    unpriced: text.optional(),
   }),
 });
 

@@ -32,12 +32,20 @@ export function show(config: Settings | null, { format, json }: ShowOptions): vo
   const lifecycle = lifecycleInForce(rulesOf(settings));
   const isSimple = settings.board === 'simple';
   const pictureOf = isSimple ? (state: string): string => simplePicture(linear, state as Phase) : undefined;
-  const names: Record<string, string> = { other: 'Any other status', ...STATUS_NAMES, ...(!isSimple && linear.statuses) };
+  const names: Record<string, string> = {
+    other: 'Any other status',
+    ...STATUS_NAMES,
+    ...(!isSimple && linear.statuses),
+  };
   const nameOf = (state: string): string => names[state] ?? state;
   if (json) {
     return printJson({
       board: settings.board,
-      states: lifecycle.states.map((state) => ({ ...state, title: nameOf(state.name), shownAs: (pictureOf ?? nameOf)(state.name) })),
+      states: lifecycle.states.map((state) => ({
+        ...state,
+        title: nameOf(state.name),
+        shownAs: (pictureOf ?? nameOf)(state.name),
+      })),
       transitions: lifecycle.transitions.map((move) => ({
         ...move,
         evidence: printPredicate(move.evidence),
@@ -60,7 +68,12 @@ function simplePicture({ labels, statuses }: Settings['linear'], phase: Phase): 
 }
 
 function asText({ lifecycle, nameOf, pictureOf }: Shown): string {
-  const states = lifecycle.states.map(({ name, order }) => [String(order), nameOf(name), name, ...(pictureOf ? [pictureOf(name)] : [])]);
+  const states = lifecycle.states.map(({ name, order }) => [
+    String(order),
+    nameOf(name),
+    name,
+    ...(pictureOf ? [pictureOf(name)] : []),
+  ]);
   const head = pictureOf ? ['Order', 'Phase', 'In config', 'Shown as'] : ['Order', 'Status', 'In config'];
   const moves = bundles(lifecycle).map(({ from, to, role, evidence }) =>
     [

@@ -8,6 +8,7 @@ import { SHARED_QUEUE } from '../../workflows/shared/queues.ts';
 import { MERGE } from '../e2e/queue-team.ts';
 import { startTestTemporal } from '../support/temporal.ts';
 import { type Disaster, endure } from './endure.ts';
+import type { Ordeal } from './matrix.ts';
 import type { Keep } from './openings.ts';
 import { patiently } from './patience.ts';
 import { openRig, READY, restartable, type Rig, startWorker } from './rig.ts';
@@ -17,10 +18,38 @@ import { nameOf, on } from './tripwire.ts';
 
 const NO_SPACE = /ENOSPC|No space left|disk is full|Is the disk full/;
 
-/** Each has a Pawl, a sandbox and a Temporal of its own. */
-export const OUTAGES: Record<string, (calm: Calm, keep: Keep) => Promise<void>> = {
+export const BESIDE_DETAILED: Record<string, Ordeal> = {
+  "the disk under a worker's dataDir is full for a while": async (calm, keep) => {
+    const { rig } = await rigWithServer(calm, keep);
+    const disk = keep(await mountSmallDisk(rig.team.dataDir));
+    await startWorker(rig, disk.wrapper);
+    // At first there is room for the clone, so that it is git's checkout that runs out.
+    const disaster = fullDisk(rig, disk, [500_000]);
+    await expectCalmEnd(calm, rig, disaster, ['MoveIssue', 'build', 'git push 2', 'repair'], disk.path);
+  },
+
+  'a worker starts although three before it died in the same task of the reconcile workflow': async (
+    calm,
+    keep,
+  ) => {
+    const { rig, temporal } = await rigWithServer(calm, keep);
+    const { client, namespace } = temporal;
+    await joinInstallation(client, rig.team.dataDir);
+    // To Temporal, a worker that is killed is one that takes a task and never answers.
+    const takeTask = () =>
+      client.withDeadline(Date.now() + 70_000, () =>
+        client.workflowService.pollWorkflowTaskQueue({ namespace, taskQueue: { name: SHARED_QUEUE } }),
+      );
+    await patiently('a third try of the task', async () => (await takeTask()).attempt >= 3);
+
+    await rig.spawn(['worker']).says(READY);
+  },
+};
+
+/** The board makes no difference to these, and the simple one's story is the shorter. */
+export const BESIDE_SIMPLE: Record<string, Ordeal> = {
   'the Temporal server is killed under a worker, which goes on once it is back': async (calm, keep) => {
-    const { rig, temporal } = await rigWithServer(keep);
+    const { rig, temporal } = await rigWithServer(calm, keep);
     const { dataDir, namespace } = temporal;
     const { port } = (await liveServerRecord(dataDir))!;
     await startWorker(rig);
@@ -37,7 +66,7 @@ export const OUTAGES: Record<string, (calm: Calm, keep: Keep) => Promise<void>> 
     calm,
     keep,
   ) => {
-    const rig = keep(await openRig({ repos: reposFor('story') }));
+    const rig = keep(await openRig({ board: calm.board, repos: reposFor('story') }));
     const up = await startUp(keep, rig);
     const disaster: Disaster = {
       async strike() {
@@ -54,25 +83,8 @@ export const OUTAGES: Record<string, (calm: Calm, keep: Keep) => Promise<void>> 
     await expectCalmEnd(calm, rig, disaster, ['CreateComment', 'revise']);
   },
 
-  'a worker starts although three before it died in the same task of the reconcile workflow': async (
-    _calm,
-    keep,
-  ) => {
-    const { rig, temporal } = await rigWithServer(keep);
-    const { client, namespace } = temporal;
-    await joinInstallation(client, rig.team.dataDir);
-    // To Temporal, a worker that is killed is one that takes a task and never answers.
-    const takeTask = () =>
-      client.withDeadline(Date.now() + 70_000, () =>
-        client.workflowService.pollWorkflowTaskQueue({ namespace, taskQueue: { name: SHARED_QUEUE } }),
-      );
-    await patiently('a third try of the task', async () => (await takeTask()).attempt >= 3);
-
-    await rig.spawn(['worker']).says(READY);
-  },
-
   'Linear is down for a while, and meanwhile the worker is killed and started again': async (calm, keep) => {
-    const { rig } = await rigWithServer(keep);
+    const { rig } = await rigWithServer(calm, keep);
     const worker = await startWorker(rig);
     let outage: InjectedFault;
     const disaster: Disaster = {
@@ -91,26 +103,17 @@ export const OUTAGES: Record<string, (calm: Calm, keep: Keep) => Promise<void>> 
     await expectCalmEnd(calm, rig, disaster, ['CreateComment', MERGE]);
   },
 
-  "the disk under a worker's dataDir is full for a while": async (calm, keep) => {
-    const { rig } = await rigWithServer(keep);
-    const disk = keep(await mountSmallDisk(rig.team.dataDir));
-    await startWorker(rig, disk.wrapper);
-    // At first there is room for the clone, so that it is git's checkout that runs out.
-    const disaster = fullDisk(rig, disk, [500_000]);
-    await expectCalmEnd(calm, rig, disaster, ['MoveIssue', 'build', 'git push 2', 'repair'], disk.path);
-  },
-
   "the disk under `pawl up`, and so under Temporal's database, is full for a while": async (calm, keep) => {
-    const rig = keep(await openRig({ repos: reposFor('story') }));
+    const rig = keep(await openRig({ board: calm.board, repos: reposFor('story') }));
     const disk = keep(await mountSmallDisk(rig.team.dataDir));
     await startUp(keep, rig, disk.path, disk.wrapper);
     await expectCalmEnd(calm, rig, fullDisk(rig, disk), ['build'], disk.path);
   },
 };
 
-async function rigWithServer(keep: Keep) {
+async function rigWithServer({ board }: Calm, keep: Keep) {
   const temporal = keep(await startTestTemporal());
-  return { temporal, rig: keep(await openRig({ temporal, repos: reposFor('story') })) };
+  return { temporal, rig: keep(await openRig({ temporal, board, repos: reposFor('story') })) };
 }
 
 /** The disaster comes just after each of these writes: the first of its kind, or the nth. */

@@ -18,14 +18,22 @@ export interface RigOptions {
   /** Each is made under `acme/`, with these files. */
   repos?: Record<string, Record<string, string>>;
   config?: TeamOptions['config'];
+  board?: TeamOptions['board'];
   /** Another build's `pawl`. */
   bin?: string;
 }
 
 /** A team whose `pawl` processes the test starts and kills one by one. */
-export async function openRig({ temporal, repos = {}, config, bin = PAWL_BIN }: RigOptions) {
+export async function openRig({
+  temporal,
+  repos = {},
+  config,
+  board = 'detailed',
+  bin = PAWL_BIN,
+}: RigOptions) {
   const team = await startTeam({
     start: false,
+    board,
     config(yaml) {
       if (temporal) yaml.temporal = { address: temporal.address };
       // Without isolation an agent outlives its worker, which is the harder case.
@@ -36,6 +44,9 @@ export async function openRig({ temporal, repos = {}, config, bin = PAWL_BIN }: 
     },
   });
   for (const [name, files] of Object.entries(repos)) await team.control.addRepo(`acme/${name}`, { files });
+  // As `pawl init` does. Making a label is a write that names no issue.
+  if (board === 'simple')
+    await team.person.linear.createIssue({ title: 'Labels', labels: ['pawl', 'pawl-needs-you'] });
   const client = temporal && (await connectClient({ address: temporal.address, namespace: 'default' }, {}));
   if (client) team.temporal = async () => client;
   const { PATH, PAWL_TEMPORAL_CLI } = process.env;
@@ -89,6 +100,7 @@ export async function openRig({ temporal, repos = {}, config, bin = PAWL_BIN }: 
 
   return {
     team,
+    board,
     spawn,
     /** No fault may end a worker or a listener. */
     expectNoDeath: () => expect(deaths).toEqual([]),

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writes } from '../e2e/queue-team.ts';
-import { PLAN } from '../e2e/team-issue.ts';
+import { PLAN, type TeamIssue } from '../e2e/team-issue.ts';
 import type { Play } from '../support/puppet/puppeteer.ts';
 import { comparable, historyIn, inMirror, pullsOf, turnsOf } from './end-state.ts';
 import { finish } from './endure.ts';
@@ -10,6 +10,12 @@ import { Tripwire } from './tripwire.ts';
 
 export type Story = Awaited<ReturnType<typeof beginStory>>;
 export type Calm = Awaited<ReturnType<typeof calmStory>>;
+
+interface Step {
+  /** It is due once the issue has come into this status so many times, and waits there. */
+  rests?: [status: string, times: number];
+  act(): Promise<unknown>;
+}
 
 const PLAYS: Record<string, Play> = {
   plan: () => PLAN,
@@ -24,7 +30,35 @@ const FILES = { 'src/list.txt': 'first\n', 'picture.bmp': `\0${'x'.repeat(1_000_
 /** A repo for each story, so that none waits in another's merge queue. */
 export const reposFor = (...names: string[]) => Object.fromEntries(names.map((name) => [name, FILES]));
 
-/** One issue, from its plan through a build, a revision and a conflict to the merge. It starts at the first `advance`. */
+/** The person waits until Pawl rests, so that every run of a story has the same writes. */
+const COURSES = {
+  /** A plan, a build, a revision, a conflict and the merge. */
+  detailed: {
+    end: 'Merged / Deployed',
+    steps: (issue: TeamIssue): Step[] => [
+      { act: () => issue.move('Ready for Planning') },
+      { rests: ['PM Review', 1], act: () => issue.review('REQUEST_CHANGES', 'Give it a size.') },
+      {
+        rests: ['PM Review', 2],
+        async act() {
+          await issue.person.git.push('main', { 'src/list.txt': 'first\ntheirs\n' });
+          await issue.approve();
+        },
+      },
+    ],
+  },
+  /** A label, a build, a comment, a revision, an approval on GitHub and the merge. */
+  simple: {
+    end: 'Done',
+    steps: (issue: TeamIssue): Step[] => [
+      { act: () => issue.move('Todo').then(() => issue.person.linear.addLabel(issue.id, 'pawl')) },
+      { rests: ['In Review', 1], act: () => issue.comment('@pawl Give it a size.') },
+      { rests: ['In Review', 2], act: () => issue.review('APPROVE', '') },
+    ],
+  },
+};
+
+/** One issue on the course of its rig's board. It starts at the first `advance`. */
 export async function beginStory(rig: Rig, name: string, dataDir = rig.team.dataDir) {
   const { team } = rig;
   const repo = `acme/${name}`;
@@ -33,21 +67,14 @@ export async function beginStory(rig: Rig, name: string, dataDir = rig.team.data
   const wire = new Tripwire(team.control, issue.key);
   for (const [task, play] of Object.entries(PLAYS)) agent[task] = wire.watch(play);
 
-  // The person waits until Pawl rests, so that every run of the story has the same writes.
-  const isInReview = (times: number) => async () =>
-    (await issue.statuses()).filter((status) => status === 'PM Review').length === times &&
-    (await issue.report())?.reason === 'review';
-  const steps = [
-    { when: async () => true, act: () => issue.move('Ready for Planning') },
-    { when: isInReview(1), act: () => issue.review('REQUEST_CHANGES', 'Give it a size.') },
-    {
-      when: isInReview(2),
-      async act() {
-        await issue.person.git.push('main', { 'src/list.txt': 'first\ntheirs\n' });
-        await issue.approve();
-      },
-    },
-  ];
+  const { steps: script, end } = COURSES[rig.board];
+  const steps = script(issue);
+
+  const isDue = async ({ rests }: Step, statuses: string[]) =>
+    !rests ||
+    (statuses.at(-1) === rests[0] &&
+      statuses.filter((status) => status === rests[0]).length === rests[1] &&
+      (await issue.report())?.reason === 'review');
 
   const explain = async () =>
     [
@@ -64,10 +91,11 @@ export async function beginStory(rig: Rig, name: string, dataDir = rig.team.data
 
     async advance() {
       rig.expectNoDeath();
-      const status = await issue.status();
-      if (status === 'Blocked') throw new Error(await explain());
-      if (await steps[0]?.when()) await steps.shift()!.act();
-      return status === 'Merged / Deployed' && (await issue.described())?.status.name === 'COMPLETED';
+      // Many stories wait at once, so a look that finds nothing due is one call.
+      const statuses = await issue.statuses();
+      if (statuses.at(-1) === 'Blocked') throw new Error(await explain());
+      if (steps[0] && (await isDue(steps[0], statuses))) await steps.shift()!.act();
+      return statuses.at(-1) === end && (await issue.described())?.status.name === 'COMPLETED';
     },
 
     async endState() {
@@ -76,6 +104,7 @@ export async function beginStory(rig: Rig, name: string, dataDir = rig.team.data
         history: await inMirror(rig, name, historyIn),
         pulls: await pullsOf(issue.person),
         statuses: await issue.statuses(),
+        labels: await issue.person.linear.labels(issue.id),
         turns: turnsOf(issue.turns()),
         builder,
         counts: { attempt, revisions, fixes, repairs: repair.turns, turns: ledger.turns },
@@ -95,5 +124,5 @@ export async function beginStory(rig: Rig, name: string, dataDir = rig.team.data
 export async function calmStory(rig: Rig) {
   const story = await beginStory(rig, 'calm');
   await finish(story);
-  return { story, writes: await story.wire.writes(), end: await story.endState() };
+  return { board: rig.board, story, writes: await story.wire.writes(), end: await story.endState() };
 }

@@ -1,6 +1,3 @@
-import { appendFile, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { parse as parseEnv } from 'dotenv';
 import { eventually } from '../support/eventually.ts';
 import { startNewcomer } from './newcomer.ts';
 
@@ -17,9 +14,7 @@ test('a stock team goes from an empty folder through init, doctor and up to a me
     expect(init.code === 0 || init.stderr).toBe(true);
 
     // An app's webhooks are set in its own settings. Polling is too slow here to stand in for them.
-    const secrets = parseEnv(await readFile(join(office.root, 'sandbox', '.env')));
-    for (const name of ['LINEAR_WEBHOOK_SECRET', 'GITHUB_WEBHOOK_SECRET'])
-      await appendFile(join(cli.dir, '.env'), `${name}=${secrets[name]}\n`);
+    await newcomer.hearWebhooks();
     await newcomer.tune({ reconcile: '1h' });
     const doctor = await cli.run(['doctor']);
     expect(doctor.code === 0 || doctor.stdout).toBe(true);

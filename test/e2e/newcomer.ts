@@ -1,5 +1,6 @@
-import { appendFile } from 'node:fs/promises';
+import { appendFile, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { parse as parseEnv } from 'dotenv';
 import { endProcessGroup } from '../../activities/process/process-group.ts';
 import { launchPawl, type PawlProcess } from '../../client/demo/pawl-process.ts';
 import { liveServerRecord } from '../../workers/temporal/running.ts';
@@ -33,6 +34,13 @@ export async function startNewcomer(options: Parameters<typeof openOffice>[0]) {
         configPath,
         `temporal: { port: 0, uiPort: 0 }\nserver: { port: ${port} }\nwaits: ${waits}\n`,
       );
+    },
+
+    /** The sandbox sends its webhooks without being asked, so Pawl needs only their secrets. */
+    async hearWebhooks() {
+      const secrets = parseEnv(await readFile(join(office.root, 'sandbox', '.env')));
+      for (const name of ['LINEAR_WEBHOOK_SECRET', 'GITHUB_WEBHOOK_SECRET'])
+        await appendFile(join(cli.dir, '.env'), `${name}=${secrets[name]}\n`);
     },
 
     async up() {

@@ -14,6 +14,7 @@ import { startSandbox } from '../../sandbox/index.ts';
 import { type Issue, type NewIssue, playPerson } from '../../sandbox/person.ts';
 import { connectClient } from '../../workers/temporal/connection.ts';
 import { findRunningTemporal, liveServerRecord } from '../../workers/temporal/running.ts';
+import type { Board } from '../../workflows/issue/status.ts';
 import { eventually } from '../support/eventually.ts';
 import { type Play, startPuppeteer } from '../support/puppet/puppeteer.ts';
 import { VALIDATE } from './commands.ts';
@@ -28,6 +29,8 @@ export interface TeamOptions {
   sameAccount?: boolean;
   /** Pawl is a Linear app and a GitHub App. */
   apps?: boolean;
+  /** The simple board is on a stock team that has In Review. */
+  board?: Board;
   /** More lines for .env. An empty value unsets a variable. */
   env?: Record<string, string>;
   /** False leaves `up()` to the test. */
@@ -49,6 +52,8 @@ export async function startTeam(options: TeamOptions = {}) {
     dir,
     sameAccount: options.sameAccount,
     apps: options.apps,
+    stock: options.board === 'simple',
+    inReview: options.board === 'simple',
     agent: { provider: 'command', command: agents.command, concurrency: 16 },
     settings: { ci: { mode: 'pass' }, ...options.settings },
   });
@@ -165,6 +170,7 @@ export async function startTeam(options: TeamOptions = {}) {
     config.repos[0].validate = [VALIDATE];
     config.waits.checksGrace = '1ms';
     config.limits = { commandConcurrency: 8 };
+    if (options.board) config.lifecycle = { board: options.board };
     options.config?.(config);
   });
   if (options.start !== false) await team.up();
