@@ -38,7 +38,7 @@ test('init, a label, one comment and an approval take an issue of a stock team f
     await hasHad(6);
     await office.control.deliveriesIdle();
 
-    expect((await callsToLinear()).slice(before + 20).map(({ operation }) => operation)).toEqual([]);
+    const calls = (await callsToLinear()).slice(before).map(({ operation }) => operation);
     expect(await linear.statuses(key)).toEqual([
       'Todo',
       'In Progress',
@@ -67,6 +67,7 @@ test('init, a label, one comment and an approval take an issue of a stock team f
       'Merging: pawl',
       'Merged / Deployed: pawl',
     ]);
+    expect(calls.length <= 20 || calls).toBe(true);
   } finally {
     await newcomer.close();
   }

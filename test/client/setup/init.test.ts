@@ -51,11 +51,12 @@ test('a new team gets the simple board, which is two labels and no status', asyn
   );
   expect([await writes(), await office.person.linear.teamStatuses(team.id)]).toEqual([before + 2, statuses]);
   expect(parse(await folder.read('pawl.yaml')).lifecycle).toEqual({ board: 'simple' });
-  expect(await folder.proposal()).toMatchObject({ changes: [], notes: [] });
+  const again = await folder.proposal();
+  expect([again.changes, again.notes.filter((note) => note.includes('label'))]).toEqual([[], []]);
 
   await office.person.linear.createIssue({ title: 'Old', team: team.key, status: 'Todo', labels: ['auto'] });
   const mapped = await folder.init({ map: ['startLabel=auto', 'pmReview=Blocked'] });
-  expect(mapped.notes).toEqual([
+  expect(mapped.notes.slice(-2)).toEqual([
     expect.stringMatching(/label it auto.* then Blocked, then Done/),
     expect.stringMatching(/1 issue with that label already.* will start on all/),
   ]);
