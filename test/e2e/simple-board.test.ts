@@ -67,7 +67,7 @@ test('init, a label, one comment and an approval take an issue of a stock team f
       'Merging: pawl',
       'Merged / Deployed: pawl',
     ]);
-    expect(calls.length <= 20 || calls).toBe(true);
+    expect(calls.length <= 20 || calls.join()).toBe(true);
   } finally {
     await newcomer.close();
   }
