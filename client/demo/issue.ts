@@ -35,7 +35,7 @@ export async function demo(options: DemoOptions): Promise<void> {
       dir: join(stage.dir, 'sandbox'),
       stock: true,
       inReview: true,
-      agent: { provider: 'claude', concurrency: 4, isolation: stage.isolation },
+      agent: stage.agent,
     });
     stage.defer(() => sandbox.close());
     await setUp(timeline, sandbox.configPath, stage.env);

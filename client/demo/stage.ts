@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { stringify } from 'yaml';
 import { AGENT_KEYS, agentKeyName } from '../../activities/agents/key-check.ts';
 import { canIsolate, createIsolation } from '../../activities/process/isolation.ts';
 import { InputError } from '../../config/input-error.ts';
@@ -24,7 +25,8 @@ export interface DemoOptions {
 export interface Stage {
   dir: string;
   env: NodeJS.ProcessEnv;
-  isolation: 'auto' | 'off';
+  /** That section of the config. */
+  agent: object;
   /** For a demo that works on a folder. */
   configPath: string;
   interrupted: AbortSignal;
@@ -41,6 +43,8 @@ export interface Ending {
   /** Aborts when that is no longer there. */
   gone?: AbortSignal;
 }
+
+const MADE_UP_PRICES = { 'scripted-model': { input: 3, output: 15 } };
 
 const ROUTE_TO_MODEL = [
   'ANTHROPIC_BASE_URL',
@@ -81,11 +85,12 @@ export async function onStage(
         : live),
     };
     const configPath = join(dir, 'pawl.yaml');
-    await writeFile(configPath, `dataDir: .pawl\nagent: { isolation: '${isolation}' }\n`);
+    const agent = { provider: 'claude', isolation, prices: MADE_UP_PRICES };
+    await writeFile(configPath, stringify({ dataDir: '.pawl', agent }));
     const { result, kept, gone } = await play({
       dir,
       env,
-      isolation,
+      agent,
       configPath,
       interrupted,
       write,
@@ -112,7 +117,7 @@ export async function writeFiles(folder: string, files: Record<string, string>):
 }
 
 /** The scripted model's commands are Pawl's own, so only a live one must be confined. */
-async function isolationFor(isLive: boolean, write: Stage['write']): Promise<Stage['isolation']> {
+async function isolationFor(isLive: boolean, write: Stage['write']): Promise<'auto' | 'off'> {
   if (isLive) await createIsolation({ mode: 'auto', hidden: [] });
   if (isLive || (await canIsolate())) return 'auto';
   write(

@@ -4,13 +4,30 @@ const RECONCILING = ['ActiveIssues', 'ChangedIssues', 'RecordedIssues'];
 
 /** Linear requests for one issue, from Ready for Planning to merged. */
 export const countRequests = () =>
-  withStage({}, async (stage) => {
+  countFor({}, async ({ person, waitsFor }, issue) => {
+    await person.linear.move(issue.id, 'Ready for Planning');
+    await waitsFor(issue, 'review');
+    await person.linear.move(issue.id, 'Engineering Review');
+    await person.linear.move(issue.id, 'Ready to Merge');
+  });
+
+/** The same on the simple board, for a label, one comment and an approval on GitHub. */
+export const countSimpleRequests = () =>
+  countFor({ lifecycle: { board: 'simple' } }, async ({ person, waitsFor }, issue) => {
+    await person.linear.move(issue.id, 'Ready for Build');
+    await person.linear.addLabel(issue.id, 'pawl');
+    await waitsFor(issue, 'review');
+    await person.linear.comment(issue.id, '@pawl add a line');
+    await until('a second handoff', async () => (await person.linear.comments(issue.id)).length === 3);
+    await waitsFor(issue, 'review');
+    await person.github.approve(1);
+  });
+
+const countFor = (config, play) =>
+  withStage({ config }, async (stage) => {
     const issue = await stage.file();
     const before = (await stage.control.requests()).length;
-    await stage.person.linear.move(issue.id, 'Ready for Planning');
-    await stage.waitsFor(issue, 'review');
-    await stage.person.linear.move(issue.id, 'Engineering Review');
-    await stage.person.linear.move(issue.id, 'Ready to Merge');
+    await play(stage, issue);
     await stage.waitsFor(issue, 'done');
     await stage.control.deliveriesIdle();
     const requests = (await stage.control.requests()).slice(before);
