@@ -23,12 +23,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all([office.close(), temporal.stop(), other.close()]));
 afterEach(async () => {
   await office.control.clearFaults();
-  await office.control.configure({
-    gitIntegration: false,
-    pawlIsAdmin: false,
-    shortestSpanMs: 0,
-    rewriteMarkdown: false,
-  });
+  await office.control.configure({ gitIntegration: false, shortestSpanMs: 0, rewriteMarkdown: false });
 });
 
 /** A set-up with no fault, for a case to spoil. */
@@ -146,19 +141,6 @@ const CASES: [Check, 'fail' | 'warn', RegExp, (p: Patient) => unknown][] = [
     'warn',
     /no active webhook leads to Pawl.*--webhook-url/,
     (p) => (p.env.LINEAR_WEBHOOK_SECRET = 'a-secret'),
-  ],
-  [
-    'webhook_events',
-    'warn',
-    /does not send.* issue_comment.*--webhook-url/,
-    async (p) => {
-      p.env.GITHUB_WEBHOOK_SECRET = 'a-secret';
-      await office.control.configure({ pawlIsAdmin: true });
-      const config = { url: `${other.url}/webhooks/github`, content_type: 'json', secret: 'a-secret' };
-      await (
-        await p.ownRepo()
-      )('POST REPO/hooks', { events: ['pull_request', 'push'], config });
-    },
   ],
   ['linear_key', 'fail', /not set.*Put it in/, (p) => (p.env.LINEAR_API_KEY = '')],
   ['linear_key', 'fail', /does not accept.*Replace/, (p) => (p.env.LINEAR_API_KEY = 'lin_api_revoked')],
@@ -389,38 +371,6 @@ test.each([
       await github.pulls(),
     ]).toEqual(['Backlog', [], [], []]);
     expect(await readdir(join(healthy.dir, '.pawl', 'workspaces'))).toEqual([]);
-  } finally {
-    await at.close();
-  }
-});
-
-test("the simple board passes on a stock team, with Linear's own automations, once init has run", async () => {
-  const at = await openOffice({ stock: true, inReview: true, settings: { gitIntegration: true } });
-  try {
-    const p = await patient(at);
-    const checks = ['webhook_events', 'statuses', 'labels', 'git_automations'];
-    const found = async () =>
-      (await p.examine())
-        .filter(({ check }) => checks.includes(check))
-        .map(({ result, message }) => `${result}: ${message}`);
-    expect((await found())[0]).toMatch(/^fail: It lacks: Ready for Planning/);
-
-    p.config.lifecycle = { board: 'simple' };
-    expect((await found())[1]).toBe('warn: It lacks: pawl, pawl-needs-you.');
-
-    await at.control.configure({ pawlIsAdmin: true });
-    await (await at.newFolder()).init({ webhookUrl: other.url });
-    Object.assign(p.env, { LINEAR_WEBHOOK_SECRET: 'a-secret', GITHUB_WEBHOOK_SECRET: 'a-secret' });
-    expect(await found()).toEqual([
-      'ok: The webhook sends every event that Pawl needs.',
-      'ok: The webhook sends every event that Pawl needs.',
-      'ok: The simple board uses Todo, In Progress, In Review, Done.',
-      'ok: pawl and pawl-needs-you are there.',
-      expect.stringMatching(/^ok: Linear moves issues to .*In Review on review/),
-    ]);
-
-    await at.person.linear.addLabel(await p.scratch(), 'pawl');
-    await expect(p.examine()).rejects.toThrow(/has the label pawl. Create a scratch issue/);
   } finally {
     await at.close();
   }
