@@ -6,6 +6,7 @@ import { PAWL_BIN } from '../../client/demo/pawl-process.ts';
 import { connectClient } from '../../workers/temporal/connection.ts';
 import { VALIDATE } from '../e2e/commands.ts';
 import { startTeam, type TeamOptions } from '../e2e/team.ts';
+import { pawlEnvironment } from '../support/pawl-environment.ts';
 import type { Disaster } from './endure.ts';
 import { patiently } from './patience.ts';
 
@@ -49,7 +50,6 @@ export async function openRig({
     await team.person.linear.createIssue({ title: 'Labels', labels: ['pawl', 'pawl-needs-you'] });
   const client = temporal && (await connectClient({ address: temporal.address, namespace: 'default' }, {}));
   if (client) team.temporal = async () => client;
-  const { PATH, PAWL_TEMPORAL_CLI } = process.env;
   const deaths: string[] = [];
   const kills: (() => Promise<unknown>)[] = [];
   const bereaved: ProcessEntry[] = [];
@@ -59,7 +59,7 @@ export async function openRig({
     const [program, ...words] = [...wrapper, process.execPath, bin, ...args];
     const child = execa(program!, [...words, '--config', team.sandbox.configPath], {
       cwd: team.dir,
-      env: { PATH, PAWL_TEMPORAL_CLI, HOME: join(team.dir, 'home') },
+      env: pawlEnvironment(join(team.dir, 'home')),
       extendEnv: false,
       reject: false,
       stdin: 'ignore',

@@ -5,6 +5,7 @@ import { endProcessGroup } from '../../activities/process/process-group.ts';
 import { launchPawl, type PawlProcess } from '../../client/demo/pawl-process.ts';
 import { liveServerRecord } from '../../workers/temporal/running.ts';
 import { openOffice } from '../client/setup/office.ts';
+import { pawlEnvironment } from '../support/pawl-environment.ts';
 import { startPuppeteer } from '../support/puppet/puppeteer.ts';
 import { openCli } from '../support/run-cli.ts';
 import { PLAYS } from './team-issue.ts';
@@ -44,7 +45,12 @@ export async function startNewcomer(options: Parameters<typeof openOffice>[0]) {
     },
 
     async up() {
-      pawl = await launchPawl({ configPath, url: sandbox.pawlUrl, env: office.shell, onLine() {} });
+      pawl = await launchPawl({
+        configPath,
+        url: sandbox.pawlUrl,
+        env: pawlEnvironment(office.root),
+        onLine() {},
+      });
     },
 
     async close() {

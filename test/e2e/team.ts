@@ -16,6 +16,7 @@ import { connectClient } from '../../workers/temporal/connection.ts';
 import { findRunningTemporal, liveServerRecord } from '../../workers/temporal/running.ts';
 import type { Board } from '../../workflows/issue/status.ts';
 import { eventually } from '../support/eventually.ts';
+import { pawlEnvironment } from '../support/pawl-environment.ts';
 import { type Play, startPuppeteer } from '../support/puppet/puppeteer.ts';
 import { VALIDATE } from './commands.ts';
 import { PLAYS, TeamIssue } from './team-issue.ts';
@@ -59,11 +60,7 @@ export async function startTeam(options: TeamOptions = {}) {
   });
   const { configPath } = sandbox;
   const dataDir = join(dir, '.pawl');
-  const env = {
-    PATH: process.env.PATH,
-    HOME: join(dir, 'home'),
-    PAWL_TEMPORAL_CLI: process.env.PAWL_TEMPORAL_CLI,
-  };
+  const env = pawlEnvironment(join(dir, 'home'));
   await mkdir(env.HOME);
   for (const [name, value] of Object.entries(options.env ?? {}))
     await appendFile(join(dir, '.env'), `${name}=${value}\n`);
