@@ -82,7 +82,7 @@ export async function serveMetrics(
 }
 
 /** By Pawl's names for the statuses, so that a dashboard holds for every team. */
-async function countIssues({ directory }: Services, client: Client): Promise<Map<string, number>> {
+async function countIssues({ config, directory }: Services, client: Client): Promise<Map<string, number>> {
   const running = `WorkflowType = '${ISSUE_WORKFLOW}' AND ExecutionStatus = 'Running'`;
   const count = async (query: string): Promise<number> => (await client.workflow.count(query)).count;
   const counts = new Map<string, number>();
@@ -90,6 +90,11 @@ async function countIssues({ directory }: Services, client: Client): Promise<Map
     const names = directory.teams.flatMap(({ states }) => states[status]?.name ?? []);
     const list = names.map((name) => JSON.stringify(name)).join(', ');
     counts.set(status, list === '' ? 0 : await count(`${running} AND ${SEARCH.status} IN (${list})`));
+  }
+  if (config.lifecycle.board === 'simple') {
+    // It shows as In Progress, with a label.
+    const blocked = await count(`${running} AND ${SEARCH.reason} = 'blocked'`);
+    counts.set('blocked', blocked).set('building', Math.max(0, (counts.get('building') ?? 0) - blocked));
   }
   const known = [...counts.values()].reduce((sum, each) => sum + each, 0);
   return counts.set('other', Math.max(0, (await count(running)) - known));

@@ -14,7 +14,7 @@ import { isActive, isBeforePullRequest, isMerged, isReview, isRevision, type Pha
 
 type Issue = Omit<IssueFacts, 'history'>;
 
-interface Place {
+export interface Place {
   phase: Phase;
   /** Names this time in the phase. */
   span: string;
@@ -23,7 +23,8 @@ interface Place {
   trail: TrailEntry[];
 }
 
-export interface Position extends Place {
+export interface Position {
+  place: Place;
   /** The trail has all that the simple board showed until this time. */
   boardReadAt: string;
   /** A `@pawl stop` that is yet to be obeyed. */
@@ -41,33 +42,31 @@ const ENDS_IN_REVIEW: Phase[] = ['prOpen', 'revising'];
 const QUICK_ANSWER_MS = 60_000;
 
 export function positionOf(issue: Issue, state: IssueState, words: readonly Word[]): Position {
-  const { record } = state;
-  let position = issue.simple ? onSimpleBoard(issue, state) : onDetailedBoard(issue, state);
-  const times = [issue.updatedAt, state.history.at(-1)?.at ?? '', record?.boardReadAt ?? ''];
-  const boardReadAt = (issue.simple ? times.toSorted().at(-1) : record?.boardReadAt) ?? '';
-  const heard: Omit<Position, keyof Place> = { boardReadAt, stop: null, unheeded: [] };
-  if (issue.simple && isSetAside(issue, record))
-    return { ...position, ...heard, phase: 'other', span: `${position.span} set aside` };
-  if (record?.owner !== issue.policy.installation || !issue.inScope) return { ...position, ...heard };
+  const { record, history, halt } = state;
+  let place = issue.simple ? onSimpleBoard(issue, state) : onDetailedBoard(issue, state);
+  const times = issue.simple ? [issue.updatedAt, history.at(-1)?.at ?? ''] : [];
+  const boardReadAt = times.reduce((a, b) => (a > b ? a : b), record?.boardReadAt ?? '');
+  const unheeded: Position['unheeded'] = [];
+  const isAside = issue.simple !== null && isSetAside(issue, record);
+  if (isAside) place = { ...place, phase: 'other', span: `${place.span} set aside` };
+  if (isAside || record?.owner !== issue.policy.installation || !issue.inScope)
+    return { place, boardReadAt, stop: null, unheeded };
 
   // Feedback comes last, so that no approval gets past it.
-  const inOrder = [
-    ...words.filter(({ says }) => says === 'merge'),
-    ...words.filter(({ says }) => says !== 'merge'),
-  ];
-  for (const word of inOrder.filter(({ says }) => says !== 'stop')) {
-    const isStopped = [record.stoppedIn, state.halt?.span].includes(position.span);
+  const approvals = words.filter(({ says }) => says === 'merge');
+  for (const word of [...approvals, ...words.filter(({ says }) => says !== 'merge' && says !== 'stop')]) {
+    const isStopped = record.stoppedIn === place.span || halt?.span === place.span;
     const asked = (word.says === 'merge' ? judgeMerge : judgeFeedback)(word, {
-      ...position,
+      place,
       issue,
       record,
       isStopped,
     });
-    if (typeof asked === 'string') position = withWord(position, word, asked, issue, record);
-    else if (asked && !record.heard.includes(word.id)) heard.unheeded.push({ id: word.id, reply: asked });
+    if (typeof asked === 'string') place = withWord(place, word, asked, issue, record);
+    else if (asked && !record.heard.includes(word.id)) unheeded.push({ id: word.id, reply: asked });
   }
-  const stop = words.findLast((word) => word.says === 'stop' && isFresh(word, record, position));
-  return { ...position, ...heard, stop: stop ?? null };
+  const stop = words.findLast((word) => word.says === 'stop' && isFresh(word, record, place)) ?? null;
+  return { place, boardReadAt, stop, unheeded };
 }
 
 /** The phase that takes up again what was blocked, stopped or set aside. */
@@ -90,10 +89,7 @@ export function firstPhase({ requiresPlan, planCommentId }: Issue): 'readyForPla
 
 export function awaitsPlanApproval(issue: Issue, record: IssueRecord | null, phase: Phase): boolean {
   return (
-    phase === 'planning' &&
-    record?.plan?.attempt === record?.attempt &&
-    record !== null &&
-    issue.policy.planApproval
+    issue.policy.planApproval && phase === 'planning' && !!record && record.plan?.attempt === record.attempt
   );
 }
 
@@ -111,10 +107,8 @@ function onDetailedBoard(issue: Issue, { record, history }: IssueState): Place {
 /** In Progress, In Review and Done are only pictures, so a move among them asks for nothing, whoever makes it. */
 function onSimpleBoard(issue: Issue, { record, history, byHand }: IssueState): Place {
   const isDrawn = record?.board === 'simple' && record.trail.length > 0;
-  const seed = record ?? (byHand && issue.status === 'building' ? ({ phase: 'building' } as const) : null);
-  const first = seed ? [{ id: 'first', status: seed.phase, at: new Date(0).toISOString() }] : [];
-  const trail: TrailEntry[] = isDrawn ? record.trail : first;
-  let position: Place = {
+  const trail = isDrawn ? record.trail : firstTrail(issue, record, byHand);
+  let place: Place = {
     phase: trail.at(-1)?.status ?? 'other',
     span: trail.at(-1)?.id ?? '',
     moves: trail,
@@ -122,17 +116,22 @@ function onSimpleBoard(issue: Issue, { record, history, byHand }: IssueState): P
   };
 
   const since = movesIn(history).filter(({ at }) => at > (isDrawn ? record.boardReadAt : ''));
-  // Of the label and the move to Todo, the later one hands the issue over.
-  const start =
-    isDrawn || issue.status === 'readyForBuild'
-      ? since.findLast(({ status }) => status === 'readyForBuild')
-      : undefined;
-  const stop = since.findLast(({ status }) => status === 'other' && (isDrawn || start));
-  for (const { asks, ...move } of since.filter((each) => each === start || each === stop)) {
-    const status = move.status === 'other' ? 'other' : (asks ?? askedByTodo(issue, record, position));
-    position = withMove(position, { ...move, id: `${position.span}+${status}`, status });
+  // Of the label and the move to Todo, the later one hands the issue over. One that has left Todo since is people's.
+  const mayStart = isDrawn || issue.status === 'readyForBuild';
+  const start = since.findLast(({ status }) => status === 'readyForBuild');
+  const stop = since.findLast(({ status }) => status === 'other');
+  for (const { asks, ...move } of since.filter((each) => mayStart && (each === start || each === stop))) {
+    const status = move.status === 'other' ? 'other' : (asks ?? askedByTodo(issue, record, place));
+    place = withMove(place, { ...move, id: `${place.span}+${status}`, status });
   }
-  return record ? position : { ...position, span: issue.span };
+  return record ? place : { ...place, span: issue.span };
+}
+
+/** Pawl has not drawn the issue on this board. It may have a record all the same, or have been started by hand. */
+function firstTrail(issue: Issue, record: IssueRecord | null, byHand: boolean): TrailEntry[] {
+  const isAtWork = issue.record === 'unreadable' || (byHand && issue.status === 'building');
+  const status = record?.phase ?? (isAtWork ? 'building' : null);
+  return status ? [{ id: 'first', status, at: new Date(0).toISOString() }] : [];
 }
 
 function askedByTodo(issue: Issue, record: IssueRecord | null, { phase, moves }: Place): Phase {
@@ -145,13 +144,13 @@ function isSetAside({ simple, status }: Issue, record: IssueRecord | null): bool
   return !simple?.isLabelled || status === 'other' || (status === 'merged' && !record?.pullRequest);
 }
 
-type Moment = Place & { issue: Issue; record: IssueRecord; isStopped: boolean };
+type Moment = { place: Place; issue: Issue; record: IssueRecord; isStopped: boolean };
 
 /** Whether this is a word for the commit that was handed over. `decide/approval.ts` then judges it as it does a move. */
-function judgeMerge(word: Word, moment: Moment): Phase | Reply | null {
-  const { phase, record, isStopped } = moment;
+function judgeMerge(word: Word, { place, record, isStopped }: Moment): Phase | Reply | null {
+  const { phase } = place;
   const mayApprove = isActive(phase) || (phase === 'blocked' && record.phase === phase);
-  if (!mayApprove || word.by.app || record.pendingHandoff || !isFresh(word, record, moment)) return null;
+  if (!mayApprove || word.by.app || record.pendingHandoff || !isFresh(word, record, place)) return null;
   // A reviewer on GitHub may not know of a stop.
   if (isStopped && word.commit !== undefined) return null;
   if (word.flaw) return { kind: 'no_approval', why: word.flaw };
@@ -169,14 +168,14 @@ function judgeMerge(word: Word, moment: Moment): Phase | Reply | null {
 function judgeFeedback(word: Word, moment: Moment): Phase | Reply | null {
   const to = phaseFor(word, moment);
   if (to === null) return null;
-  const rules = rulesFor(moment.issue.policy.rules, moment.phase, to);
+  const rules = rulesFor(moment.issue.policy.rules, moment.place.phase, to);
   const lacking = rules.find(({ role }) => role !== null && !hasRole(word.by, role))?.role;
   return lacking ? { kind: 'role_needed', role: lacking.name } : to;
 }
 
-function phaseFor(word: Word, moment: Moment): Phase | null {
-  const { issue, record, phase, moves, isStopped } = moment;
-  const isNew = isFresh(word, record, moment);
+function phaseFor(word: Word, { place, issue, record, isStopped }: Moment): Phase | null {
+  const { phase, moves } = place;
+  const isNew = isFresh(word, record, place);
   if (phase === 'blocked') {
     const isInTime = Date.parse(word.at) > Date.parse(moves.at(-1)?.at ?? word.at) - QUICK_ANSWER_MS;
     const isAnswer = word.says !== 'remark' || QUESTIONS.includes(record.blockedBy ?? '');
@@ -205,11 +204,11 @@ function isFresh(word: Word, { heard }: IssueRecord, { moves, trail }: Place): b
   return latestTimeOf(word) > (lastAsk?.at ?? '');
 }
 
-function withWord(position: Place, word: Word, status: Phase, issue: Issue, record: IssueRecord): Place {
+function withWord(place: Place, word: Word, status: Phase, issue: Issue, record: IssueRecord): Place {
   const handoff = record.handoffs.at(-1);
   const about = { source: word.source, commit: handoff?.sha ?? null };
   const at = justAfter([handoff?.at], word.at);
-  return withMove(position, { id: word.id, status, at, maker: word.by, word: about, madeIn: issue.span });
+  return withMove(place, { id: word.id, status, at, maker: word.by, word: about, madeIn: issue.span });
 }
 
 function withMove({ moves, trail }: Place, move: TrailEntry): Place {

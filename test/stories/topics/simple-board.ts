@@ -22,6 +22,9 @@ const says = (issue: StoryIssue, text: string) =>
 const replyTo = async (issue: StoryIssue, body: string) =>
   issue.person.linear.reply((await issue.person.linear.comments(issue.id)).at(-1)!.id, body);
 
+const linearCalls = async (issue: StoryIssue) =>
+  (await issue.requests()).filter(({ service }) => service === 'linear').map(({ operation }) => operation);
+
 /** Waits for its nth handoff, and returns the pull request's number. */
 async function inReview(issue: StoryIssue, handoffs = 1) {
   await issue.until(
@@ -58,8 +61,7 @@ story('a label, one comment and an approval take an issue to Done in at most 20 
   expect(issue.turns('revise').map(({ prompt }) => prompt.includes('call it Zed'))).toEqual([true]);
   expect([await labels(issue), await team.linear.teamStatuses()]).toEqual([['pawl'], statuses]);
   // An approval that comes minutes later costs one more read.
-  const calls = (await issue.requests()).filter(({ service }) => service === 'linear');
-  expect(calls.map(({ operation }) => operation).slice(19)).toEqual([]);
+  expect((await linearCalls(issue)).slice(19)).toEqual([]);
 });
 
 stock.with({ settings: { webhooks: { drop: true } } })(
@@ -352,4 +354,14 @@ detailed.with({
   const issue = await team.issueInReview();
   await team.github.approve(await inReview(issue));
   await issue.reaches('Merged / Deployed');
+});
+
+detailed('an issue with a plan and no comments costs at most 25 calls', async (team) => {
+  const issue = await team.issue({ status: 'Ready for Planning' });
+  await inReview(issue);
+  await issue.move('Engineering Review');
+  await issue.until('to be read', async () => (await issue.report())?.status === 'Engineering Review');
+  await issue.move('Ready to Merge');
+  await issue.ends();
+  expect((await linearCalls(issue)).slice(25)).toEqual([]);
 });

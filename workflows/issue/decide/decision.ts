@@ -8,7 +8,7 @@ import type { Word } from '../feedback.ts';
 import type { Actor } from '../history.ts';
 import type { BranchHint } from '../messages.ts';
 import type { Delivery, Notice, Reply } from '../notices.ts';
-import { type Position, positionOf } from '../position.ts';
+import { type Place, type Position, positionOf } from '../position.ts';
 import type { IssueRecord, PendingHandoff } from '../record.ts';
 import type { RepairOrder, RepairReport } from '../repair.ts';
 import { isMove, type Request, requestsOf } from '../requests.ts';
@@ -17,7 +17,7 @@ import type { Changes, IssueState, Precondition } from '../state.ts';
 import type { KnownStatus } from '../status.ts';
 
 /** Everything that a decision may depend on. The team's policy is `issue.policy`. */
-export interface View extends Omit<Position, 'span'> {
+export interface View extends Omit<Place, 'span'>, Omit<Position, 'place'> {
   /** Its `span` names this time in the phase, whether or not a status shows that. */
   issue: Omit<IssueFacts, 'history'>;
   /** The status and its span, as Linear has them. */
@@ -119,25 +119,31 @@ export function viewOf(
   const url = state.record?.pullRequest?.url;
   const onPull = pullWords && pullWords.url === url ? pullWords.words : null;
   const words = [...issue.words, ...(onPull ?? [])];
-  const { span, ...position } = positionOf(issue, state, words);
+  const { place, boardReadAt, stop, unheeded } = positionOf(issue, state, words);
+  const { phase, span, moves, trail } = place;
   return {
-    ...position,
-    issue: { ...issue, span },
+    issue: span === issue.span ? issue : { ...issue, span },
+    phase,
+    moves,
+    trail,
+    boardReadAt,
+    stop,
+    unheeded,
     shown: { status: issue.status, span: issue.span },
     // What people have asked for travels with the record's next write.
-    record: state.record && { ...state.record, trail: position.trail, boardReadAt: position.boardReadAt },
+    record: state.record && { ...state.record, trail, boardReadAt },
     pullRequest: pullRequest?.url === url ? pullRequest : null,
-    requests: requestsOf(
-      position.moves,
-      state,
-      { Linear: issue.words, GitHub: onPull },
-      details.readReviewState,
-    ),
+    requests: requestsOf(moves, state, { Linear: issue.words, GitHub: onPull }, details.readReviewState),
     words,
     details,
     state,
     now,
   };
+}
+
+/** The words that Pawl's next move or question puts behind it. A stop holds whenever it was said. */
+export function wordsSeen({ words }: View): Word[] {
+  return words.filter(({ says }) => says !== 'stop');
 }
 
 /** By `pawl cancel`, in a session, or with `@pawl stop`. */

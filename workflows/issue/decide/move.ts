@@ -18,6 +18,7 @@ import {
   type Next,
   sayOnce,
   type Step,
+  wordsSeen,
   wait,
   waitingSince,
 } from './decision.ts';
@@ -85,9 +86,10 @@ export function moveTo(view: Claimed, to: KnownStatus, own: MoveEvidence = {}, c
   const asked = lastMove(view);
   const askedBy = asked?.phase === phase && (issue.simple || asked.via === 'word') && asked.by?.name;
   const evidence = { ...verdict.evidence, ...ruled, ...(askedBy && { asked_by: askedBy }) };
-  // An approval may come between a handoff and the move into review, and a stop holds whenever it was said.
+  // An approval may come between a handoff and the move into review, and an answer between a question and Blocked.
   const keepsApprovals = to === 'prOpen' || to === 'pmReview';
-  const seen = view.words.filter(({ says }) => says !== 'stop' && !(says === 'merge' && keepsApprovals));
+  const seen =
+    to === 'blocked' ? [] : wordsSeen(view).filter(({ says }) => says !== 'merge' || !keepsApprovals);
   return {
     do: 'move',
     key: `${issue.span}:${to}`,

@@ -1,7 +1,7 @@
 import type { PullRequestFacts } from '../../shared/pull-request.ts';
 import { checkHistoryOf, withSeen } from '../../shared/red-checks.ts';
 import type { MoveRequest, RecordRequest, Services } from '../activities.ts';
-import { headOf, storedRecord, type View } from '../decide/decision.ts';
+import { headOf, storedRecord, type View, wordsSeen } from '../decide/decision.ts';
 import type { IssueFacts } from '../facts.ts';
 import { checkpoint, withHandoff, withHeard } from '../record.ts';
 import type { Read } from '../snapshot.ts';
@@ -79,7 +79,10 @@ export async function comment(context: StepContext, { key, notice }: StepOf<'com
   const summary = `Comment: ${notice.kind.replaceAll('_', ' ')}`;
   const { id } = await context.io.services(summary).ensureComment({ issue: refOf(context), key, notice });
   const said = Object.entries({ ...context.state.said, [key]: id }).slice(-KEPT_COMMENTS);
-  return done({ said: Object.fromEntries(said) }, { seen: {} });
+  // Only what is said after a question answers it.
+  const inRecord =
+    notice.kind === 'blocked' ? { heard: withHeard(context.record, wordsSeen(context)).heard } : {};
+  return done({ said: Object.fromEntries(said), inRecord }, { seen: {} });
 }
 
 /** The record, the status and the move's evidence are one write. It gives way to a person's move. */
