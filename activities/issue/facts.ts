@@ -83,7 +83,7 @@ export async function factsOf(
     ...headingOf(context, issue),
     priority: issue.priority,
     updatedAt: issue.updatedAt,
-    simple: board === 'simple' ? { isLabelled: hasLabel(start) } : null,
+    simple: board === 'simple' ? { label: start, isLabelled: hasLabel(start) } : null,
     status,
     statusName: issue.state.name,
     span: spanOf(issue),

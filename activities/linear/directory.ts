@@ -81,6 +81,9 @@ export async function readDirectory(api: LinearApi, config: Config): Promise<Dir
           `${config.place('linear', 'statuses')}: the statuses of team ${key} do not fit.`,
           ...match.problems.map((problem) => `  ${problem}`),
           `The team's statuses are: ${own.map(({ name }) => name).join(', ')}.`,
+          ...(board === 'detailed'
+            ? ['Run `pawl init`. With `lifecycle.board: simple`, Pawl needs no new status.']
+            : []),
         ].join('\n'),
       );
     });

@@ -38,7 +38,12 @@ export async function start(config: Config, key: string | undefined, options: St
     throw new InputError('Name one issue, as in `pawl start ENG-12`, or use --all.');
   const issues = await startIssues(config, key ?? null, options);
   if (options.json) printJson({ issues });
-  else if (issues.length === 0) print('No issue is in a ready status.');
+  else if (issues.length === 0)
+    print(
+      config.lifecycle.board === 'simple'
+        ? `No issue in Todo has the label ${config.linear.labels.start}.`
+        : 'No issue is in a ready status.',
+    );
   else
     for (const issue of issues) print(`${issue.key}${options.dryRun ? ' (dry run)' : ''}: ${issue.detail}`);
   if (key !== undefined && !options.dryRun && !issues[0]?.started) process.exitCode = 1;

@@ -66,7 +66,7 @@ export interface IssueFacts {
   priority: number;
   updatedAt: string;
   /** Null if it is read by the detailed board. Until Pawl has redrawn it, that is the board that its work was on. */
-  simple: { isLabelled: boolean } | null;
+  simple: { label: string; isLabelled: boolean } | null;
   /** On the simple board Todo is `readyForBuild`, In Progress `building`, In Review `pmReview` and Done `merged`. */
   status: Status;
   statusName: string;

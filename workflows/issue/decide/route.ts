@@ -175,8 +175,11 @@ export function describeGoal(goal: Goal, view: View): Progress {
     build: 'Building.',
     children: 'Following its sub-issues.',
     handOff: 'Handing the pull request over for review.',
-    revise: view.record?.revision ? 'Revising.' : 'Revising, once there is feedback.',
-    review: `Waiting for a person's review in ${view.issue.statusName}.`,
+    revise:
+      view.record?.revision || lastMove(view)?.via === 'word'
+        ? 'Revising.'
+        : 'Revising, once there is feedback.',
+    review: `Waiting for a person's review${view.issue.simple ? '' : ` in ${view.issue.statusName}`}.`,
     sendBack: 'Sending it back to review: nobody has approved this commit.',
     merge: 'Merging.',
     close: 'Closing: the pull request is merged.',
@@ -213,9 +216,9 @@ function describeRest({
     ...(issue.simple && {
       plan_approval: 'Waiting for a person to read the plan and write `@pawl build`.',
       blocked: `Waiting for a person's reply${cause}.`,
-      set_aside: 'Waiting for a person to have it in Todo, with the label. The work is kept.',
+      set_aside: `Waiting for a person to have it in Todo, with the label \`${issue.simple.label}\`. The work is kept.`,
       stopped: `Stopped. Waiting for ${start}\` or a comment to \`@pawl\`.`,
-      not_ours: `Nothing to do in ${issue.statusName}: Pawl takes up an issue that is in Todo and has its label.`,
+      not_ours: `Nothing to do in ${issue.statusName}: Pawl takes up an issue that is in Todo and has the label \`${issue.simple.label}\`.`,
     }),
   };
 }
