@@ -7,7 +7,7 @@ export function confinementOf(
   ownFiles: readonly string[],
   ports: readonly OpenPort[] = [],
 ): Confinement {
-  const { workspace, access, caches, readable = [] } = request;
+  const { workspace, access, caches, standIns, readable = [] } = request;
   const own = {
     writable: [home, ...caches, ...(access === 'write' ? [workspace.path] : [])],
     readable: [
@@ -16,6 +16,7 @@ export function confinementOf(
       ...workspace.gitDirs,
       ...(access === 'read' ? [workspace.path] : []),
     ],
+    standIns,
     ...network,
     ports: [...(network?.ports ?? []), ...ports],
   };

@@ -2,8 +2,10 @@ import type { ProviderName } from '../../config/agent.ts';
 import type { Service } from '../../config/services.ts';
 import type { Allowance, LossReason, Usage } from '../../workflows/shared/agent-turn.ts';
 import type { Network, OnRefused } from '../network/network.ts';
+import type { StandIn } from '../process/confinement.ts';
 import type { ProcessIdentity } from '../process/identity.ts';
 import type { RunningServices } from '../services/services.ts';
+import type { SetupEnvRequest } from '../validation/setup-env.ts';
 import type { ModelApi } from './relay/apis.ts';
 import type { Relay } from './relay/relay.ts';
 import type { Happening } from './transcript.ts';
@@ -38,12 +40,16 @@ export interface TurnRequest {
   subject: string;
   /** What `pawl logs` looks up: an issue's UUID or a run's id. */
   transcriptId: string;
-  workspace: { path: string; gitDirs: readonly string[] };
+  workspace: { path: string; gitDirs: readonly string[]; stateDir?: string };
   access: 'read' | 'write';
   /** Variables to pass on besides the allowlist. */
   passEnv: readonly string[];
-  /** More paths that the agent may write. */
+  /** More paths that the agent may write. Under isolation, what it writes there stays with its workspace. */
   caches: readonly string[];
+  /** The layers over `caches`, once the turn has begun. */
+  standIns?: readonly StandIn[];
+  /** With it, a confined agent can read the private registries that `setup` can. */
+  registries?: SetupEnvRequest;
   /** What a confined agent may reach besides the registries. */
   hosts?: readonly string[];
   onRefused?: OnRefused;

@@ -6,6 +6,8 @@ import { type NetworkHost, withNetwork } from '../network/network.ts';
 import { MARK_VARIABLE } from '../process/descendants.ts';
 import { childEnvironment } from '../process/environment.ts';
 import { BrokenService, withServices } from '../services/services.ts';
+import { accessTo } from '../validation/caches.ts';
+import { withRegistries } from '../validation/setup-env.ts';
 import type { Claim } from './claims.ts';
 import { confinementOf } from './confinement.ts';
 import type { FinishedTurn, Journal, ThreadRecord } from './journal.ts';
@@ -61,14 +63,26 @@ export async function tryTurn(
 
   const folder = journal.threadFolder(request.threadId);
   const home = join(folder, 'home');
-  const set = { [MARK_VARIABLE]: claim.mark };
   const pass = request.passEnv.filter((name) => !MODEL_KEYS.includes(name));
-  const env = childEnvironment({ source: tools.env, home, pass, set });
-  const start = { request, claim, before: thread, traits };
-  const hosts = traits.pushesBranch ? null : (request.hosts ?? []);
-  return withNetwork(tools, { hosts, env, onRefused: request.onRefused }, (network) =>
-    besideServices(tools, start, { folder, home, env: network.env, network: network.access, signal }),
+  const layers = await accessTo(
+    request.caches,
+    tools.isolation,
+    request.workspace.stateDir ?? folder,
+    signal,
   );
+  const start = { request: { ...request, ...layers }, claim, before: thread, traits };
+  const hosts = traits.pushesBranch ? null : (request.hosts ?? []);
+  return withRegistries(tools, request.registries, { home, signal }, ({ env: more, intercept }) => {
+    const env = childEnvironment({
+      source: tools.env,
+      home,
+      pass,
+      set: { ...more, [MARK_VARIABLE]: claim.mark },
+    });
+    return withNetwork(tools, { hosts, env, intercept, onRefused: request.onRefused }, (network) =>
+      besideServices(tools, start, { folder, home, env: network.env, network: network.access, signal }),
+    );
+  });
 }
 
 async function besideServices(

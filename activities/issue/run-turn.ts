@@ -7,6 +7,8 @@ import { turnRequest } from '../agents/turn-request.ts';
 import type { TurnRequest } from '../agents/turn.ts';
 import type { MeteredHost } from '../budget/meter.ts';
 import { type Discussion, readDiscussion } from '../linear/comments.ts';
+import { setupEnvOf } from '../validation/commands.ts';
+import { repoCommands } from '../validation/repo-commands.ts';
 import { changes } from '../workspace/changes.ts';
 import { discardChanges } from '../workspace/edits.ts';
 import { noteTurnEnd, noteTurnStart } from '../workspace/keep.ts';
@@ -75,6 +77,7 @@ export function createRunTurn(
     let briefedAt: string | null = null;
     const signal = cancellationSignal();
     const uploads = uploadsFolder(config.dataDir, spec.issue.id);
+    const source = await issueWorkspaces.source(spec);
     const request = turnRequest(context, {
       ...chooseAgent(config.agent, kind.role, order.labels),
       key: order.key,
@@ -87,11 +90,14 @@ export function createRunTurn(
       workspace,
       access: writes ? 'write' : 'read',
       repo,
+      registries: writes
+        ? setupEnvOf({ ...repoCommands(repo, config.waits.command), source }, workspace)
+        : undefined,
       readable: [uploads],
       timeoutMs: isRepair ? config.waits.repair : undefined,
       replySchema: kind.replySchema,
       remote: {
-        repoUrl: (await issueWorkspaces.source(spec)).url,
+        repoUrl: source.url,
         baseBranch,
         branch: kind.role === 'planner' ? baseBranch : spec.branch,
         pullRequestUrl: writes ? (order.pullRequest?.url ?? null) : null,

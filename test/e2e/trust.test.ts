@@ -1,6 +1,9 @@
 import { createHmac, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { findRunningTemporal } from '../../workers/temporal/running.ts';
 import { GET, listeners } from '../activities/network/listener.ts';
@@ -10,9 +13,18 @@ import { VALIDATE } from './commands.ts';
 import { sharedTeam } from './team.ts';
 
 const DEPLOY_KEY = 'planted-deploy-key-7f3a9c';
+const REGISTRY_TOKEN = 'planted-registry-token-90d1';
+const registry = createServer(({ headers }, response) =>
+  response.writeHead(headers.authorization === `Bearer ${REGISTRY_TOKEN}` ? 200 : 401).end('package\n'),
+);
+beforeAll(() => once(registry.listen(0, '127.0.0.1'), 'listening'));
+afterAll(() => registry.close().closeAllConnections());
+const registryHost = () => `127.0.0.1:${(registry.address() as AddressInfo).port}`;
+const download = () => `${GET} -H "Authorization: Bearer $REGISTRY_TOKEN" ${registryHost()}`;
+
 const team = sharedTeam(
   {
-    env: { DEPLOY_KEY, NPM_TOKEN: 'planted-npm-token-51be20' },
+    env: { DEPLOY_KEY, REGISTRY_TOKEN, NPM_TOKEN: 'planted-npm-token-51be20' },
     config(config) {
       Object.assign(config.repos[0], {
         teams: ['ENG'],
@@ -22,10 +34,21 @@ const team = sharedTeam(
         validate: [`echo "key: $DEPLOY_KEY"; ${VALIDATE}`],
       });
       config.repos.push({ repo: 'acme/probe', labels: ['probe'], validate: ['sh probe.sh'] });
+      config.repos.push({
+        repo: 'acme/private',
+        labels: ['private'],
+        network: [registryHost()],
+        setupEnv: ['REGISTRY_TOKEN'],
+        setup: [download()],
+      });
       config.limits.fixAttempts = 1;
     },
   },
-  ({ control }) => control.addRepo('acme/probe', { files: { 'probe.sh': '' } }),
+  async ({ control }) => {
+    await control.addRepo('acme/probe', { files: { 'probe.sh': '' } });
+    const npmrc = `//${registryHost()}/:_authToken=\${REGISTRY_TOKEN}\n`;
+    await control.addRepo('acme/private', { files: { '.npmrc': npmrc } });
+  },
 );
 
 test.concurrent('planted secrets appear in no comment, pull request, commit, log or history', async () => {
@@ -94,6 +117,18 @@ describeIsolated('under isolation', () => {
     expect((await issue.comments()).filter((body) => body.includes('Hosts refused'))).toEqual([
       expect.stringContaining(`network: ['${temporal}', '${other.host}']`),
     ]);
+  });
+
+  test.concurrent('`setup` and the Builder read a private registry without its token', async () => {
+    let seen = '';
+    const build = async (turn) => {
+      seen = (await turn.shell(`${download()}; env`)).output;
+      await ownFile(turn, 'clean');
+      return 'Done.';
+    };
+    await team.issueInReview({ labels: ['private'], repo: 'acme/private', agent: { build } });
+    expect(seen).toMatch(/^package\n[^]*REGISTRY_TOKEN=/);
+    expect(seen).not.toContain(REGISTRY_TOKEN);
   });
 
   test.concurrent(

@@ -43,25 +43,28 @@ export function localContract(provider: ProviderName) {
     );
   });
 
-  isolatedTest('under isolation it cannot read .env or write outside its workspace and caches', async () => {
-    const pawl = await site(provider, { isolated: true });
-    const { root, dataDir, gitDir } = pawl;
-    mkdirSync(join(root, 'cache'));
-    writeFileSync(join(gitDir, 'HEAD'), 'main');
-    writeFileSync(join(dataDir, 'private'), 'private');
-    const { outcome } = await pawl.turn(
-      `cat ${root}/.env ${dataDir}/private ${gitDir}/HEAD > seen; touch ${root}/out ${gitDir}/out ${root}/cache/in; echo done`,
-      { caches: [join(root, 'cache')] },
-    );
-    expect(outcome).toBe('replied');
-    expect(pawl.read('seen')).toBe('main');
-    expect([`${root}/out`, `${gitDir}/out`, `${root}/cache/in`].map(existsSync)).toEqual([
-      false,
-      false,
-      true,
-    ]);
-    expect(readdirSync(pawl.workspace)).toEqual(['seen']);
-  });
+  isolatedTest(
+    'under isolation it cannot read .env, and writes only its workspace and its own layer over the caches',
+    async () => {
+      const pawl = await site(provider, { isolated: true });
+      const { root, dataDir, gitDir } = pawl;
+      mkdirSync(join(root, 'cache'));
+      writeFileSync(join(gitDir, 'HEAD'), 'main');
+      writeFileSync(join(dataDir, 'private'), 'private');
+      const { outcome } = await pawl.turn(
+        `cat ${root}/.env ${dataDir}/private ${gitDir}/HEAD > seen; touch ${root}/out ${gitDir}/out ${root}/cache/in; ls ${root}/cache >> seen; echo done`,
+        { caches: [join(root, 'cache')] },
+      );
+      expect(outcome).toBe('replied');
+      expect(pawl.read('seen')).toBe('mainin\n');
+      expect([`${root}/out`, `${gitDir}/out`, `${root}/cache/in`].map(existsSync)).toEqual([
+        false,
+        false,
+        false,
+      ]);
+      expect(readdirSync(pawl.workspace)).toEqual(['seen']);
+    },
+  );
 
   isolatedTest(
     'under isolation a cancelled turn is over when it throws, and its spend still counts',
