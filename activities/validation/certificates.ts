@@ -98,7 +98,7 @@ function newKey(): string {
   return privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
 }
 
-async function trustedBy(env: Environment): Promise<string[]> {
+export async function trustedBy(env: Environment): Promise<string[]> {
   const files = new Set([...SYSTEM_BUNDLES, ...BUNDLE_VARIABLES.flatMap((name) => env[name] ?? [])]);
   const texts = await Promise.all([...files].map((file) => readFile(file, 'utf8').catch(() => '')));
   return [...new Set([...rootCertificates, ...texts].flatMap((text) => text.match(CERTIFICATE) ?? []))];
