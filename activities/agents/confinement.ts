@@ -18,7 +18,7 @@ export function confinementOf(
     ],
     standIns,
     ...network,
-    ports: [...(network?.ports ?? []), ...ports],
+    ports: [...(network.ports ?? []), ...ports],
   };
   return services?.reach(own) ?? own;
 }

@@ -46,7 +46,7 @@ class Refusal extends Error {}
 
 interface Route {
   upstream: URL | null;
-  dial(): Promise<Duplex>;
+  dial: () => Promise<Duplex>;
 }
 
 /** An HTTP proxy that leads to the allowed hosts and no others. It does not listen yet. */
