@@ -14,9 +14,10 @@ const REPO = { setup: ['npm ci'], env: [], setupEnv: [], caches: [], validateNet
 
 /**
  * Three commits with one lockfile, each validated from a clean checkout, and timed from the request to the result,
- * less the test itself. `second` is asked for the moment that `first` has its result, so it waits for, and shares the
- * machine with, all that Pawl does in the background. Before `afterPause` that work ends, as it would during an
- * agent's turn, which takes `pauseSeconds`. It needs the npm registry.
+ * less the test itself, during which the next spare copy is begun. `second` is asked for the moment that `first`
+ * has its result, so it waits for, and shares the machine with, all that Pawl does in the background. Before
+ * `afterPause` that work ends, as it would during an agent's turn, which takes `pauseSeconds`. It needs the npm
+ * registry.
  */
 export async function timeInstalls() {
   const root = await mkdtemp(join(tmpdir(), 'pawl-install-'));
@@ -51,8 +52,8 @@ export async function timeInstalls() {
         new AbortController().signal,
       );
       if (ran.failure) throw new Error(ran.failure.excerpt);
-      const wholeMs = performance.now() - start - ran.commands[0].durationMs;
-      return { wholeSeconds: wholeMs / 1000, npmSeconds: ran.setup.commands[0].durationMs / 1000 };
+      const [npmSeconds, testSeconds] = [ran.setup, ran].map((list) => list.commands[0].durationMs / 1000);
+      return { wholeSeconds: (performance.now() - start) / 1000 - testSeconds, npmSeconds, testSeconds };
     }
     const [first, second] = [await validate(null), await validate('issue')];
     const pauseStart = performance.now();
