@@ -1,6 +1,7 @@
 import type { Client } from '@temporalio/client';
 import { adoptRecords } from '../activities/issue/adopt-records.ts';
 import type { IssueContext } from '../activities/issue/context.ts';
+import { ownerOf } from '../activities/process/ownership.ts';
 import { changeInherited, readInherited, type Signer } from '../activities/secrets/signer.ts';
 import { type Config, temporalTarget } from '../config/load.ts';
 import { leaveNote, readNote, refuseOtherKey } from './temporal/notes.ts';
@@ -16,8 +17,10 @@ export interface Trust {
 export async function agreeOnKey(client: Client, config: Config, signer: Signer): Promise<Trust> {
   let note = await readNote(client, 'signing-key');
   if (note?.key !== signer.id) {
-    // An embedded server has no other hosts, so there another key is a change of key.
-    await leaveNote(client, signer, 'signing-key', note !== null && temporalTarget(config).address === null);
+    // An embedded server has no other hosts, so another key is a change of key, unless a `pawl up` still has the old one.
+    const isAlone =
+      temporalTarget(config).address === null && [null, process.pid].includes(await ownerOf(config.dataDir));
+    await leaveNote(client, signer, 'signing-key', note !== null && isAlone);
     note = await readNote(client, 'signing-key');
   }
   refuseOtherKey(note, signer);
@@ -33,10 +36,11 @@ export async function agreeOnKey(client: Client, config: Config, signer: Signer)
 /** Once for the installation, before its workers read any record. Returns how many it signed. */
 export async function signOlderRecords(client: Client, context: IssueContext): Promise<number> {
   const { config, signer } = context;
-  if (!(await readInherited(config.dataDir))?.records) return 0;
-  // A host that is upgraded later must not sign what was edited meanwhile.
-  const count = (await readNote(client, 'records-signed')) ? 0 : await adoptRecords(context);
-  await leaveNote(client, signer, 'records-signed');
+  const isOwed =
+    (await readInherited(config.dataDir))?.records && !(await readNote(client, 'records-signed'));
+  const count = isOwed ? await adoptRecords(context) : 0;
+  // A host that comes later with an older Pawl's folder must not sign what was edited meanwhile.
+  if (temporalTarget(config).address !== null) await leaveNote(client, signer, 'records-signed');
   await changeInherited(config.dataDir, { records: false });
   return count;
 }

@@ -61,8 +61,7 @@ export async function findSigner(config: Config): Promise<Signer> {
 /** Fixes the key in the data folder, so that it outlasts the credentials that it came from. Call it before `openHost`. */
 export async function keepSigningKey(config: Config, redactor: Redactor): Promise<Signer> {
   const { key } = await changeKeyFile(config.dataDir, (stored) => {
-    const isOlderFolder = existsSync(join(config.dataDir, 'host.json'));
-    const first = isOlderFolder ? { until: null, records: true } : null;
+    const first = hasWorked(config.dataDir) ? { until: null, records: true } : null;
     return { version: 1, key: keyOf(config, stored), inherited: stored ? stored.inherited : first };
   });
   redactor.learn([{ name: SIGNING_KEY, value: key }]);
@@ -97,6 +96,12 @@ export async function changeInherited(
     if (stored === null) throw new Error(`${keyPath(dataDir)} is gone. Start Pawl again.`);
     return { ...stored, inherited: stored.inherited && { ...stored.inherited, ...change } };
   });
+}
+
+/** `pawl doctor` alone also gives a folder its host's id, and `pawl pause` alone its brakes. */
+function hasWorked(dataDir: string): boolean {
+  const has = (name: string): boolean => existsSync(join(dataDir, name));
+  return has('host.json') && ['installation.json', 'temporal', 'brakes'].some(has);
 }
 
 function keyOf(config: Config, stored: KeyFile | null): string {

@@ -75,10 +75,13 @@ test('a key that is too short is refused', async () => {
 
 test('only a folder that an older Pawl used takes anything over', async () => {
   const [fresh, old] = [await host(), await host()];
+  for (const { dataDir } of [fresh, old]) {
+    await mkdir(dataDir);
+    await writeFile(join(dataDir, 'host.json'), '{}');
+  }
   await fresh.start();
   for (const { dataDir, start } of [fresh, old]) {
-    await mkdir(dataDir, { recursive: true });
-    await writeFile(join(dataDir, 'host.json'), '{}');
+    await writeFile(join(dataDir, 'installation.json'), '{}');
     await start();
   }
   expect(await readInherited(fresh.dataDir)).toBeNull();

@@ -5,19 +5,19 @@ import { createInterface } from 'node:readline';
 import { execa } from 'execa';
 import { startTeam, type TeamOptions } from '../e2e/team.ts';
 import { eventually } from '../support/eventually.ts';
+import { pawlEnvironment } from '../support/pawl-environment.ts';
 
 /** A team whose processes are started from `bin`, whichever Pawl that is at the time. */
 export async function openInstallation(bin: string, options: TeamOptions) {
   // The release names no version of GitHub's API.
   const settings = { ...options.settings, unpinnedApiVersion: '2022-11-28' } as const;
   const team = await startTeam({ ...options, settings, start: false });
-  const { PATH, PAWL_TEMPORAL_CLI } = process.env;
   const kills: (() => Promise<unknown>)[] = [];
 
   function spawn(args: string[], env = {}) {
     const child = execa(process.execPath, [bin, ...args], {
       cwd: team.dir,
-      env: { PATH, PAWL_TEMPORAL_CLI, HOME: join(team.dir, 'home'), ...env },
+      env: { ...pawlEnvironment(join(team.dir, 'home')), ...env },
       extendEnv: false,
       reject: false,
       stdin: 'ignore',
