@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { build } from 'esbuild';
 import { root } from './run.mjs';
 
@@ -34,7 +34,7 @@ export async function bundleCommand(folder) {
 }
 
 function leaveOut({ path, resolveDir, kind }) {
-  const isPawls = !resolveDir.startsWith(join(root, 'node_modules'));
+  const isPawls = !relative(root, resolveDir).includes('node_modules');
   return kind !== 'entry-point' && isPawls && !INLINED.test(path) ? { external: true } : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
@@ -17,6 +17,7 @@ import { SEARCH } from '../../workflows/issue/report.ts';
 import { hostQueue, SHARED_QUEUE } from '../../workflows/shared/queues.ts';
 import { DEFAULT_WAITS } from '../../workflows/shared/waits.ts';
 import { eventually } from '../support/eventually.ts';
+import '../support/no-promise-stacks.cjs';
 import { installQuietRuntime } from '../support/quiet-runtime.ts';
 import { createWorld } from './world/world.ts';
 
@@ -73,12 +74,19 @@ export async function startStage() {
     });
   }
 
-  const workflows = { workflowBundle: { code: await workflowCode() }, maxCachedWorkflows: 200 };
+  // In this thread: others would each load the SDK again, and copy every activation.
+  const workflows = {
+    workflowBundle: { codePath: workflowBundlePath },
+    maxCachedWorkflows: 200,
+    debugMode: true,
+  };
   await Promise.all([
     start(SHARED_QUEUE, workflows),
     start(BRAKE_QUEUE, workflows),
     addHost(SHARED_HOST, 100),
   ]);
+  // The SDK's own formatter knows no source map but the workflows'.
+  Error.prepareStackTrace = undefined;
 
   return {
     temporal,
@@ -92,13 +100,6 @@ export async function startStage() {
       await temporal.stop();
     },
   };
-}
-
-/** The SDK formats a stack for every promise in a workflow, for the Web UI. An error still says where it was thrown. */
-async function workflowCode() {
-  const code = await readFile(workflowBundlePath, 'utf8');
-  const end = code.lastIndexOf('\n//# sourceMappingURL=');
-  return `${code.slice(0, end)}\nError.stackTraceLimit = 1;${code.slice(end)}`;
 }
 
 /** The embedded server's settings, with a database in memory, no Web UI, and less of what costs CPU. */
@@ -118,7 +119,7 @@ async function startServer() {
     ...Object.entries(settings).map(([key, value]) => `--dynamic-config-value=${key}=${value}`),
   ];
   const server = execa(process.env.PAWL_TEMPORAL_CLI!, ['server', 'start-dev', ...flags], {
-    env: { PATH: process.env.PATH, HOME: home, TEMPORAL_VERSION_CHECK_DISABLED: '1', GOGC: '400' },
+    env: { PATH: process.env.PATH, HOME: home, TEMPORAL_VERSION_CHECK_DISABLED: '1' },
     extendEnv: false,
     reject: false,
   });

@@ -35,7 +35,8 @@ async function quickToStart(cli: string) {
     const script = [
       '#!/bin/sh',
       `if [ "$*" = '${asking.join(' ')}' ]; then printf %s ${quoted(stdout)}; exit; fi`,
-      `GOGC=400 exec ${loader} ${quoted(cli)} "$@"`,
+      // Memory is plenty, and a second thread mostly waits for a core that another process has.
+      `GOGC=400 GOMAXPROCS=1 exec ${loader} ${quoted(cli)} "$@"`,
     ];
     await mkdir(dirname(WRAPPER), { recursive: true });
     await writeFileAtomic(WRAPPER, `${script.join('\n')}\n`, { mode: 0o755, fsync: false });

@@ -7,7 +7,16 @@ import { push } from '../../../activities/workspace/push.ts';
 import { basesSeenBy, wouldRestoreDropped } from '../../../activities/workspace/rewritten-base.ts';
 import { sync } from '../../../activities/workspace/sync.ts';
 import { withWorktree } from '../../../activities/workspace/workspace.ts';
-import { author, commit, createProject, git, read, redactor, scratchFolder, signal } from './project.ts';
+import {
+  author,
+  commit,
+  createProject,
+  git,
+  read,
+  redactor,
+  scratchFolder,
+  signal,
+} from '../../activities/workspace/project.ts';
 
 /** Work that was begun on a base whose last commit a person is about to regret. */
 async function builtOnMistake(work: Record<string, string> = { 'own.txt': 'own' }) {

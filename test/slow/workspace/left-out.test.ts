@@ -8,7 +8,16 @@ import { noteTurnEnd, noteTurnStart } from '../../../activities/workspace/keep.t
 import { leftOutOf, tellLeftOut } from '../../../activities/workspace/left-out-report.ts';
 import { sync } from '../../../activities/workspace/sync.ts';
 import { withWorktree, type Workspace } from '../../../activities/workspace/workspace.ts';
-import { author, commit, createProject, filesOf, git, read, signal, write } from './project.ts';
+import {
+  author,
+  commit,
+  createProject,
+  filesOf,
+  git,
+  read,
+  signal,
+  write,
+} from '../../activities/workspace/project.ts';
 
 const named = (paths: string[]) => Object.fromEntries(paths.map((path) => [path, `${path}\n`]));
 const diffOf = (workspace: Workspace, base: string) =>

@@ -2,8 +2,8 @@ import { push } from '../../../activities/workspace/push.ts';
 import { signed } from '../../../activities/workspace/sign.ts';
 import { sync } from '../../../activities/workspace/sync.ts';
 import { SHOP } from '../../sandbox/stage.ts';
-import { hostedProject, requireSignatures, TRACK_BIN } from './hosted.ts';
-import { author, commit, git, read, SECRET, signal } from './project.ts';
+import { hostedProject, requireSignatures, TRACK_BIN } from '../../activities/workspace/hosted.ts';
+import { author, commit, git, read, SECRET, signal } from '../../activities/workspace/project.ts';
 
 async function signingProject() {
   const project = await hostedProject({ apps: true });

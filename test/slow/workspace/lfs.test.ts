@@ -10,8 +10,18 @@ import { push } from '../../../activities/workspace/push.ts';
 import { sync } from '../../../activities/workspace/sync.ts';
 import { checkoutState } from '../../../activities/workspace/workspace.ts';
 import { json, listen } from '../../../sandbox/http.ts';
-import { hostedProject, personGit, TRACK_BIN } from './hosted.ts';
-import { author, commit, createProject, git, read, scratchFolder, SECRET, signal, write } from './project.ts';
+import { hostedProject, personGit, TRACK_BIN } from '../../activities/workspace/hosted.ts';
+import {
+  author,
+  commit,
+  createProject,
+  git,
+  read,
+  scratchFolder,
+  SECRET,
+  signal,
+  write,
+} from '../../activities/workspace/project.ts';
 
 const oidOf = (text: string) => createHash('sha256').update(text).digest('hex');
 const pointerTo = (text: string) =>

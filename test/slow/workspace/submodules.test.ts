@@ -11,8 +11,17 @@ import { tidyLeftovers, watchForLeftovers } from '../../../activities/workspace/
 import { submoduleSource } from '../../../activities/workspace/submodule-address.ts';
 import { sync } from '../../../activities/workspace/sync.ts';
 import { checkoutState, type Workspace } from '../../../activities/workspace/workspace.ts';
-import { hostedProject, personGit, TRACK_BIN } from './hosted.ts';
-import { author, commit, createProject, git, read, scratchFolder, signal, write } from './project.ts';
+import { hostedProject, personGit, TRACK_BIN } from '../../activities/workspace/hosted.ts';
+import {
+  author,
+  commit,
+  createProject,
+  git,
+  read,
+  scratchFolder,
+  signal,
+  write,
+} from '../../activities/workspace/project.ts';
 
 const modules = (urls: Record<string, string>) => ({
   '.gitmodules': Object.entries(urls)

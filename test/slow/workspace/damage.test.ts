@@ -5,7 +5,15 @@ import { push } from '../../../activities/workspace/push.ts';
 import { sync } from '../../../activities/workspace/sync.ts';
 import { beginTrial, endTrial } from '../../../activities/workspace/trial.ts';
 import { withWorktree } from '../../../activities/workspace/workspace.ts';
-import { author, commit, createProject, git, read, signal, write } from './project.ts';
+import {
+  author,
+  commit,
+  createProject,
+  git,
+  read,
+  signal,
+  write,
+} from '../../activities/workspace/project.ts';
 
 /** Cuts each file whose path matches to a part of its length. */
 function cut(folder: string, pattern: RegExp, part: number) {

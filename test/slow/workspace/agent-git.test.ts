@@ -4,7 +4,16 @@ import { changes } from '../../../activities/workspace/changes.ts';
 import { discardChanges } from '../../../activities/workspace/edits.ts';
 import { push } from '../../../activities/workspace/push.ts';
 import { sync } from '../../../activities/workspace/sync.ts';
-import { author, commit, createProject, filesOf, git, read, signal, write } from './project.ts';
+import {
+  author,
+  commit,
+  createProject,
+  filesOf,
+  git,
+  read,
+  signal,
+  write,
+} from '../../activities/workspace/project.ts';
 
 test('two Builders that stash each get their own work back', async () => {
   const { ensure } = createProject();
