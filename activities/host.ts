@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Config } from '../config/load.ts';
+import { withoutModelKeys } from './agents/relay/keys.ts';
 import { type Agents, type AgentsSetup, createAgents } from './agents/turn.ts';
 import { type Accounts, openAccounts } from './budget/accounts.ts';
 import type { OnRefused } from './network/network.ts';
@@ -58,6 +59,12 @@ export async function openHost(
       return { ...current, timeoutMs: waits.turn, stallMs: waits.stall };
     },
   };
+  const forCommands = {
+    ...parts,
+    get env() {
+      return withoutModelKeys(parts.env);
+    },
+  };
   const workspaces = createWorkspaces(parts);
   return {
     id: await hostId(dataDir),
@@ -65,7 +72,7 @@ export async function openHost(
     onRefused,
     workspaces,
     agents: createAgents(parts),
-    commands: createCommands(parts, workspaces),
+    commands: createCommands(forCommands, workspaces),
     accounts: openAccounts(dataDir),
   };
 }

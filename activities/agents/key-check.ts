@@ -5,7 +5,7 @@ import { loadSdk } from './cursor/cloud.ts';
 import { faultOf, lossOf } from './cursor/faults.ts';
 import { messageOf } from '../failures.ts';
 import { MODEL_APIS, type ModelApi } from './relay/apis.ts';
-import { openUpstream, type Upstream } from './relay/upstream.ts';
+import { openUpstream, urlBelow } from './relay/upstream.ts';
 
 /** The variables that may hold each provider's key. The first is the usual one. */
 export const AGENT_KEYS: Record<ProviderName, readonly string[]> = {
@@ -42,11 +42,10 @@ async function listModels(
   path: string,
   headers: Record<string, string>,
 ): Promise<KeyVerdict> {
-  const base = env[api.urlVariable] || api.defaultUrl;
-  let upstream: Upstream | undefined;
+  const base = env[api.urlVariable]?.trim() || api.defaultUrl;
+  const upstream = openUpstream(env);
   try {
-    upstream = await openUpstream(env);
-    const url = new URL(base.replace(/\/+$/, '') + path);
+    const url = urlBelow({ variable: api.urlVariable, url: base }, path);
     const { ok, status, body } = await upstream.fetch(url, { headers, signal: AbortSignal.timeout(15_000) });
     await body?.cancel();
     if (ok) return 'accepted';
@@ -56,7 +55,7 @@ async function listModels(
   } catch (error) {
     return { unknown: `${base} did not answer (${messageOf(error)})` };
   } finally {
-    await upstream?.close();
+    await upstream.close();
   }
 }
 

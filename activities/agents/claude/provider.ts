@@ -34,6 +34,9 @@ type Say = (session: Session, text: string, uuid: string) => Promise<Sent>;
 const PASSING_STATUSES = [408, 409, 429];
 const PASSING_FAULTS: readonly Fault[] = ['rate_limit', 'overloaded', 'server_error', 'unknown'];
 
+/** With one of these Claude calls a cloud's own API, where nothing is counted and so no cap in dollars holds. */
+const AROUND_THE_RELAY = /^CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_\w+)$/;
+
 const NAMES = ['CLAUDE.md', '.claude/CLAUDE.md', 'AGENTS.md'];
 const MAX_BYTES = 100_000;
 
@@ -42,6 +45,11 @@ export function claudeProvider(setup: ClaudeSetup): Provider {
   return {
     api: MODEL_APIS.anthropic,
     async run(turn, observer) {
+      const around = Object.keys(turn.env).find((name) => AROUND_THE_RELAY.test(name));
+      if (around !== undefined) {
+        const reason = `${around} would take Claude around the relay that counts its spend. Take it out of \`env\` in pawl.yaml, and name a gateway in ANTHROPIC_BASE_URL.`;
+        return { outcome: 'failed', reason };
+      }
       if (turn.relay.variables.own.ANTHROPIC_BASE_URL === undefined) {
         const reason = 'Claude has no key. Set ANTHROPIC_API_KEY in .env, and restart Pawl.';
         return { outcome: 'failed', reason };

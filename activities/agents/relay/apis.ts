@@ -17,6 +17,8 @@ export interface ModelApi {
   /** What some programs read in its place. */
   otherUrlVariable: string;
   defaultUrl: string;
+  /** Holds a `Name: value` on each line, often with a gateway's own key. */
+  headersVariable?: string;
   /** By method and path below the base URL. */
   routes: Readonly<Record<string, Route>>;
   /** The types of tool that the agent itself runs. Any other runs at the provider's, outside all confinement. */
@@ -37,7 +39,7 @@ const OPENAI_FIELDS = words(`
 
 const RESPONSE_FIELDS = OPENAI_FIELDS.concat(
   words(`input instructions include reasoning text truncation max_output_tokens max_tool_calls
-    previous_response_id context_management client_metadata`),
+    previous_response_id context_management client_metadata access_programs`),
 );
 
 const CHAT_FIELDS = OPENAI_FIELDS.concat(
@@ -51,6 +53,7 @@ export const MODEL_APIS = {
     urlVariable: 'ANTHROPIC_BASE_URL',
     otherUrlVariable: 'ANTHROPIC_API_BASE',
     defaultUrl: 'https://api.anthropic.com',
+    headersVariable: 'ANTHROPIC_CUSTOM_HEADERS',
     routes: {
       'POST /v1/messages': { read: readMessage, fields: MESSAGE_FIELDS },
       'POST /v1/messages/count_tokens': { fields: MESSAGE_FIELDS },
@@ -75,4 +78,6 @@ export const MODEL_APIS = {
 } satisfies Record<string, ModelApi>;
 
 /** No process that works on an agent's files gets the value of one of these. */
-export const MODEL_KEYS = Object.values(MODEL_APIS).flatMap(({ keys }) => keys);
+export const MODEL_KEYS = Object.values<ModelApi>(MODEL_APIS).flatMap(({ keys, headersVariable }) =>
+  keys.concat(headersVariable ?? []),
+);

@@ -27,7 +27,8 @@ const OUTWARD_FIELDS = [
   'conversation',
   'background',
 ];
-const SEARCHING_MODEL = /search|sonar|compound|:online/i;
+/** What stands before a slash is a maker's name, such as `nousresearch`. */
+const SEARCHING_MODEL = /(search|sonar|compound|:online)[^/]*$/i;
 /** The provider would fetch the address, or read a file that the account has stored. */
 const SOURCE = /^((\w+_)?url|file_id|file_data)$/;
 /** Their values are the agent's own data, which no provider acts on. */

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Environment } from '../../process/environment.ts';
-import { MODEL_APIS, type ModelApi } from './apis.ts';
+import { MODEL_APIS, MODEL_KEYS, type ModelApi } from './apis.ts';
 import { Refusal } from './guard.ts';
 
 const KEY_HEADERS = ['x-api-key', 'authorization'] as const;
+const PLACEHOLDER = 'pawl-placeholder';
 
 /** A key that an agent may spend for one try, but not see. */
 export interface LentKey {
@@ -16,17 +17,19 @@ export interface LentKey {
   use: 'own' | 'passed';
   placeholder: string;
   value: string;
-  /** The variable that names where the key may go, and its value or default. */
-  upstream: { variable: string; url: string };
+  /** The variable that names where the key may go, its value or default, and the headers that go along. */
+  upstream: { variable: string; url: string; headers: Record<string, string> };
 }
 
 export function lendKeys(env: Environment, own: ModelApi | undefined, passEnv: readonly string[]): LentKey[] {
-  return Object.entries(MODEL_APIS).flatMap(([name, api]) => {
+  return Object.entries<ModelApi>(MODEL_APIS).flatMap(([name, api]) => {
+    const named = passEnv.find((variable) => variable === api.headersVariable);
+    const headers = headersIn((named && env[named]) ?? '');
     const lend = (use: LentKey['use'], variable: string, urlVariable: string): LentKey[] => {
       const value = env[variable]?.trim();
       if (!value) return [];
-      const placeholder = `pawl-placeholder-${randomBytes(16).toString('hex')}`;
-      const upstream = { variable: urlVariable, url: env[urlVariable]?.trim() || api.defaultUrl };
+      const placeholder = `${PLACEHOLDER}-${randomBytes(16).toString('hex')}`;
+      const upstream = { variable: urlVariable, url: env[urlVariable]?.trim() || api.defaultUrl, headers };
       return [{ api, mount: `/${name}`, variable, use, placeholder, value, upstream }];
     };
     const other = api.otherUrlVariable;
@@ -36,6 +39,20 @@ export function lendKeys(env: Environment, own: ModelApi | undefined, passEnv: r
       ...(passEnv.includes(variable) ? lend('passed', variable, passedUrl) : []),
     ]);
   });
+}
+
+function headersIn(text: string): Record<string, string> {
+  const lines = [...text.matchAll(/^ *([\w-]+) *:(.*)$/gm)];
+  return Object.fromEntries(lines.map(([, name = '', value = '']) => [name.toLowerCase(), value.trim()]));
+}
+
+/**
+ * For `setup`, `validate` and hooks, which run the branch's code and have no relay. A key that is set stays set, since
+ * some programs do not start without one.
+ */
+export function withoutModelKeys(env: Environment): Environment {
+  const set = MODEL_KEYS.filter((name) => env[name]);
+  return { ...env, ...Object.fromEntries(set.map((name) => [name, PLACEHOLDER])) };
 }
 
 /** What a process needs to use these keys through the relay at `origin`. */

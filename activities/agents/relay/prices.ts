@@ -48,7 +48,10 @@ export async function loadPrices(own: Readonly<Record<string, Price>> = {}): Pro
       output_tokens: tokens.output,
     };
     const options = tier === undefined ? {} : { priceContext: { service_tier: tier } };
-    return calcPrice(usage, bare, options)?.total_price ?? null;
+    // The library tells a maker by the model's name, and cannot for OpenAI's embeddings.
+    const found =
+      calcPrice(usage, bare, options) ?? calcPrice(usage, bare, { ...options, providerId: 'openai' });
+    return found?.total_price ?? null;
   };
 }
 

@@ -14,7 +14,7 @@ import { checkRequest, harmlessHeaders, type ModelRequest, Refusal } from './gua
 import { exchangeKeys, type LentKey, variablesFor } from './keys.ts';
 import { loadPrices, type Price } from './prices.ts';
 import { type Counted, Tally } from './tally.ts';
-import { openUpstream, type Upstream } from './upstream.ts';
+import { openUpstream, type Upstream, urlBelow } from './upstream.ts';
 
 const MAX_REQUEST_MB = 64;
 /** Calls side by side can each pass a cap, so there are few. Others wait. */
@@ -52,8 +52,8 @@ export interface Relay {
 export async function withRelay<T>(setup: RelaySetup, work: (relay: Relay) => Promise<T>): Promise<T> {
   const { keys } = setup;
   if (keys.length === 0) return work({ ports: [], variables: { own: {}, passed: {} } });
-  const [prices, upstream] = await Promise.all([loadPrices(setup.prices), openUpstream(setup.env)]);
-  const calls = new Calls(setup, new Tally(setup.spend, prices, (counted) => setup.save(counted)), upstream);
+  const tally = new Tally(setup.spend, await loadPrices(setup.prices), (counted) => setup.save(counted));
+  const calls = new Calls(setup, tally);
   const server = createServer((request, response) => calls.take(request, response));
   // A client that finds its idle connection closed would count that as a failed try.
   server.keepAliveTimeout = 0;
@@ -67,7 +67,6 @@ export async function withRelay<T>(setup: RelaySetup, work: (relay: Relay) => Pr
     return await work({ ports: [port], variables: { own: variables('own'), passed: variables('passed') } });
   } finally {
     await Promise.all([calls.end(), port.close()]);
-    await upstream.close();
   }
 }
 
@@ -88,10 +87,10 @@ class Calls {
   readonly #ending = new AbortController();
   readonly #cut = new AbortController();
 
-  constructor(setup: RelaySetup, tally: Tally, upstream: Upstream) {
+  constructor(setup: RelaySetup, tally: Tally) {
     this.#setup = setup;
     this.#tally = tally;
-    this.#upstream = upstream;
+    this.#upstream = openUpstream(setup.env);
   }
 
   take(request: IncomingMessage, response: ServerResponse): void {
@@ -106,6 +105,7 @@ class Calls {
     const timer = setTimeout(() => this.#cut.abort(), LAST_WORDS_MS);
     await Promise.all(this.#open);
     clearTimeout(timer);
+    await this.#upstream.close();
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -182,18 +182,21 @@ function addressOf(keys: readonly LentKey[], { method, url = '', headers }: Inco
   const { key, headers: credentials } = exchangeKeys(keys, path, headers);
   const { api, mount, upstream } = key;
   const below = path.slice(mount.length);
-  const route = api.routes[`${method} ${below}`];
+  // Clients differ on whether a base URL ends in `/v1`. Vercel's AI SDK takes it that Anthropic's does.
+  const known = [below, `/v1${below}`].find((one) => `${method} ${one}` in api.routes) ?? below;
+  const route = api.routes[`${method} ${known}`];
   if (route === undefined) {
     const served = Object.keys(api.routes).join(', ');
     throw new Refusal(404, `${method} ${below.slice(0, 100)} is not served. An agent may call ${served}.`);
   }
-  if (!/^https?:\/\//i.test(upstream.url) || !URL.canParse(upstream.url)) {
-    throw new Refusal(400, `${upstream.variable} is not an http or https URL. Correct it, and restart Pawl.`);
-  }
-  const target = new URL(upstream.url);
-  target.pathname = target.pathname.replace(/\/+$/, '') + below;
+  const target = urlBelow(upstream, known);
   if (query === 'beta=true') target.searchParams.set('beta', 'true');
-  const sent = { ...harmlessHeaders(headers), ...credentials, 'content-type': 'application/json' };
+  const sent = {
+    ...harmlessHeaders(headers),
+    ...credentials,
+    ...upstream.headers,
+    'content-type': 'application/json',
+  };
   return { url: target, headers: sent, route, api };
 }
 

@@ -1,6 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { openHost } from '../../../activities/host.ts';
+import type { Config } from '../../../config/load.ts';
 import type { Answer } from '../../../sandbox/model/index.ts';
+import { createProject, read, redactor, signal } from '../workspace/project.ts';
 import { isolatedTest, MODEL_KEY, shellCall, site } from './site.ts';
 
 const NO_KEYS = { ANTHROPIC_API_KEY: undefined, CODEX_API_KEY: undefined };
@@ -62,6 +65,49 @@ test.each([false, true])(
     expect((await pawl.turn('true', { resume: true })).threadUsage).toEqual({ ...threadUsage, turns: 2 });
   },
 );
+
+test("a gateway's own headers reach it, and not the agent", async () => {
+  const env = { ANTHROPIC_CUSTOM_HEADERS: 'Gateway-Key: Bearer a:b\nTeam: shop' };
+  const pawl = await site('command', { env, script: () => ({ text: 'Hello.' }) });
+  await pawl.turn(
+    `env > seen; ${ask('$ANTHROPIC_BASE_URL/v1/messages', 'x-api-key: $ANTHROPIC_API_KEY', 'messages')}`,
+    { passEnv: ['ANTHROPIC_API_KEY', 'ANTHROPIC_CUSTOM_HEADERS'] },
+  );
+  expect(pawl.model.headers).toMatchObject([{ 'gateway-key': 'Bearer a:b', team: 'shop' }]);
+  expect(pawl.read('seen')).not.toContain('Gateway-Key');
+});
+
+test('Claude is not started with a setting that would take it around the relay', async () => {
+  // Off, so that no binary would call a cloud if the guard were gone.
+  const pawl = await site('claude', { env: { CLAUDE_CODE_USE_BEDROCK: '0' } });
+  expect(await pawl.turn('true', { passEnv: ['CLAUDE_CODE_USE_BEDROCK'] })).toMatchObject({
+    outcome: 'failed',
+    summary: expect.stringMatching(/^CLAUDE_CODE_USE_BEDROCK would.*ANTHROPIC_BASE_URL/),
+  });
+});
+
+test("a repo's commands get a placeholder for a model's key that its `env` names", async () => {
+  const { dataDir, root, source, env, ensure } = createProject();
+  const keys = { ANTHROPIC_API_KEY: MODEL_KEY, OPENAI_API_KEY: MODEL_KEY, SHOP_KEY: 'own' };
+  const config = {
+    dataDir,
+    envFile: join(root, '.env'),
+    agent: { isolation: 'off', mounts: [] },
+    waits: {},
+    env: { ...env, ...keys },
+  } as unknown as Config;
+  const workspace = await ensure();
+  const setup = {
+    commands: ['echo $ANTHROPIC_API_KEY $OPENAI_API_KEY $SHOP_KEY ${CODEX_API_KEY-unset} > ../seen'],
+    passEnv: [...Object.keys(keys), 'CODEX_API_KEY'],
+    caches: [],
+    network: false,
+    timeoutMs: 60_000,
+  };
+  const { commands } = await openHost(config, redactor);
+  await commands.setup(workspace, { source, setup, owner: 'ENG-1', key: 'run' }, signal);
+  expect(read(workspace.path, '../seen')).toBe('pawl-placeholder pawl-placeholder own unset\n');
+});
 
 // Each answer has 1,000 fresh tokens of input and 100 of output.
 test.each([

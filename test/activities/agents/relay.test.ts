@@ -1,7 +1,11 @@
 import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer, type IncomingHttpHeaders, type Server, type ServerResponse } from 'node:http';
 import { type AddressInfo, connect } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { TLSSocket } from 'node:tls';
 import { lendKeys } from '../../../activities/agents/relay/keys.ts';
 import { loadPrices } from '../../../activities/agents/relay/prices.ts';
 import { type RelaySetup, withRelay } from '../../../activities/agents/relay/relay.ts';
@@ -9,6 +13,7 @@ import type { Counted } from '../../../activities/agents/relay/tally.ts';
 import { NO_TOKENS } from '../../../activities/agents/relay/usage.ts';
 import { createIsolation } from '../../../activities/process/isolation.ts';
 import { createRedactor } from '../../../activities/secrets/redactor.ts';
+import { certify } from '../../../activities/validation/certificates.ts';
 
 const KEY = 'sk-dummy-planted0123456789';
 const MESSAGES = '/anthropic/v1/messages';
@@ -172,11 +177,21 @@ describe('what reaches the model', () => {
       const call = block({ type: 'tool_use', input: { url: address, tools: [{ type: 'saw' }] } });
       await ask(MESSAGES, { tools: [{ name: 'Get', input_schema: schema }], ...call });
       await ask(CHAT, {
+        model: 'nousresearch/hermes-4',
         tools: [{ type: 'function', function: { parameters: schema } }],
         ...block({ image_url: { url: 'data:image/png;base64,AA' } }),
       });
     });
     expect(got).toHaveLength(2);
+  });
+
+  test.each([
+    ['/anthropic/messages', ''],
+    ['/anthropic/messages', '/v1'],
+    [MESSAGES, '/v1/'],
+  ])('%s is served with a base URL that ends in "%s"', async (path, end) => {
+    const env = (port: number) => ({ ANTHROPIC_BASE_URL: `http://127.0.0.1:${port}${end}` });
+    expect((await turn(json({}), (ask) => ask(path), { env })).got).toMatchObject([{ url: '/v1/messages' }]);
   });
 
   test("a program's own name for the base URL is where its key goes", async () => {
@@ -187,31 +202,43 @@ describe('what reaches the model', () => {
     expect(got).toMatchObject([{ url: '/local/chat/completions' }]);
   });
 
-  test("the company's proxy is used", async () => {
+  test("the company's proxy is used, and its own certificate is trusted", async () => {
+    const folder = mkdtempSync(join(tmpdir(), 'pawl-relay-'));
+    const company = await certify(['127.0.0.2'], folder, { PATH: process.env.PATH });
     const tunnels: unknown[] = [];
     let modelPort = 0;
     const proxy = createServer().on('connect', (request, socket) => {
       tunnels.push(request.url);
       socket.write('HTTP/1.1 200 OK\r\n\r\n');
-      socket
-        .on('error', () => {})
-        .pipe(connect(modelPort, '127.0.0.1'))
-        .on('error', () => {})
-        .pipe(socket);
+      const opened = new TLSSocket(socket, { isServer: true, secureContext: company.own }).on(
+        'error',
+        () => {},
+      );
+      opened.pipe(connect(modelPort, '127.0.0.1').on('error', () => {})).pipe(opened);
     });
-    const HTTP_PROXY = `127.0.0.1:${await listen(proxy)}`;
-    // Only 127.0.0.1 itself goes around a proxy.
-    const env = (port: number) => ({
-      HTTP_PROXY,
-      ANTHROPIC_BASE_URL: `http://127.0.0.2:${(modelPort = port)}`,
-    });
-    const { got } = await turn(json({}), (ask) => ask(MESSAGES), { env });
-    expect([tunnels, got.length]).toEqual([[`127.0.0.2:${modelPort}`], 1]);
+    const HTTPS_PROXY = `127.0.0.1:${await listen(proxy)}`;
+    const through = (trust: object) =>
+      turn(json({}), (ask) => ask(MESSAGES), {
+        // Only 127.0.0.1 itself goes around a proxy.
+        env: (port) => ({
+          HTTPS_PROXY,
+          ANTHROPIC_BASE_URL: `https://127.0.0.2:${(modelPort = port)}`,
+          ...trust,
+        }),
+      });
+    const trusting = await through({ SSL_CERT_FILE: company.env.SSL_CERT_FILE });
+    rmSync(folder, { recursive: true });
+    expect([tunnels, trusting.got.length]).toEqual([[`127.0.0.2:${modelPort}`], 1]);
+    expect(await through({})).toMatchObject({ got: [], notes: [expect.stringContaining('certificate')] });
   });
 
   test('a proxy that is none is named', async () => {
-    const env = () => ({ HTTPS_PROXY: 'socks4://127.0.0.1:1' });
-    await expect(turn(json({}), (ask) => ask(MESSAGES), { env })).rejects.toThrow('HTTPS_PROXY must be');
+    const env = (port: number) => ({
+      HTTPS_PROXY: 'socks4://127.0.0.1:1',
+      ANTHROPIC_BASE_URL: `https://127.0.0.2:${port}`,
+    });
+    const { notes } = await turn(json({}), (ask) => ask(MESSAGES), { env });
+    expect(notes).toEqual([expect.stringContaining('HTTPS_PROXY is not')]);
   });
 
   test('a base URL that is none is named', async () => {
@@ -328,6 +355,7 @@ test.each([
   ['anthropic/claude-sonnet-4.5', 0.3],
   ['gpt-6.1-sol', 0.2],
   ['house-1-2026-01-31', 0.07],
+  ['text-embedding-3-small', 0.002],
   ['claude-haiku-4-5', 0],
   ['claude-opus-99', null],
   ['constructor', null],
