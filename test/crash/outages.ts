@@ -1,3 +1,5 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { endProcessGroup } from '../../activities/process/process-group.ts';
 import type { InjectedFault } from '../../sandbox/control-client.ts';
 import { joinInstallation } from '../../workers/installation.ts';
@@ -139,7 +141,10 @@ async function killServer(dataDir: string) {
   await endProcessGroup(server);
 }
 
-/** It stays full until Pawl has run into it three times. `rooms` are the bytes that the first strikes leave. */
+/**
+ * It stays full until it has been run into three times, at least once by Pawl. An embedded Temporal counts too, since
+ * one that cannot write starts no further try. `rooms` are the bytes that the first strikes leave.
+ */
 function fullDisk(
   { team }: Rig,
   disk: Awaited<ReturnType<typeof mountSmallDisk>>,
@@ -155,7 +160,12 @@ function fullDisk(
     async recover() {
       await patiently(
         async () => `word of the full disk:\n${team.log.slice(-10).join('\n')}`,
-        () => team.log.slice(since).filter((line) => NO_SPACE.test(line)).length >= 3,
+        async () => {
+          const count = (lines: string[]) => lines.filter((line) => NO_SPACE.test(line)).length;
+          const server = await readFile(join(disk.path, 'temporal', 'server.log'), 'utf8').catch(() => '');
+          const own = count(team.log.slice(since));
+          return own > 0 && own + count(server.split('\n')) >= 3;
+        },
       );
       await disk.free();
     },
