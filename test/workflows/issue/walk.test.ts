@@ -33,6 +33,8 @@ async function walk(seed: number, seen: Set<string>) {
     rules: terms.onlyLeads ? [ONLY_LEADS] : [],
     board: isSimple ? 'simple' : 'detailed',
   };
+  // Where people only review, no comment's approval hides a review that should not have counted.
+  const reviewShare = pick([0.3, 1]);
   const hasReview = random() < 0.5;
   const model = createModel(random, policy, { hidesHistory: random() < 0.3, hasReview });
   let isLost = false;
@@ -72,7 +74,7 @@ async function walk(seed: number, seen: Set<string>) {
 
   /** A comment, or a review of the head or of an earlier commit. */
   function approve(by = anyone()) {
-    const reviewed = random() < 0.4 ? pick(model.branch()?.seen.slice(-2) ?? [])?.sha : undefined;
+    const reviewed = random() < reviewShare ? pick(model.branch()?.seen.slice(-3) ?? [])?.sha : undefined;
     if (reviewed) model.say('merge', 'GitHub', by, { commit: reviewed });
     else model.say('merge', anywhere(), by, random() < 0.1 ? { flaw: 'edited' } : {});
   }
