@@ -204,7 +204,7 @@ hosted('a push during the wait for a preview is handed over instead', async (tea
   expect(await blockedOr(issue, 'PM Review')).toBe('PM Review');
   expect(await issue.comments()).toEqual([expect.stringContaining('https://preview.example/2')]);
   expect(await issue.lastComment()).toMatch(
-    new RegExp(`about \`${head.sha.slice(0, 7)}\`[^]*Added the feature`),
+    new RegExp(`Added the feature[^]*about \`${head.sha.slice(0, 7)}\``),
   );
 });
 
