@@ -30,7 +30,7 @@ async function host(dotenv = KEYS, env = {}) {
     config,
     redactor,
     id: async () => (await findSigner(await config())).id,
-    async start() {
+    start: async () => {
       const { id } = await keepSigningKey(await config(), redactor);
       await copyKeyToEnvFile(await config());
       return id;

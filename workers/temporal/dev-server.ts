@@ -88,7 +88,7 @@ export async function spawnDevServer(settings: DevServerSettings): Promise<DevSe
     if (isPrivate) orders.push([{ do: 'guardGrpc', to: port }, await listenOn(port)]);
     orders.push([{ do: 'start', cli, args: await devServerArguments(settings, hiddenUiPort) }]);
 
-    const [program = '', ...args] = [...wrapper, process.execPath, GATE];
+    const [program, ...args] = [...wrapper, process.execPath, GATE];
     const child = spawn(program, args, {
       cwd: folder,
       detached: true,

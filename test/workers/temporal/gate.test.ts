@@ -15,9 +15,9 @@ const asRoot = process.getuid?.() === 0 ? onLinux : test.skip;
 /** Unlike `fetch`, it sends any Host. */
 function ask(url: string, method = 'GET', headers = {}, body = '') {
   return new Promise<{ status: number; text: string; cookie: string }>((resolve, reject) => {
-    request(url, { method, headers }, async (reply) => {
+    request(url, { method, headers }, (reply) => {
       const cookie = reply.headers['set-cookie']?.[0]?.split(';')[0] ?? '';
-      resolve({ status: reply.statusCode!, text: (await reply.toArray()).join(''), cookie });
+      resolve(reply.toArray().then((parts) => ({ status: reply.statusCode!, text: parts.join(''), cookie })));
     })
       .on('error', reject)
       .end(body);
