@@ -111,7 +111,9 @@ function folderCycles(files: Files) {
 }
 
 function routesAstray(files: Files) {
-  const route = /['`](GET|POST|PUT|PATCH|DELETE) [/$]|\/repos\/[{$]|'@octokit\/|\.graphql\(/;
+  // The relay names the models' routes in the same form.
+  const route =
+    /['`](GET|POST|PUT|PATCH|DELETE) (?!\/(v1|responses|chat|embeddings|models)\b)[/$]|\/repos\/[{$]|'@octokit\/|\.graphql\(/;
   return Object.keys(files).filter(
     (file) => !file.startsWith('activities/github/') && route.test(files[file]!),
   );

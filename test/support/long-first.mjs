@@ -6,6 +6,7 @@ const LONG = [
   'e2e/demo',
   'agents/contract',
   'crash/issue',
+  'crash/simple-board',
   'slow/hosts',
   'slow/plan-scale',
   'slow/identity',

@@ -7,6 +7,7 @@ import {
 } from '../../../activities/issue/record-codec.ts';
 import { createSigner } from '../../../activities/secrets/signer.ts';
 import { handedOff, HEAD, OTHER } from '../../workflows/issue/situations.ts';
+import { NO_TRAIL } from '../../../workflows/issue/record.ts';
 
 const TIME = '2030-01-01T00:00:00.000Z';
 const HANDLED = { before: TIME, builtAt: TIME, ids: ['0123456789'] };
@@ -84,6 +85,7 @@ test('a record of version 1 is read whole', () => {
     redBase: null,
     children: null,
     commentRounds: 0,
+    ...NO_TRAIL,
     pendingHandoff: null,
   };
   expect(read(VERSION_1)).toEqual({ ...same, ...added, phase: status, checks: { ...sameChecks, toFix } });
