@@ -43,7 +43,7 @@ function licensesOf(inputs) {
     inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
   );
   return [...packages]
-    .toSorted()
+    .toSorted((a, b) => a.localeCompare(b))
     .map((folder) => {
       const read = (file) => readFileSync(join(root, folder, file), 'utf8');
       const { name, version, license } = JSON.parse(read('package.json'));
