@@ -15,13 +15,25 @@ export interface Mirrors {
 const VARIABLES =
   /^((npm_config|corepack_npm|yarn|bun_config)_registry|yarn_npm_registry_server|(pip|uv)_(extra_)?index_url|uv_(default_)?index|goproxy|gosumdb|rustup_dist_server)$/i;
 const URLS = /https?:\/\/[^\s"'<>,|\]]+/g;
-const USER_IN_URL = /(?<=:\/\/)[^\s/]*@/g;
+/** A user and a password, a query, and the token that conda, Cloudsmith and Gemfury take in the path. */
+const CREDENTIALS_IN_URL = new RegExp(
+  [
+    /(?<=:\/\/)[^\s/]*@/,
+    /(?<=:\/\/\S+)\?[^\s"'<>,|\]]*/,
+    /(?<=:\/\/\S+)\/t\/[\w-]+(?=\/)/,
+    /(?<=\/\/dl\.cloudsmith\.io)\/(?!public\/|basic\/)[\w-]+/,
+    /(?<=\.fury\.io)\/[\w-]+(?=\/\w)/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'g',
+);
 
 interface Manager {
   /** The user's own settings, under HOME. */
   file: string;
-  /** Where else they may be, weakest first. */
-  others?: (env: Environment, home: string) => (string | undefined)[];
+  /** All the places where they may be, weakest first. `own` is that file. */
+  places?: (own: string, env: Environment, home: string) => (string | undefined)[];
   /** Matches the parts that name a mirror. */
   keep: RegExp;
   /** Makes a file of those parts. */
@@ -31,14 +43,22 @@ interface Manager {
 const MANAGERS: readonly Manager[] = [
   {
     file: '.npmrc',
-    others: (env) => [...MACHINE_SETTINGS.npm, env.NPM_CONFIG_USERCONFIG],
+    places: (own, env) => [
+      ...MACHINE_SETTINGS.npm,
+      env.npm_config_userconfig ?? env.NPM_CONFIG_USERCONFIG ?? own,
+    ],
     keep: /^[ \t]*(@[\w.-]+:)?registry *=.*/gm,
   },
   { file: '.yarnrc', keep: /^"?(@[\w.-]+:)?registry"? .*/gm },
   { file: '.yarnrc.yml', keep: /^npmRegistryServer:.*/gm },
   {
     file: '.config/pip/pip.conf',
-    others: (env, home) => [...MACHINE_SETTINGS.pip, join(home, '.pip/pip.conf'), env.PIP_CONFIG_FILE],
+    places: (own, env, home) => [
+      ...MACHINE_SETTINGS.pip,
+      join(home, '.pip/pip.conf'),
+      own,
+      env.PIP_CONFIG_FILE,
+    ],
     keep: /^((extra[-_])?index[-_]url|trusted[-_]host) *[=:].*(\n[ \t]+\S.*)*/gm,
     // Pip refuses a key that comes twice.
     write: (parts) =>
@@ -55,7 +75,7 @@ const MANAGERS: readonly Manager[] = [
   },
   {
     file: '.m2/settings.xml',
-    others: () => MACHINE_SETTINGS.maven,
+    places: (own) => [...MACHINE_SETTINGS.maven, own],
     // Maven ships with a mirror that only blocks plain HTTP.
     keep: /<mirror>((?!<blocked>true|<\/mirror>)[^])*<\/mirror>/g,
     write: (parts) => `<settings><mirrors>${parts.toReversed().join('')}</mirrors></settings>`,
@@ -66,7 +86,7 @@ const MANAGERS: readonly Manager[] = [
 
 export async function findMirrors(env: Environment): Promise<Mirrors> {
   const variables = Object.entries(env).flatMap(([name, value]) =>
-    value && VARIABLES.test(name) ? [[name, value.replaceAll(USER_IN_URL, '')] as const] : [],
+    value && VARIABLES.test(name) ? [[name, value.replaceAll(CREDENTIALS_IN_URL, '')] as const] : [],
   );
   const found = await Promise.all(
     MANAGERS.map(async (one) => [one.file, await settingsOf(one, env)] as const),
@@ -81,10 +101,11 @@ export async function findMirrors(env: Environment): Promise<Mirrors> {
   };
 }
 
-async function settingsOf({ file, others, keep, write }: Manager, env: Environment): Promise<string> {
+async function settingsOf({ file, places, keep, write }: Manager, env: Environment): Promise<string> {
   const home = env.HOME ?? '/nonexistent';
-  const paths = [...(others?.(env, home) ?? []), join(home, file)].filter((path) => path !== undefined);
+  const own = join(home, file);
+  const paths = (places?.(own, env, home) ?? [own]).filter((path) => path !== undefined);
   const texts = await Promise.all([...new Set(paths)].map((path) => readFile(path, 'utf8').catch(() => '')));
   const parts = texts.flatMap((text) => withoutComments(text).match(keep) ?? []);
-  return `${(write?.(parts) ?? parts.join('\n')).replaceAll(USER_IN_URL, '')}\n`;
+  return `${(write?.(parts) ?? parts.join('\n')).replaceAll(CREDENTIALS_IN_URL, '')}\n`;
 }

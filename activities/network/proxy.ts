@@ -25,8 +25,6 @@ import {
 import { peekGreeting } from './server-name.ts';
 import { askUpstream, direct, tunnel, upstreamFor } from './upstream.ts';
 
-/** Each holds two of Pawl's file descriptors. */
-const MAX_CONNECTIONS = 1_024;
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
 
 /** May give a stream to use in the place of the connection to an allowed host. `dial` opens a real one. */
@@ -133,7 +131,6 @@ export function createProxy(settings: ProxySettings): Server {
       else response.writeHead(status, { 'content-type': 'text/plain' }).end(`${text}\n`);
     });
   });
-  server.maxConnections = MAX_CONNECTIONS;
   return server.on('connect', (request: IncomingMessage, client: Duplex, head: Buffer) => {
     client.on('error', () => {});
     connect(request, client, head).catch((error: unknown) => {

@@ -9,6 +9,7 @@ import {
 } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { BlockList, connect, isIP, type LookupFunction, type Socket } from 'node:net';
+import { unescape } from 'node:querystring';
 import type { Environment } from '../process/environment.ts';
 import { authorityOf, familyOf, isLoopback, type Target } from './allowlist.ts';
 
@@ -22,7 +23,9 @@ export function upstreamFor(env: Environment, scheme: 'http' | 'https', target: 
   if (!proxy || isLoopback(target.host) || exempt.some((entry) => exempts(entry, target))) return null;
   const url = URL.parse(proxy.includes('://') ? proxy : `http://${proxy}`);
   if (url && /^https?:$/.test(url.protocol)) return url;
-  throw new Error(`this machine's ${scheme.toUpperCase()}_PROXY is not an http:// or https:// URL`);
+  throw new Error(
+    `set ${scheme.toUpperCase()}_PROXY to an http:// or https:// URL, as Pawl speaks to no other proxy`,
+  );
 }
 
 function exempts(entry: string, { host, port }: Target): boolean {
@@ -41,7 +44,7 @@ export function askUpstream(
   proxy: URL,
   { headers, ...options }: Pick<RequestOptions, 'method' | 'path'> & { headers: OutgoingHttpHeaders },
 ): ClientRequest {
-  const user = `${decodeURIComponent(proxy.username)}:${decodeURIComponent(proxy.password)}`;
+  const user = `${unescape(proxy.username)}:${unescape(proxy.password)}`;
   const login = proxy.username
     ? { 'proxy-authorization': `Basic ${Buffer.from(user).toString('base64')}` }
     : {};

@@ -1,4 +1,5 @@
 import { homedir, tmpdir } from 'node:os';
+import { join } from 'node:path';
 import which from 'which';
 import { InputError } from '../../config/input-error.ts';
 import { bubblewrap } from './bubblewrap.ts';
@@ -8,10 +9,12 @@ import { TEMPORARY_FOLDERS } from './mounts.ts';
 import { probe } from './probe.ts';
 import { trace } from './real-path.ts';
 import { seatbelt } from './seatbelt.ts';
-import { systemPaths, systemSecrets } from './system.ts';
+import { secretsBeside, systemPaths, systemSecrets } from './system.ts';
 import { toolchainPaths } from './toolchain.ts';
 
 const SHARED_FOLDERS = ['/', '/etc', '/home', '/Users', '/opt', '/run', '/var', '/var/run'];
+/** The home itself, and the folders in it where every program keeps its logins. */
+const OF_HOME = ['', '.config', '.local', '.local/share', '.local/state'];
 
 const INSTALL = 'Install bubblewrap: `apt install bubblewrap` or `dnf install bubblewrap`.';
 const ALLOW_NAMESPACES =
@@ -64,12 +67,13 @@ function refusal(why: string): InputError {
 }
 
 function viewOf({ hidden, mounts = () => [], env = process.env }: IsolationSettings): HostView {
-  const privateFolders = [...SHARED_FOLDERS, ...TEMPORARY_FOLDERS, tmpdir(), homedir(), env.HOME ?? '/'];
+  const ofHome = [homedir(), env.HOME ?? '/'].flatMap((home) => OF_HOME.map((name) => join(home, name)));
+  const privateFolders = [...SHARED_FOLDERS, ...TEMPORARY_FOLDERS, tmpdir(), ...ofHome];
   const system = systemPaths();
-  const usual = [...system, ...toolchainPaths(env, system)];
+  const toolchain = toolchainPaths(env, system);
   return {
     privateFolders: privateFolders.map((folder) => trace(folder).real),
-    shown: () => [...usual, ...mounts()],
-    hidden: [...hidden, ...systemSecrets()],
+    shown: () => [...system, ...toolchain, ...mounts()],
+    hidden: [...hidden, ...hidden.flatMap(secretsBeside), ...systemSecrets(toolchain)],
   };
 }

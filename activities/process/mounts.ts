@@ -17,11 +17,16 @@ export function mountArguments(view: HostView, confinement: Confinement): string
   const mounts: Mounts = new Map();
   const links: Link[] = [];
 
-  const shown = view.shown().map(trace);
-  for (const { real, links: way } of shown.toSorted((a, b) => a.real.length - b.real.length)) {
+  // A home can lie inside what is shown, as in /usr/home, and a toolchain inside that home.
+  const close = (folder: string): void => {
+    if (accessAt(mounts, folder) !== 'empty' && existsSync(folder)) mounts.set(folder, 'empty');
+  };
+  const known = [...view.shown().map(trace), ...view.privateFolders.map((real) => ({ real, links: [] }))];
+  for (const { real, links: way } of known.toSorted((a, b) => a.real.length - b.real.length)) {
     if (hidden.some((path) => isWithin(real, path))) continue;
     links.push(...way);
-    if (!view.privateFolders.includes(real) && accessAt(mounts, real) === 'empty') mounts.set(real, 'read');
+    if (view.privateFolders.includes(real)) close(real);
+    else if (accessAt(mounts, real) === 'empty') mounts.set(real, 'read');
   }
   const grant = (path: string, access: Access): void => {
     const { real, links: way } = trace(path);
@@ -35,9 +40,7 @@ export function mountArguments(view: HostView, confinement: Confinement): string
     const gitFile = join(path, '.git');
     if (existsSync(gitFile) && targetOf(gitFile) === null) grant(gitFile, 'read');
   }
-  // A home can lie inside what is shown, as in /usr/home.
-  for (const folder of view.privateFolders.toSorted())
-    if (accessAt(mounts, folder) !== 'empty' && existsSync(folder)) mounts.set(folder, 'empty');
+  for (const folder of view.privateFolders.toSorted()) close(folder);
   for (const folder of TEMPORARY_FOLDERS) mounts.set(folder, 'empty');
   for (const path of hidden) mounts.delete(path);
   for (const path of hidden.toSorted()) links.push(...hide(mounts, path, hidden));
@@ -50,7 +53,9 @@ export function mountArguments(view: HostView, confinement: Confinement): string
   return [
     ...ordered.flatMap(([path, access]) => mount(path, access)),
     ...[...lostLinks].flatMap(([path, target]) => ['--symlink', target, path]),
-    ...(confinement.standIns ?? []).flatMap(standIn),
+    ...(confinement.standIns ?? [])
+      .filter(({ at }) => !view.privateFolders.includes(trace(at).real))
+      .flatMap(standIn),
     ...ordered
       .filter(([path, access]) => access === 'empty' && !TEMPORARY_FOLDERS.includes(path))
       .flatMap(([path]) => ['--remount-ro', path]),

@@ -9,6 +9,8 @@ import type { Isolation, OpenPort } from './confinement.ts';
 const PORTS = { proxy: 61_080, model: 61_081 };
 /** A socket's whole path may have only 103 bytes. */
 const LONGEST_TMPDIR = 70;
+/** Each holds two of Pawl's file descriptors. */
+const MAX_CONNECTIONS = 1_024;
 
 export interface ListeningPort extends OpenPort {
   /** Stops the server, and cuts its connections. */
@@ -24,6 +26,7 @@ export async function openPort(
   server: Server,
   wanted: keyof typeof PORTS | number = 'model',
 ): Promise<ListeningPort> {
+  server.maxConnections ??= MAX_CONNECTIONS;
   const connections = new Set<Socket>();
   server.on('connection', (socket) => connections.add(socket.on('close', () => connections.delete(socket))));
   const folder = isolation.kind === 'bubblewrap' ? await socketFolder() : null;
@@ -35,6 +38,8 @@ export async function openPort(
   }
   const address = socket ? { path: socket } : { host: '127.0.0.1', port: 0 };
   await once(server.listen({ ...address, backlog: 4_096 }), 'listening');
+  // A connection that cannot be accepted must not end Pawl.
+  server.on('error', () => {});
   if (socket) return { port: typeof wanted === 'number' ? wanted : PORTS[wanted], socket, close };
   return { port: (server.address() as AddressInfo).port, socket, close };
 }

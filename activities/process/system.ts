@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { trace } from './real-path.ts';
 
 const LINUX = [
   ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/nix/store', '/gnu/store', '/snap'],
   // Runtimes size their heaps and pools by these.
   ['/sys/devices/system/cpu', '/sys/devices/system/node', '/sys/fs/cgroup', '/sys/kernel/mm'],
-  ['/var/cache/fontconfig', '/var/lib/ca-certificates'],
+  ['/var/cache/fontconfig', '/var/lib/ca-certificates', '/var/lib/gems', '/var/lib/ghc', '/var/lib/texmf'],
 ].flat();
 
 const MACOS = [
@@ -39,7 +39,11 @@ export const MACHINE_SETTINGS = {
 const SERVERS_DATA = ['/usr/local', '/opt/homebrew', '/home/linuxbrew/.linuxbrew'].map(
   (prefix) => `${prefix}/var`,
 );
-const CREDENTIAL = /:\/\/[^\s/]+@|_auth|_password|<password>|extraheader/i;
+/** Where an installation of Node, Python, Maven, conda or git keeps its own settings. */
+const OWN_SETTINGS = ['etc/npmrc', 'pip.conf', 'conf/settings.xml', '.condarc', 'etc/gitconfig'];
+const CREDENTIAL = /:\/\/[^\s/]+@|\/t\/[\w-]+\/|_auth|_password|<password>|extraheader/i;
+/** Backups and variants of `.env`, and the key of a GitHub app under the name that it is downloaded with. */
+const LIKE_DOTENV = /^\.env(?!\.(example|sample|template|test)$)(rc$|[.~_-])|private-key\.pem$/;
 
 /** The operating system's own files, which every confined process may read. */
 export function systemPaths(): string[] {
@@ -49,12 +53,26 @@ export function systemPaths(): string[] {
 }
 
 /** What lies within the system and the toolchain, but is not for a confined process. */
-export function systemSecrets(): string[] {
-  const files = [...Object.values(MACHINE_SETTINGS).flat(), '/etc/gitconfig', '/etc/gemrc'];
+export function systemSecrets(toolchain: readonly string[]): string[] {
+  const files = [
+    ...Object.values(MACHINE_SETTINGS).flat(),
+    '/etc/gitconfig',
+    '/etc/gemrc',
+    ...toolchain.flatMap((folder) => OWN_SETTINGS.map((name) => join(folder, name))),
+  ].filter((file) => existsSync(file));
   return [
     ...files.map((file) => trace(file).real).filter(isSecret),
     ...SERVERS_DATA.filter((path) => existsSync(path)),
   ];
+}
+
+/** The config's folder is shown if a `command` agent's script lies there, or if it is on PATH. */
+export function secretsBeside(path: string): string[] {
+  const folder = dirname(path);
+  if (basename(path) !== '.env' || !existsSync(folder)) return [];
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => LIKE_DOTENV.test(entry.name) && !entry.isDirectory())
+    .map(({ name }) => join(folder, name));
 }
 
 /** Whether it holds a credential, or is not for every user to read. */

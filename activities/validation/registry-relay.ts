@@ -17,7 +17,7 @@ import type { Intercept } from '../network/proxy.ts';
 import type { Certificates } from './certificates.ts';
 
 /** Any other header may be logged, or shown to someone. */
-const CREDENTIAL_HEADER = /authorization|token|api/;
+const CREDENTIAL_HEADER = /(authorization|token|api|api-?key)$/;
 /** A range or an encoding would hide a secret in the answer, and an override would turn a read into a write. */
 const DROPPED = /^(connection|keep-alive|upgrade|expect|range|accept-encoding|x-.*method.*)$/;
 /** A shorter value turns up in ordinary packages. */
@@ -91,7 +91,11 @@ async function pass(
   const { pathname, search } = new URL(request.url ?? '', registry);
   const isRead =
     ['GET', 'HEAD'].includes(method) ||
-    (method === 'POST' && (pathname + search).endsWith('/git-upload-pack'));
+    // Many a server would take a write under a path or a query that only ends like git's fetch.
+    (method === 'POST' &&
+      search === '' &&
+      pathname.endsWith('/git-upload-pack') &&
+      request.headers['content-type'] === 'application/x-git-upload-pack-request');
   const headers: OutgoingHttpHeaders = {};
   for (const [name, given] of Object.entries(request.headers)) {
     if (DROPPED.test(name)) continue;

@@ -1,9 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { chmodSync, mkdirSync, realpathSync, renameSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { createIsolation } from '../../../activities/process/isolation.ts';
 import { runProcess } from '../../../activities/process/run-process.ts';
 import { seatbelt } from '../../../activities/process/seatbelt.ts';
+import { commandPaths } from '../../../activities/process/toolchain.ts';
 import { InputError } from '../../../config/input-error.ts';
 import { read, scratchFolder, signal, write } from '../workspace/project.ts';
 import { describeIsolated } from './bubblewrap.ts';
@@ -139,6 +140,72 @@ describeIsolated('under bubblewrap', () => {
       'pyenv',
     ]);
     expect(read(home, 'x')).toBeNull();
+  });
+
+  test('what only looks like an installation is not shown whole, and what a tool leans on is there', async () => {
+    const root = scratchFolder();
+    const home = join(root, 'shown/home');
+    const tools = {
+      '.local/bin/one': 'cat ~/.local/lib/name',
+      'python/bin/python3': 'cat ~/python/lib/name',
+      'venv/bin/two': 'exec ~/venv/bin/python',
+      'global/node_modules/tool/bin/three': 'cat ~/global/node_modules/dependency/name',
+    };
+    for (const [path, script] of Object.entries(tools)) {
+      write(home, { [path]: `#!/bin/sh\n${script}` });
+      chmodSync(join(home, path), 0o755);
+    }
+    const keys = [
+      ['.local/share/keyring', '.local/own', 'app/key', 'maven/conf/settings.xml'],
+      ['config/.env.local', 'config/pawl.2026-01-01.private-key.pem'],
+    ].flat();
+    write(home, Object.fromEntries(keys.map((path) => [path, '<password>\n'])));
+    const marks = [
+      '.local/include/node/x',
+      'venv/pyvenv.cfg',
+      'app/bin/x',
+      'app/lib/modules/x',
+      'maven/bin/m2.conf',
+    ];
+    write(home, Object.fromEntries(marks.map((path) => [path, ''])));
+    write(home, {
+      '.local/lib/name': 'node\n',
+      'python/lib/name': 'uv\n',
+      'global/node_modules/dependency/name': 'yarn\n',
+      'config/.env.example': 'example\n',
+    });
+    symlinkSync(join(home, 'python/bin/python3'), join(home, 'venv/bin/python'));
+    for (const path of Object.keys(tools).slice(2))
+      symlinkSync(join(home, path), join(home, '.local/bin', basename(path)));
+    const folders = ['.local/bin', 'app/bin', 'maven/bin', 'config'].map((path) => join(home, path));
+    const env = { HOME: home, PATH: [...folders, process.env.PATH].join(':') };
+
+    const where = { root, env, hidden: [join(home, 'config/.env')], mounts: [join(root, 'shown')] };
+    const script = `one; two; three; cd; cat config/.env.example ${keys.join(' ')}`;
+    expect(await confined(script, where)).toEqual(['node', 'uv', 'yarn', 'example']);
+  });
+
+  test("a command's code comes with its neighbours and its virtualenv, and its other files come alone", async () => {
+    const root = scratchFolder();
+    const there = ['agent/main.py', 'agent/part.py', 'venv/pyvenv.cfg', 'logins/a.toml', 'logins/b.toml'];
+    write(
+      root,
+      Object.fromEntries([...there, 'logins/key', 'venv/bin/x'].map((path) => [path, `${path}\n`])),
+    );
+    symlinkSync('/bin/sh', join(root, 'venv/bin/python'));
+    const command = [
+      '@/venv/bin/python',
+      '@/agent/main.py',
+      '@/logins/a.toml',
+      '--with=@/logins/b.toml',
+      '@/no.log',
+    ];
+    const readable = commandPaths(
+      command.map((word) => word.replace('@', root)),
+      () => false,
+    );
+    const where = { root, env: { PATH: process.env.PATH }, hidden: [], readable };
+    expect(await confined(`cd ..; cat ${there.join(' ')} logins/key`, where)).toEqual(there);
   });
 
   test('a hidden file stays hidden behind a symlink, and when it is written during the run', async () => {

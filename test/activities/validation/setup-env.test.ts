@@ -152,6 +152,26 @@ describeIsolated('a secret of setupEnv', () => {
     },
   );
 
+  test("goes into git's fetch, and into no write that is dressed as one", async () => {
+    const registry = await serve(false);
+    const { validate } = await prepare('required', {}, { KEY: TOKEN });
+    const git = "-H 'Content-Type: application/x-git-upload-pack-request'";
+    const posts = [
+      `${git} $AT/a.git/git-upload-pack`,
+      `${git} "$AT/upload?x=/git-upload-pack"`,
+      '$AT/upload/git-upload-pack',
+    ].map((rest) => `curl -s -d x -H "Authorization: $KEY" -H "X-Api-Version: $KEY" ${rest}`);
+    const lists = listsOf({
+      setup: [`AT=${registry.url}; ${posts.join('; ')}`],
+      setupEnv: ['KEY'],
+      setupEnvHosts: { KEY: [registry.url] },
+      network: [registry.host],
+    });
+    await validate([], {}, { lists });
+    expect(registry.seen.map(({ headers }) => headers.authorization)).toEqual([TOKEN, undefined, undefined]);
+    expect(registry.seen[0].headers['x-api-version']).not.toBe(TOKEN);
+  });
+
   test('is not sent to a host that this machine does not trust, and with no host the failure says what to write', async () => {
     const registry = await serve(true);
     const { validate } = await prepare('required', {}, { NPM_TOKEN: TOKEN, OTHER_TOKEN: 'short' });
