@@ -1,10 +1,9 @@
-import { existsSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
 import { BUBBLEWRAP_PROCESSES } from '../process/bubblewrap.ts';
 import type { Isolation } from '../process/confinement.ts';
 import { type ProcessEntry, processTable } from '../process/process-table.ts';
 import { isWithin, trace } from '../process/real-path.ts';
 import { type ProcessResult, runProcess } from '../process/run-process.ts';
+import { commandPaths } from '../process/toolchain.ts';
 import { confinementOf } from './confinement.ts';
 import { MAX_REPLY_BYTES, type Provider, replyTooLong, type Turn, type TurnEnd } from './provider.ts';
 import { writeReplySchema } from './reply-schema.ts';
@@ -108,31 +107,12 @@ function failure(program: string, { outcome, exitCode }: ProcessResult): TurnEnd
   return failed(CANNOT_RUN.includes(exitCode) ? `${exited} A program cannot be run. ${fix}` : exited);
 }
 
-/**
- * The files that the command names, and their folders, since a script imports its neighbours.
- * Isolation itself refuses to open a folder that is hidden as a whole.
- */
+/** Isolation itself refuses to open a folder that is hidden as a whole. */
 function programFiles({ command, dataDir }: CommandSettings, { request }: Turn): string[] {
   const liesIn = (path: string, folder: string): boolean => isWithin(trace(path).real, trace(folder).real);
-  return command
-    .filter((word) => isAbsolute(word) && isFile(word) && !liesIn(word, request.workspace.path))
-    .flatMap((file) => (liesIn(file, dataDir) ? [file] : [file, ...packageAround(trace(file).real)]));
-}
-
-/** A script's folder, and where Node looks for its package's settings and dependencies. */
-function packageAround(script: string): string[] {
-  const paths = [dirname(script)];
-  for (let folder = dirname(dirname(script)); folder !== '/'; folder = dirname(folder))
-    paths.push(join(folder, 'package.json'), join(folder, 'node_modules'));
-  return paths.filter((path) => existsSync(path));
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+  const isInWorkspace = (path: string): boolean => liesIn(path, request.workspace.path);
+  const paths = commandPaths(command, (file) => liesIn(file, dataDir) || isInWorkspace(file));
+  return paths.filter((path) => !isInWorkspace(path));
 }
 
 /** A program reports no tool calls, so a child process or a busy CPU stands for one. Returns what ends the watch. */
