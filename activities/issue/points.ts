@@ -10,7 +10,7 @@ import {
   type Written,
 } from '../github/reviews.ts';
 import { type Discussion, isOwnComment } from '../linear/comments.ts';
-import { isOrder } from '../markdown/address.ts';
+import { isOnlyAnOrder } from '../markdown/address.ts';
 import { sha256 } from '../storage/stable-id.ts';
 import type { Services } from './context.ts';
 import { markersIn } from './legacy.ts';
@@ -53,7 +53,7 @@ export function linearPoints(services: Services, { comments }: Pick<Discussion, 
         !isOwnComment(comment.id) &&
         isHeard(services, comment) &&
         markersIn(comment.body).length === 0 &&
-        !isOrder(comment.body),
+        !isOnlyAnOrder(comment.body),
     )
     .map(({ id, author, at, body }) => ({ id: pointId('linear', id), source: 'Linear', author, at, body }));
 }
@@ -87,18 +87,18 @@ export async function gitHubPoints(services: Services, pull: PullRef): Promise<P
   const comments = await trusted(await listComments(github, pull));
 
   const points = comments
-    .filter((comment) => !isOwnComment(markOf(comment) ?? '') && !isOrder(comment.body ?? ''))
+    .filter((comment) => !isOwnComment(markOf(comment) ?? '') && !isOnlyAnOrder(comment.body ?? ''))
     .map((comment) => pointOf('comment', comment, comment.created_at));
   for (const review of reviews) {
     if (!review.submitted_at || review.state === 'DISMISSED') continue;
-    const text = isOrder(review.body ?? '') ? '' : review.body?.trim();
+    const text = isOnlyAnOrder(review.body ?? '') ? '' : review.body?.trim();
     const body = text || (review.state === 'CHANGES_REQUESTED' ? 'Changes requested.' : '');
     if (body !== '') points.push(pointOf('review', { ...review, body }, review.submitted_at));
   }
   for (const comment of inline) {
     const review = reviews.find(({ id }) => id === comment.pull_request_review_id);
     // A draft is dated when it was typed, but is feedback only from when its review is sent.
-    if ((review && !review.submitted_at) || isOrder(comment.body ?? '')) continue;
+    if ((review && !review.submitted_at) || isOnlyAnOrder(comment.body ?? '')) continue;
     const line = comment.line ?? comment.original_line;
     const about = inline.find(({ id }) => id === comment.in_reply_to_id)?.body ?? comment.diff_hunk ?? '';
     points.push({

@@ -47,6 +47,7 @@ export const recordSchema: z.ZodType<IssueRecord> = z.object({
   trail: z.array(trailEntry),
   boardReadAt: z.string(),
   heard: ids,
+  upgradedAt: z.iso.datetime().optional(),
   host: z.string().nullable(),
   repo: z.string().nullable(),
   branch: branch.nullable(),

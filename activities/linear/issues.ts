@@ -210,9 +210,14 @@ export async function listChangedIssues(
   };
 }
 
-/** The open issues that have a record, whichever installation wrote it. */
-export function listRecordedIssues(api: LinearApi, teamIds: string[]): Promise<ListedIssue[]> {
-  return listIssues(api, 'RecordedIssues', { teamIds }, listedSchema);
+/** The issues that have a record, whichever installation wrote it: the open ones, and the completed ones that changed lately. */
+export function listRecordedIssues(
+  api: LinearApi,
+  teamIds: string[],
+  doneWithinMs = 0,
+): Promise<ListedIssue[]> {
+  const doneSince = new Date(api.now() - doneWithinMs).toISOString();
+  return listIssues(api, 'RecordedIssues', { teamIds, doneSince }, listedSchema);
 }
 
 function listIssues<T>(

@@ -38,6 +38,8 @@ const BUSY_STATUSES = KNOWN_STATUSES.filter((status) => isActive(status) && !isR
 
 /** How far the first pass looks back. An ask that has its answer is not acted on again. */
 const FIRST_LOOK_MS = 60 * 60_000;
+/** On the simple board an issue in Done may still await its approval, or production. The first pass looks this far back for those. */
+const DONE_LOOK_MS = 30 * 24 * 60 * 60_000;
 
 export async function sweepLinear(
   context: IssueContext,
@@ -58,7 +60,10 @@ export async function sweepLinear(
     ? await listChangedIssues(linear, idsOf(directory.teams), since)
     : { issues: [], comments: [] };
   // After Temporal's database was lost, this brings back a workflow for each issue that was waiting.
-  const recorded = newTeams.length > 0 ? await listRecordedIssues(linear, idsOf(newTeams)) : [];
+  const recorded =
+    newTeams.length > 0
+      ? await listRecordedIssues(linear, idsOf(newTeams), board === 'simple' ? DONE_LOOK_MS : 0)
+      : [];
 
   const held: HeldIssue[] = [];
   for (const issue of busy) {
@@ -95,6 +100,8 @@ export async function sweepLinear(
     const name = { id: issue.id, key: issue.identifier };
     const record = readRecord(context, issue);
     const isDrawn = record !== 'unreadable' && record?.board === board;
+    const isUnfinished = isDrawn && record.pullRequest !== null && record.phase !== 'merged';
+    if (board === 'simple' && directory.statusOf(issue.state.id) === 'merged' && !isUnfinished) continue;
     await (isDrawn ? ensureRunning(client, name) : wake(client, name, { about: 'anything' }));
   }
   const latest = comments

@@ -45,8 +45,8 @@ function openingOf(session: AgentSession, counts: (user: SessionUser) => boolean
 
 function kindOf(body: string): Ask['kind'] {
   const address = addressIn(body);
-  if (address === 'stop') return 'stop';
-  return address === 'build' || address.endsWith('merge') ? 'approval' : 'message';
+  if (address === 'stop' || address === 'build') return address;
+  return address.endsWith('merge') ? 'merge' : 'message';
 }
 
 function askOf(

@@ -89,6 +89,8 @@ function whyNot({ key }: IssueRef, refusal: Refusal, { name, isSimple }: Audienc
       return `The issue is merged or closed. For more work, move it to ${ready}.`;
     case 'not_ours':
       return `The issue is past its build, and is not Pawl's work. To hand it over, move it to ${ready}.`;
+    case 'nothing_to_merge':
+      return 'Pawl merges only what it has handed over for review, and this issue is not its work.';
     case 'over_budget':
       return `The issue has spent its budget. Only a person's move ${isSimple ? `to ${name('readyForBuild')}` : `out of ${name('blocked')}`} grants more.`;
   }

@@ -55,6 +55,11 @@ export function withBuildAt(handled: Handled, at: string | null): Handled {
   return at !== null && at > (handled.builtAt ?? '') ? { ...handled, builtAt: at } : handled;
 }
 
+/** All but those that are known to have come after the stop. */
+export function wordsUntil(stop: Word | null, words: readonly Word[]): Word[] {
+  return words.filter(({ at }) => stop === null || at <= latestTimeOf(stop));
+}
+
 /** GitHub gives whole seconds. */
 export function latestTimeOf({ source, at }: Word): string {
   return source === 'GitHub' ? `${at.slice(0, 19)}.999Z` : at;

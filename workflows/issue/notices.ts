@@ -84,6 +84,7 @@ export type Notice =
   | { kind: 'children_done'; children: Child[] }
   | { kind: 'held'; to: KnownStatus; shortfall: Shortfall }
   | { kind: 'red_on_base_too'; checks: string[] }
+  | { kind: 'feedback_needed' }
   | { kind: 'stopped' };
 
 /** Pawl's answer to something that a person did, and that had no effect. */

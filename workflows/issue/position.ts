@@ -3,9 +3,11 @@
  * on either, the record's trail does: what people have done since is added to it here, as the moves that it asks for.
  */
 
+import { goesForward } from '../lifecycle/lifecycle.ts';
 import type { IssueFacts } from './facts.ts';
-import { isHandled, latestTimeOf, type Word } from './feedback.ts';
+import { isHandled, latestTimeOf, type Word, wordsUntil } from './feedback.ts';
 import { justAfter, movesIn, type StatusEntry, type TrailEntry } from './history.ts';
+import { ISSUE_LIFECYCLE } from './lifecycle.ts';
 import type { Reply } from './notices.ts';
 import { handedOver, type IssueRecord } from './record.ts';
 import { hasRole, rulesFor } from './rules.ts';
@@ -33,8 +35,11 @@ export interface Position {
   unheeded: { id: string; reply: Reply }[];
 }
 
-/** The blockers that put a question or a finding to people, so that any comment answers them. */
-const QUESTIONS = ['agent_asks', 'repair_needs_judgment', 'answered'];
+/**
+ * The blockers that put a question or a finding to people, so that any comment answers them. A repair's question is not
+ * among them: what comes of its answer merges with no review, so that takes an approval.
+ */
+const QUESTIONS = ['agent_asks', 'answered'];
 /** Only Pawl's work leads to these. */
 const OWN_PHASES: Phase[] = ['planning', 'building', 'prOpen', 'revising', 'merging', 'blocked'];
 const ENDS_IN_REVIEW: Phase[] = ['prOpen', 'revising'];
@@ -52,20 +57,22 @@ export function positionOf(issue: Issue, state: IssueState, words: readonly Word
   if (isAside || record?.owner !== issue.policy.installation || !issue.inScope)
     return { place, boardReadAt, stop: null, unheeded };
 
-  // Feedback comes last, so that no approval gets past it.
-  const approvals = words.filter(({ says }) => says === 'merge');
-  for (const word of [...approvals, ...words.filter(({ says }) => says !== 'merge' && says !== 'stop')]) {
+  const stop = words.findLast((word) => word.says === 'stop' && isFresh(word, record, place)) ?? null;
+  // What follows a stop is judged once that is obeyed. Feedback comes last, so that no approval gets past it.
+  const due = wordsUntil(stop, words);
+  const approvals = due.filter(({ says }) => says === 'merge');
+  for (const word of [...approvals, ...due.filter(({ says }) => says !== 'merge' && says !== 'stop')]) {
     const isStopped = record.stoppedIn === place.span || halt?.span === place.span;
-    const asked = (word.says === 'merge' ? judgeMerge : judgeFeedback)(word, {
+    const verdict = (word.says === 'merge' ? judgeMerge : judgeFeedback)(word, {
       place,
       issue,
       record,
       isStopped,
     });
-    if (typeof asked === 'string') place = withWord(place, word, asked, issue, record);
-    else if (asked && !record.heard.includes(word.id)) unheeded.push({ id: word.id, reply: asked });
+    if (verdict.do === 'move') place = withWord(place, word, verdict.to, issue, record);
+    if (verdict.do === 'reply' && !record.heard.includes(word.id))
+      unheeded.push({ id: word.id, reply: verdict.reply });
   }
-  const stop = words.findLast((word) => word.says === 'stop' && isFresh(word, record, place)) ?? null;
   return { place, boardReadAt, stop, unheeded };
 }
 
@@ -146,31 +153,42 @@ function isSetAside({ simple, status }: Issue, record: IssueRecord | null): bool
 
 type Moment = { place: Place; issue: Issue; record: IssueRecord; isStopped: boolean };
 
+/** What comes of a word. */
+type Verdict = { do: 'move'; to: Phase } | { do: 'reply'; reply: Reply } | { do: 'nothing' };
+
+const NOTHING: Verdict = { do: 'nothing' };
+
+function noApproval(why: Extract<Reply, { kind: 'no_approval' }>['why']): Verdict {
+  return { do: 'reply', reply: { kind: 'no_approval', why } };
+}
+
 /** Whether this is a word for the commit that was handed over. `decide/approval.ts` then judges it as it does a move. */
-function judgeMerge(word: Word, { place, record, isStopped }: Moment): Phase | Reply | null {
+function judgeMerge(word: Word, { place, record, isStopped }: Moment): Verdict {
   const { phase } = place;
   const mayApprove = isActive(phase) || (phase === 'blocked' && record.phase === phase);
-  if (!mayApprove || word.by.app || record.pendingHandoff || !isFresh(word, record, place)) return null;
+  if (!mayApprove || word.by.app || record.pendingHandoff || !isFresh(word, record, place)) return NOTHING;
   // A reviewer on GitHub may not know of a stop.
-  if (isStopped && word.commit !== undefined) return null;
-  if (word.flaw) return { kind: 'no_approval', why: word.flaw };
+  if (isStopped && word.commit !== undefined) return NOTHING;
+  if (word.flaw) return noApproval(word.flaw);
   const commits = handedOver(record);
   if (commits.length === 0 || isBeforePullRequest(phase) || (phase === 'revising' && record.revision))
-    return { kind: 'no_approval', why: 'not_handed_over' };
+    return noApproval('not_handed_over');
   const isLater = latestTimeOf(word) > (record.handoffs.at(-1)?.at ?? '');
   if (!isLater || (word.commit !== undefined && !commits.includes(word.commit)))
-    return { kind: 'no_approval', why: 'older_commit' };
+    return noApproval('older_commit');
   // The move into review is about to be made, or the merge is under way.
-  return !isStopped && ['prOpen', 'revising', 'merging'].includes(phase) ? null : 'readyToMerge';
+  return !isStopped && ['prOpen', 'revising', 'merging'].includes(phase)
+    ? NOTHING
+    : { do: 'move', to: 'readyToMerge' };
 }
 
 /** While Pawl plans, builds or revises, the work at hand takes feedback in, so that asks for no move. */
-function judgeFeedback(word: Word, moment: Moment): Phase | Reply | null {
+function judgeFeedback(word: Word, moment: Moment): Verdict {
   const to = phaseFor(word, moment);
-  if (to === null) return null;
+  if (to === null) return NOTHING;
   const rules = rulesFor(moment.issue.policy.rules, moment.place.phase, to);
   const lacking = rules.find(({ role }) => role !== null && !hasRole(word.by, role))?.role;
-  return lacking ? { kind: 'role_needed', role: lacking.name } : to;
+  return lacking ? { do: 'reply', reply: { kind: 'role_needed', role: lacking.name } } : { do: 'move', to };
 }
 
 function phaseFor(word: Word, { place, issue, record, isStopped }: Moment): Phase | null {
@@ -184,14 +202,30 @@ function phaseFor(word: Word, { place, issue, record, isStopped }: Moment): Phas
       : null;
   }
   if (word.says === 'remark' || !isActive(phase)) return null;
-  if (awaitsPlanApproval(issue, record, phase) && isNew) {
-    const approves =
-      word.says === 'build' && !word.flaw && !word.by.app && word.at > (issue.plannedAt ?? word.at);
-    return approves ? 'readyForBuild' : 'readyForPlanning';
-  }
+  const approvesPlan =
+    word.says === 'build' && !word.flaw && !word.by.app && word.at > (issue.plannedAt ?? word.at);
+  if (awaitsPlanApproval(issue, record, phase) && isNew)
+    return approvesPlan ? 'readyForBuild' : 'readyForPlanning';
+  // A foundation that came past its plan with no person's approval is held there.
+  const isHeld =
+    issue.isFoundation && !record.foundation && (phase === 'readyForBuild' || phase === 'building');
+  if (isHeld && isNew && approvesPlan) return 'readyForBuild';
   if (isStopped) return isNew ? wayBack(issue, record, moves, true) : null;
   const isHandedOver = isReview(phase) || phase === 'readyToMerge' || phase === 'merging';
-  return isHandedOver && record.pullRequest && !isHandled(word, record.handled) ? 'needsRevision' : null;
+  const isOpen = !isHandled(word, record.handled) && (issue.simple !== null || !isOverruled(word, place));
+  return isHandedOver && record.pullRequest && isOpen ? 'needsRevision' : null;
+}
+
+/** Someone has moved the issue on since. The Builder still gets the word with the next revision. */
+function isOverruled(word: Word, { moves, trail }: Place): boolean {
+  // Pawl moves an issue to PM Review too, but not past a word whose revision it has begun.
+  const hasAsked = trail.some(({ id }) => id === word.id);
+  return moves.some(({ status, at, maker, actor, word: asWord }, index) => {
+    const isOnward =
+      (status === 'engineeringReview' || status === 'readyToMerge' || (status === 'pmReview' && hasAsked)) &&
+      goesForward(ISSUE_LIFECYCLE, moves[index - 1]?.status ?? 'other', status);
+    return isOnward && !asWord && !(maker ?? actor)?.app && at > latestTimeOf(word);
+  });
 }
 
 /** It has not been acted on, and nobody has asked for something else since. */

@@ -71,6 +71,8 @@ export interface IssueRecord {
   boardReadAt: string;
   /** The ids of the latest words that can no longer start, stop or approve anything. */
   heard: string[];
+  /** When it was taken over from Pawl 0.1, under which a comment asked for nothing. No earlier word counts. */
+  upgradedAt?: string;
   host: string | null;
   repo: string | null;
   branch: string | null;

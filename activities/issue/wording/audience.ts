@@ -13,6 +13,8 @@ export interface Audience {
 /** How a person asks for a phase on the team's board. It fits after "then", or after "To go on,". */
 export function askFor({ isSimple, name }: Audience, status: KnownStatus): string {
   if (!isSimple) return `move the issue to ${name(status)}`;
+  // A reply would pay the Builder for a turn.
+  if (status === 'pmReview') return `move the issue to ${name('readyForBuild')}`;
   return status === 'readyToMerge' ? 'write `@pawl merge`' : 'reply to this comment';
 }
 
@@ -21,6 +23,8 @@ export function howToApprovePlan({ isSimple, name }: Audience): string {
 }
 
 export function howToApprove({ isSimple, name, engineeringReview, githubApproval }: Audience): string {
+  if (engineeringReview && githubApproval)
+    return `To approve, move the issue to ${name('engineeringReview')}, and then approve it on GitHub or move it to ${name('readyToMerge')}.`;
   const route = engineeringReview ? `${name('engineeringReview')} and then to ` : '';
   const here = isSimple ? 'write `@pawl merge`' : `move the issue to ${route}${name('readyToMerge')}`;
   return `To approve, ${githubApproval ? 'approve it on GitHub or ' : ''}${here}.`;

@@ -109,9 +109,7 @@ function explain(
     case 'push_fails_validation':
       return say(
         `The branch's commit ${short(blocker.commit)} fails validation.`,
-        audience.isSimple
-          ? `Push a fix, or leave it to the Builder. Either way, ${retry}.`
-          : `Push a fix and ${askFor(audience, 'pmReview')}, or ${rebuild} for the Builder to fix it.`,
+        `Push a fix and ${askFor(audience, 'pmReview')}, or ${rebuild} for the Builder to fix it.`,
         outputOf(blocker.failure),
       );
     case 'secret_in_diff':

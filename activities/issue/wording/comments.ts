@@ -55,6 +55,12 @@ export function commentFor(
       return heldComment(notice, audience);
     case 'red_on_base_too':
       return `These checks fail on the pull request, and on its base branch too, so the Builder was not asked to fix them: ${notice.checks.map(code).join(', ')}.`;
+    case 'feedback_needed':
+      return paragraphs(
+        '## Waiting for feedback',
+        'A revision was asked for, and there is no comment that the Builder has not had.',
+        `**What to do:** Reply to this comment with what should change. Or take the work as it is. ${howToApprove(audience)}`,
+      );
     case 'stopped':
       return `Stopped, as asked. The work is kept. To go on, reply to this comment or run ${code(`pawl start ${key}`)}.`;
     default:

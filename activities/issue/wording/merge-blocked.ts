@@ -12,6 +12,8 @@ const RULE_STATES: Record<UnmetRule['state'], string> = {
   unknown: "is beyond what Pawl can check, and GitHub would let Pawl's token past it",
 };
 
+const NOT_IN_THREAD = 'A reply in this thread asks for a revision, and so for a new review.';
+
 export function explainMergeBlocker(
   blocker: MergeBlocker,
   audience: Audience,
@@ -35,7 +37,7 @@ export function explainMergeBlocker(
           `The Builder could not repair the branch within \`limits.repairAttempts\`. ${untouched}`,
           ...blocker.flaws.map(describeFlaw),
         ),
-        next: `Comment with a hint and ${retry}, or ${byHand}.`,
+        next: `Give a hint in a new comment, then ${retry}. Or ${byHand}. ${NOT_IN_THREAD}`,
       };
     case 'repairs_spent':
       return {
@@ -51,7 +53,7 @@ export function explainMergeBlocker(
           `The Builder needs a decision to repair the branch. ${untouched}`,
           blockQuote(blocker.detail),
         ),
-        next: `Answer in a comment and ${retry}, or ${byHand}.`,
+        next: `Answer in a new comment, then ${retry}. Or ${byHand}. ${NOT_IN_THREAD}`,
       };
     case 'repair_timed_out':
       return {

@@ -52,11 +52,7 @@ export function mergeComment(
     case 'foundation_unapproved':
       return paragraphs(
         '## Held until the plan is approved',
-        `A product's foundation is built only once a person has approved its plan. ${
-          audience.isSimple
-            ? 'To approve it, write `@pawl build`.'
-            : `Move the issue to ${audience.name('planning')}, and from there to ${audience.name('readyForBuild')}.`
-        }`,
+        "A product's foundation is built only once a person has approved its plan. To approve it, write `@pawl build`.",
       );
   }
 }

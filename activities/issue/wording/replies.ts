@@ -5,7 +5,8 @@ import { type Audience, howToApprove } from './audience.ts';
 const WHY_NOT: Record<Extract<Reply, { kind: 'no_approval' }>['why'], string> = {
   done: 'Closing the issue does not approve its pull request, which is still open.',
   edited: 'An edited comment cannot approve. Write a new one.',
-  unclear: '`@pawl merge` approves only on a line of its own, in a comment of its own.',
+  unclear:
+    'That `@pawl merge` may be a quotation, or have a condition. To be sure, it takes a comment of its own.',
   not_handed_over: 'The work is not ready for review yet. Pawl says here when it is.',
   older_commit: 'That approval is for an earlier commit than the one that was last handed over.',
 };

@@ -177,6 +177,19 @@ story.with({ settings: { gitIntegration: true } })(
   },
 );
 
+story('a blocked issue in Done still takes an approval', async (team) => {
+  const issue = await handed(team, { agent: { revise: () => 'BLOCKED: Why?' } });
+  const number = await inReview(issue);
+  const { id } = await issue.comment('@pawl once more');
+  await issue.waitsFor('blocked');
+  await team.linear.editComment(id, 'Never mind.');
+  await issue.move('Done');
+  await says(issue, 'Nothing was merged');
+  await team.github.approve(number);
+  await issue.until('to be merged', async () => (await issue.record())?.phase === 'merged');
+  expect([await issue.status(), await labels(issue)]).toEqual(['Done', ['pawl']]);
+});
+
 for (const [how, reason, stop, goOn] of [
   [
     '`@pawl stop`',

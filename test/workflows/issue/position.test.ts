@@ -1,64 +1,24 @@
 import type { Word } from '../../../workflows/issue/feedback.ts';
-import type { IssueRecord } from '../../../workflows/issue/record.ts';
-import { type Phase, simpleStatusFor, type Status } from '../../../workflows/issue/status.ts';
+import { route } from '../../../workflows/issue/decide/route.ts';
+import { type Phase, type Status } from '../../../workflows/issue/status.ts';
 import { ALWAYS } from '../../../workflows/lifecycle/predicate.ts';
 import {
   at,
-  facts,
+  COURSE,
+  onSimple,
+  pullRequest,
+  type Since,
   handedOff,
   HEAD,
   next,
   OTHER,
   PERSON,
-  type Situation,
   unclaimed,
   view,
 } from './situations.ts';
 
-interface Since {
-  words?: Partial<Word>[];
-  /** People's moves, from second 20 on. */
-  moves?: Status[];
-  record?: Partial<IssueRecord>;
-  policy?: object;
-  isLabelled?: boolean;
-}
-
-const COURSE: Phase[] = ['readyForBuild', 'building', 'prOpen', 'pmReview'];
 const PLANNED = { plan: { commentId: 'plan', attempt: 1 }, pullRequest: null, handoffs: [] };
 const ONLY_LEADS = { from: null, evidence: ALWAYS, role: { name: 'leads', members: ['lead'] } };
-
-/** Handed over at second 0, and brought through these phases by Pawl. Words are said from second 10 on. */
-function onSimple(
-  phases: Phase[],
-  { words = [], moves = [], record, policy, isLabelled = true }: Since = {},
-): Situation {
-  const phase = phases.at(-1)!;
-  const trail = phases.map((status, index) => ({ id: `move ${index}`, status, at: at(index - 2) }));
-  const said = words.map(
-    (word, index) => ({ id: `w${index}`, source: 'Linear', by: PERSON, at: at(10 + index), ...word }) as Word,
-  );
-  const base = handedOff([], {
-    phase,
-    board: 'simple',
-    isFlagged: phase === 'blocked',
-    trail,
-    boardReadAt: at(5),
-    ...record,
-  });
-  const issue = facts(moves.at(-1) ?? simpleStatusFor(phase), {
-    simple: { isLabelled },
-    closed: moves.at(-1) === 'merged',
-    plannedAt: at(9),
-    words: said.filter(({ source }) => source === 'Linear'),
-  });
-  return {
-    ...base,
-    issue: { ...issue, policy: { ...issue.policy, board: 'simple', engineeringReview: false, ...policy } },
-    history: moves.map((status, index) => ({ status, at: at(20 + index * 10), maker: PERSON })),
-    pullWords: said.filter(({ source }) => source === 'GitHub'),
-  };
-}
 
 const merge = { says: 'merge' } as const;
 const feedback = { says: 'feedback' } as const;
@@ -189,4 +149,108 @@ test.each<[Status, boolean, string]>([
     { status, at: at(9) },
   ];
   expect(next({ ...unclaimed(status, { simple: { isLabelled } }), history }).do).toBe(decision);
+});
+
+test("a role's approval of an earlier commit does not vouch for someone else's of this one", () => {
+  const situation = onSimple(COURSE, {
+    words: [merge],
+    policy: { rules: [{ ...ONLY_LEADS, to: 'readyToMerge' }] },
+  });
+  const { trail, handoffs } = situation.record!;
+  const byLead = { maker: { ...PERSON, id: 'lead' }, word: { source: 'Linear', commit: HEAD } } as const;
+  trail.push({ id: 'earlier', status: 'readyToMerge', at: at(3), ...byLead });
+  handoffs.push({ sha: OTHER, commentId: 'again', at: at(4) });
+  const details = { readReviewState: { changeRequest: null } };
+  expect(next({ ...situation, pullRequest: pullRequest({ head: OTHER }), details })).toMatchObject({
+    notice: { kind: 'held', shortfall: { roles: [{ role: 'leads' }] } },
+  });
+});
+
+test.each<[Phase[], Partial<Word>, Phase]>([
+  [COURSE.slice(0, 2), feedback, 'readyForBuild'],
+  [COURSE, feedback, 'needsRevision'],
+  [COURSE, merge, 'readyToMerge'],
+])('after %j, a stop is obeyed, and then %j from the same poll', (phases, word, phase) => {
+  const situation = onSimple(phases, { words: [feedback, { says: 'stop' }, word] });
+  situation.record!.handled.ids.push('w0');
+  const { record, ...state } = next(situation).changes;
+  expect([record.heard, record.stoppedIn]).toEqual([['w0', 'w1'], state.halt.span]);
+  expect(view({ ...situation, record, state }).phase).toBe(phase);
+});
+
+describe('on the detailed board, a reply to Pawl', () => {
+  const word = {
+    id: 'w',
+    says: 'feedback',
+    source: 'Linear',
+    by: PERSON,
+    at: at(1).replace('.000', '.500'),
+  } as const;
+  const asking = { id: 'w', status: 'needsRevision', at: at(1), word: { source: 'Linear', commit: HEAD } };
+  const app = { ...PERSON, app: true };
+
+  test.each<[string, Status[], object, object, Phase]>([
+    ['asks for a revision', [], {}, PERSON, 'needsRevision'],
+    ["yields to a person's later move", ['engineeringReview'], {}, PERSON, 'engineeringReview'],
+    ['yields to a later approval', ['engineeringReview', 'readyToMerge', 'merging'], {}, PERSON, 'merging'],
+    ["does not yield to an app's move", ['engineeringReview'], {}, app, 'needsRevision'],
+    ['does not yield to the handoff', ['prOpen', 'pmReview'], {}, PERSON, 'needsRevision'],
+    ['does not ask twice', ['revising', 'pmReview'], { trail: [asking] }, PERSON, 'pmReview'],
+    ['from before the upgrade starts nothing', [], { upgradedAt: at(9) }, PERSON, 'pmReview'],
+  ])('%s', (_name, moves, record, maker, phase) => {
+    const { issue, history, ...rest } = handedOff(moves, record);
+    const situation = {
+      ...rest,
+      issue: { ...issue, words: [word] },
+      history: history.map((move) => ({ ...move, maker })),
+    };
+    expect(view(situation).phase).toBe(phase);
+  });
+});
+
+test.each([
+  ['open', 'wait'],
+  ['closed', 'leave'],
+  ['merged', 'leave'],
+] as const)('a blocked issue in Done whose pull request is %s leads to %s', (state, goal) => {
+  const situation = onSimple([...COURSE, 'merging', 'blocked'], { moves: ['merged'] });
+  expect(route(view({ ...situation, pullRequest: pullRequest({ state }) })).do).toBe(goal);
+});
+
+test.each<[Status[], Phase]>([
+  [['other', 'readyForBuild'], 'pmReview'],
+  [['readyForBuild'], 'needsRevision'],
+])('after a handoff and %j, the issue does not stay in Todo', (moves, phase) => {
+  const situation = onSimple(COURSE, { moves });
+  expect([next(situation).do, view(situation).phase]).toEqual(['draw', phase]);
+});
+
+test('with no feedback to revise by, Pawl says once that it waits', () => {
+  const situation = { ...onSimple([...COURSE, 'needsRevision']), details: { readFeedback: { ids: [] } } };
+  const { key, notice } = next(situation);
+  expect([notice, next({ ...situation, state: { said: { [key]: 'id' } } }).reason]).toEqual([
+    { kind: 'feedback_needed' },
+    'feedback',
+  ]);
+});
+
+test.each<[string, Phase[], Since, string]>([
+  ['a reply', ['building', 'blocked'], { words: [feedback] }, 'build'],
+  ['a move to Todo', ['building', 'blocked'], { moves: ['readyForBuild'] }, 'children'],
+  [
+    "Pawl's move from Planning",
+    ['planning', 'readyForBuild'],
+    { record: { moves: [{ to: 'readyForBuild', attempt: 1 }] } },
+    'build',
+  ],
+  [
+    "a person's move from Planning",
+    ['planning'],
+    { moves: ['readyForBuild'], policy: { planApproval: true } },
+    'children',
+  ],
+])('with sub-issues that were filed after work began, %s', (_name, phases, since, goal) => {
+  const situation = onSimple(phases, { ...since, record: { ...PLANNED, host: 'host', ...since.record } });
+  situation.issue.hasOpenChildren = true;
+  expect(route(view(situation)).do).toBe(goal);
 });

@@ -16,6 +16,7 @@ const through = (statuses, record = {}, changes = {}) => ({
   record: { ...newRecord('ours', statuses.at(-1)), ...record },
   history: statuses.map((status, index) => ({ status, at: at(index) })),
 });
+const unlabelled = { simple: { isLabelled: false } };
 const planned = { plan: { commentId: 'plan', attempt: 1 } };
 const toApprove = { planCommentId: 'plan', policy: { ...policy, planApproval: true } };
 
@@ -29,6 +30,8 @@ test.each([
   ['that needs a plan', unclaimed('other', { requiresPlan: true }), 'readyForPlanning', 'readyForPlanning'],
   ['that a person began', unclaimed('building'), 'readyForBuild', 'readyForBuild'],
   ['that a person has in review', unclaimed('pmReview'), 'not_ours', 'not_ours'],
+  ['in In Review, with no label', unclaimed('pmReview', unlabelled), 'not_ours', 'not_ours'],
+  ['in Todo, with no label', unclaimed('readyForBuild', unlabelled), 'readyForBuild', 'readyForBuild'],
   ['that is canceled', unclaimed('other', { closed: true }), 'finished', 'finished'],
   ['out of scope', unclaimed('other', { inScope: false }), 'out_of_scope', 'out_of_scope'],
   ['of another Pawl', through(['building'], { owner: 'x' }), 'other_installation', 'other_installation'],
@@ -68,6 +71,15 @@ test.each([
     onDelegation,
     onMessage,
   ]);
+});
+
+test("an order to merge or to stop starts nothing on a person's issue", () => {
+  for (const status of ['other', 'readyForBuild', 'building', 'pmReview'])
+    for (const issue of [unclaimed(status), unclaimed(status, unlabelled)])
+      expect(['merge', 'stop'].map((kind) => outcome(ask(kind), issue))).toEqual([
+        'nothing_to_merge',
+        'stop',
+      ]);
 });
 
 test('a message takes up what a stop ended', () => {

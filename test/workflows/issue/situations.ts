@@ -6,7 +6,7 @@ import type { StatusEntry } from '../../../workflows/issue/history.ts';
 import { type IssueRecord, newRecord } from '../../../workflows/issue/record.ts';
 import { type Details, snapshotOf, withSeen } from '../../../workflows/issue/snapshot.ts';
 import { freshState, type IssueState } from '../../../workflows/issue/state.ts';
-import type { Status } from '../../../workflows/issue/status.ts';
+import { type Phase, simpleStatusFor, type Status } from '../../../workflows/issue/status.ts';
 import type { PullRequestFacts } from '../../../workflows/shared/pull-request.ts';
 import { DEFAULT_WAITS } from '../../../workflows/shared/waits.ts';
 
@@ -123,6 +123,49 @@ export function handedOff(moves: Status[], record: Partial<IssueRecord> = {}) {
       ...record,
     },
   } as Situation & { record: IssueRecord };
+}
+
+export interface Since {
+  words?: Partial<Word>[];
+  /** People's moves, from second 20 on. */
+  moves?: Status[];
+  record?: Partial<IssueRecord>;
+  policy?: object;
+  isLabelled?: boolean;
+}
+
+export const COURSE: Phase[] = ['readyForBuild', 'building', 'prOpen', 'pmReview'];
+
+/** Handed over at second 0, and brought through these phases by Pawl. Words are said from second 10 on. */
+export function onSimple(
+  phases: Phase[],
+  { words = [], moves = [], record, policy, isLabelled = true }: Since = {},
+): Situation {
+  const phase = phases.at(-1)!;
+  const trail = phases.map((status, index) => ({ id: `move ${index}`, status, at: at(index - 2) }));
+  const said = words.map(
+    (word, index) => ({ id: `w${index}`, source: 'Linear', by: PERSON, at: at(10 + index), ...word }) as Word,
+  );
+  const base = handedOff([], {
+    phase,
+    board: 'simple',
+    isFlagged: phase === 'blocked',
+    trail,
+    boardReadAt: at(5),
+    ...record,
+  });
+  const issue = facts(moves.at(-1) ?? simpleStatusFor(phase), {
+    simple: { isLabelled },
+    closed: moves.at(-1) === 'merged',
+    plannedAt: at(9),
+    words: said.filter(({ source }) => source === 'Linear'),
+  });
+  return {
+    ...base,
+    issue: { ...issue, policy: { ...issue.policy, board: 'simple', engineeringReview: false, ...policy } },
+    history: moves.map((status, index) => ({ status, at: at(20 + index * 10), maker: PERSON })),
+    pullWords: said.filter(({ source }) => source === 'GitHub'),
+  };
 }
 
 function inputsOf({

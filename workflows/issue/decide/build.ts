@@ -96,7 +96,8 @@ function passProductGate(view: Claimed): Next | null {
     const isOwn = record.moves.some(
       ({ to, attempt }) => to === 'readyForBuild' && attempt === record.attempt,
     );
-    const request = isOwn ? undefined : lastMove(view);
+    const last = lastMove(view);
+    const request = isOwn && last?.via !== 'word' ? undefined : last;
     if (record.foundation || isByPerson(request)) return null;
     const kind = 'foundation_unapproved';
     const first =

@@ -1,5 +1,6 @@
 import type { Blocker } from '../blocker.ts';
 import { repoPolicy } from '../facts.ts';
+import { wordsUntil } from '../feedback.ts';
 import { checkpoint, withHeard } from '../record.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { IssueState } from '../state.ts';
@@ -154,7 +155,7 @@ function obey({ issue: { span, policy }, phase, record, state, stop, words }: Vi
   const stops = ours !== null && isActive(phase);
   const halt = { span, error: null, owesComment: stops && !state.sessions.isStopping };
   // Only what is said after a stop lifts it.
-  const heard = ours && withHeard(ours, words);
+  const heard = ours && withHeard(ours, state.order === 'stop' ? words : wordsUntil(stop, words));
   return note(order, {
     order: null,
     byHand: false,
@@ -178,7 +179,9 @@ function readFirst(view: View, { isPullRequestRead }: Snapshot): Next | null {
       repo: issue.repo.name,
       linked: issue.linkedPullRequests,
     });
-  const isFollowed = (isActive(phase) || phase === 'mergedToDev') && !isStopped(view);
+  const isFollowed =
+    ((isActive(phase) || phase === 'mergedToDev') && !isStopped(view)) ||
+    (phase === 'blocked' && issue.closed);
   if (!isFollowed || !record?.pullRequest || record.owner !== issue.policy.installation) return null;
   if (!isPullRequestRead) return lookUp('readPullRequest', headOf({ ...view, record }));
   // Linear may have news that has not come yet. Only the merge that Pawl asked for is acted on without asking.
@@ -203,14 +206,16 @@ function hearPull(view: View, { pullWords }: Snapshot): Step | null {
 function keepPosted(view: View, goal: Goal): Next | null {
   const { issue, phase, record, pullRequest, unheeded } = view;
   if (!record || !isListening(view) || isHalted(view)) return null;
-  if (issue.closed && pullRequest?.state === 'open' && phase !== 'merging')
-    return sayOnce(view, `${issue.id}:done:${pullRequest.url}`, { kind: 'no_approval', why: 'done' });
+  const isDoneEarly = issue.closed && pullRequest?.state === 'open' && phase !== 'merging';
+  const notDone = isDoneEarly
+    ? sayOnce(view, `${issue.id}:done:${pullRequest.url}`, { kind: 'no_approval', why: 'done' })
+    : null;
   const needsPerson = goal.do === 'wait' && (goal.reason === 'blocked' || goal.reason === 'plan_approval');
   const drawn = issue.closed || isStopped(view) ? null : redraw({ ...view, record }, needsPerson);
   const replies = unheeded
     .slice(-MAX_REPLIES)
     .map(({ id, reply }) => sayOnce(view, `${issue.id}:unheeded:${id}`, reply));
-  return drawn ?? replies.find(Boolean) ?? null;
+  return notDone ?? drawn ?? replies.find(Boolean) ?? null;
 }
 
 function isListening({ issue, phase, record }: View): boolean {
@@ -240,7 +245,7 @@ function block(view: Claimed, blocker: Blocker): Next {
   const key = attemptKey(view, 'blocked', blocker.reason);
   const blocked = { blocker, phase, precondition: { span: issue.span } };
   const lastWords = state.lastWords?.attempt === record.attempt ? state.lastWords.text : null;
-  const comment = sayOnce(view, key, { kind: 'blocked', blocker, record, lastWords });
+  const comment = sayOnce(view, key, { kind: 'blocked', blocker, record: { ...record, phase }, lastWords });
   return (
     comment ??
     moveTo(

@@ -118,7 +118,7 @@ export function viewOf(
 ): View {
   const url = state.record?.pullRequest?.url;
   const onPull = pullWords && pullWords.url === url ? pullWords.words : null;
-  const words = [...issue.words, ...(onPull ?? [])];
+  const words = [...issue.words, ...(onPull ?? [])].filter(({ at }) => at > (state.record?.upgradedAt ?? ''));
   const { place, boardReadAt, stop, unheeded } = positionOf(issue, state, words);
   const { phase, span, moves, trail } = place;
   return {

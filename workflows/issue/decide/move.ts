@@ -6,6 +6,7 @@ import { type Actor, justAfter, type TrailEntry } from '../history.ts';
 import { GITHUB_FIELDS, ISSUE_LIFECYCLE, PRIORITIES } from '../lifecycle.ts';
 import type { Shortfall } from '../notices.ts';
 import { checkpoint, handedOver, type IssueRecord, spendOf, withHeard } from '../record.ts';
+import type { Request } from '../requests.ts';
 import { hasRole, type Rule, rulesFor } from '../rules.ts';
 import type { Changes } from '../state.ts';
 import { isActive, isEntry, isRevision, type KnownStatus, type Phase } from '../status.ts';
@@ -100,11 +101,15 @@ export function moveTo(view: Claimed, to: KnownStatus, own: MoveEvidence = {}, c
   };
 }
 
-/** Null if the board shows the phase. It does not once the team has changed boards, or when a plan waits for approval. */
+/**
+ * Null if the board shows the phase. It does not once the team has changed boards, when a plan waits for approval, or
+ * when a move to Todo has taken up work that is past its start.
+ */
 export function redraw(view: Claimed, needsPerson: boolean): Step | null {
-  const { issue, phase, record } = view;
+  const { issue, shown, phase, record } = view;
   const picture = drawn(view, needsPerson);
-  if (record.board === picture.board && record.isFlagged === picture.isFlagged) return null;
+  const isLeftInTodo = issue.simple !== null && shown.status === 'readyForBuild' && !isEntry(phase);
+  if (record.board === picture.board && record.isFlagged === picture.isFlagged && !isLeftInTodo) return null;
   // With a personal key, Pawl's move into one of these would pass for that person's request.
   const isAsked = isEntry(phase) || phase === 'needsRevision' || phase === 'readyToMerge';
   if (isAsked && picture.board === 'detailed') return null;
@@ -238,8 +243,13 @@ function arrivalIn(view: Claimed, phase: Phase): { from: Phase | null; makers: A
     );
   const isOwn =
     isEntry(phase) && record.moves.some((move) => move.to === phase && move.attempt === record.attempt);
+  // Whoever reviewed or approved an earlier handoff has not seen this one.
+  const handoff = record.handoffs.at(-1);
+  const isStale = ({ commit, at }: Request): boolean =>
+    (phase === 'readyToMerge' || phase === 'engineeringReview') &&
+    (commit !== handoff?.sha || at <= handoff.at);
   const makers = requests.flatMap((request) =>
-    request.phase === phase && request.at > (origin?.at ?? '') ? (request.by ?? []) : [],
+    request.phase === phase && request.at > (origin?.at ?? '') && !isStale(request) ? (request.by ?? []) : [],
   );
   if (issue.simple && phase === 'readyToMerge') return { from: null, makers };
   // An issue may be filed straight into a ready status.

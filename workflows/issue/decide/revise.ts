@@ -108,7 +108,10 @@ export function revise(view: WithPullRequest): Next {
   if (feedback.ids.length + toFix.length === 0) {
     if (hasHadRound) return handOff(view);
     const detail = 'Waiting for feedback: a comment in Linear, or a review or comment on GitHub.';
-    return wait(detail, { reason: 'feedback', key: first.key, wakeOn: ['checks', 'feedback'] });
+    // The simple board has no status that says so.
+    const kind = 'feedback_needed';
+    const comment = issue.simple && sayOnce(view, `${issue.id}:${kind}:${issue.span}`, { kind });
+    return comment ?? wait(detail, { reason: 'feedback', key: first.key, wakeOn: ['checks', 'feedback'] });
   }
   // Someone who moved first and types after is seldom done with one comment.
   const until = more.since + issue.policy.waits.feedback;

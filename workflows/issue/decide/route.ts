@@ -81,11 +81,13 @@ export function blockerOf(view: View): Blocker | null {
 }
 
 function routeAtRest(view: View): Goal {
-  const { issue, phase, record } = view;
+  const { issue, phase, record, pullRequest } = view;
   if (record?.owner !== issue.policy.installation) return { do: 'leave', reason: 'not_ours' };
   if (phase === 'mergedToDev' && record.phase === phase && issue.inScope)
     return isStopped(view) ? { do: 'wait', reason: 'stopped' } : { do: 'promote' };
-  if (issue.closed || phase === 'merged') return { do: 'leave', reason: 'done' };
+  // On the simple board Done ends nothing while the pull request is open, so an approval or an answer may yet come.
+  const isPending = phase === 'blocked' && pullRequest?.state === 'open';
+  if ((issue.closed && !isPending) || phase === 'merged') return { do: 'leave', reason: 'done' };
   return { do: 'wait', reason: phase === 'blocked' ? 'blocked' : 'set_aside' };
 }
 
@@ -119,10 +121,19 @@ function routeToPullRequest(view: Claimed): Goal {
   return awaitsPlanApproval(issue, record, phase) ? { do: 'wait', reason: 'plan_approval' } : { do: 'plan' };
 }
 
-/** A sub-issue that is filed in mid-build, or once there is a pull request, makes no parent. */
-function isParent({ issue, phase, record }: Claimed): boolean {
-  const mayBecome = record.pullRequest === null && (isEntry(phase) || record.host === null);
+/** Sub-issues that are filed once work has begun may be follow-ups, so they make a parent only if it is handed over anew. */
+function isParent(view: Claimed): boolean {
+  const { issue, record } = view;
+  const mayBecome = record.pullRequest === null && (record.host === null || isHandedOverAnew(view));
   return record.children !== null || (mayBecome && issue.hasOpenChildren);
+}
+
+/** By a move or the label. A comment, a message in a session and Pawl's own move only take the work on. */
+function isHandedOverAnew({ phase, record, moves, requests }: Claimed): boolean {
+  const own = record.moves.at(-1);
+  const isOwn =
+    own?.to === phase && own.attempt === record.attempt && isActive(moves.at(-2)?.status ?? 'planning');
+  return isEntry(phase) && !isOwn && requests.at(-1)?.via === 'move';
 }
 
 function routeToMerge(view: Claimed): Goal {

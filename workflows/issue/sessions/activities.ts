@@ -7,8 +7,8 @@ import type { IssueRecord } from '../record.ts';
 /** What someone did in an agent session. The words stay in Linear. */
 export interface Ask {
   id: string;
-  /** An `approval` is `@pawl merge` or `@pawl build`. Its comment is the request, so the session only listens. */
-  kind: 'delegation' | 'message' | 'stop' | 'approval';
+  /** With `@pawl merge` and `@pawl build` the comment is the request, so on an issue of Pawl's the session only listens. */
+  kind: 'delegation' | 'message' | 'stop' | 'merge' | 'build';
   /** Null where Linear names nobody, as for a delegation by an automation. */
   by: Actor | null;
   /** A message, as the record knows it among the feedback. */
@@ -24,7 +24,13 @@ export type Refusal =
   | { reason: 'error'; detail: string }
   | {
       reason:
-        'out_of_scope' | 'other_installation' | 'record_unreadable' | 'finished' | 'not_ours' | 'over_budget';
+        | 'out_of_scope'
+        | 'other_installation'
+        | 'record_unreadable'
+        | 'finished'
+        | 'not_ours'
+        | 'nothing_to_merge'
+        | 'over_budget';
     };
 
 /** What Pawl says in a session. The words are the activities' business. */

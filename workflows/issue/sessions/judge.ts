@@ -24,15 +24,17 @@ export function asksToActOn(asks: readonly Ask[], heard: readonly string[]): Ask
 
 /** An ask stands for the move that its maker could have made by hand, under the same roles. */
 export function judgeAsk(ask: Ask, view: View): Verdict {
-  const { issue, phase, record, pullRequest } = view;
+  const { issue, shown, phase, record, pullRequest } = view;
   if (record && record.owner !== issue.policy.installation) return refuse({ reason: 'other_installation' });
   if (ask.kind === 'stop') return { do: 'stop' };
   if (!issue.inScope) return refuse({ reason: 'out_of_scope' });
   if (issue.record === 'unreadable' && record === null) return refuse({ reason: 'record_unreadable' });
-  if (ask.kind === 'approval' && record) return { do: 'join' };
+  if ((ask.kind === 'merge' || ask.kind === 'build') && record) return { do: 'join' };
+  if (ask.kind === 'merge') return refuse({ reason: 'nothing_to_merge' });
   const isOver = issue.closed || isMerged(phase) || pullRequest?.state === 'merged';
   if (isOver && !isEntry(phase)) return refuse({ reason: 'finished' });
-  if (record === null && isActive(phase) && !isBeforePullRequest(phase))
+  // On the simple board an issue that is not Pawl's has no phase, so only its status tells how far people are with it.
+  if (record === null && isActive(shown.status) && !isBeforePullRequest(shown.status))
     return refuse({ reason: 'not_ours' });
   if (record?.blockedBy === 'over_budget' && !isActive(phase)) return refuse({ reason: 'over_budget' });
 

@@ -40,9 +40,17 @@ function faultInMerge(
       from > handoff.time && (from > (withdrawn?.time ?? 0) || withdrawn === since.find(isReview));
     return word.says === 'merge' && word.time <= time && isPermitted(word.by) && isForIt && stands && isAfter;
   });
+  const isOverruled = (at: number) =>
+    !terms.isSimple &&
+    since.some((move) => move.time > at && move.by.id !== 'pawl' && /Review|readyToMerge/.test(move.stateId));
   const unanswered = words.find(
     ({ says, source, time: at, goneAt }) =>
-      says === 'feedback' && source === 'Linear' && !goneAt && at > handoff.time && isSeen(at, source),
+      says === 'feedback' &&
+      source === 'Linear' &&
+      !goneAt &&
+      at > handoff.time &&
+      isSeen(at, source) &&
+      !isOverruled(at),
   );
   if (unanswered) return `${commit.sha} was merged in spite of ${unanswered.id}`;
 
