@@ -7,7 +7,7 @@ import { renderPrompt } from '../agents/prompts.ts';
 import type { Discussion } from '../linear/comments.ts';
 import { asWritten } from '../markdown/defuse.ts';
 import { type IssueContext, repoSettings } from './context.ts';
-import { isHeard, linearPoints } from './points.ts';
+import { mayReachAgent, linearPoints } from './points.ts';
 import { isProgress } from './progress.ts';
 import { gatherUploads } from './uploads.ts';
 
@@ -31,7 +31,7 @@ export async function briefOf(
   { folder, feedback = [] }: Enclosures,
 ): Promise<object> {
   const { baseBranch, validate, allowCiChanges } = repoSettings(context.config, spec.repo);
-  const whole = heardOf(context, discussion, planCommentId);
+  const whole = allowedOf(context, discussion, planCommentId);
   const planned = discussion.comments.find(({ id }) => id === planCommentId);
   const plan = planned ? asWritten(planned.body) : null;
   const texts = textsOf(context, whole, plan, feedback);
@@ -49,22 +49,22 @@ export async function briefOf(
 /** The texts whose uploads are fetched, those that matter most first. */
 export function textsOf(
   context: IssueContext,
-  heard: Discussion,
+  allowed: Discussion,
   plan: string | null,
   feedback: readonly string[],
 ): string[] {
-  const points = linearPoints(context, heard).filter(({ id }) => feedback.includes(id));
-  const latest = heard.comments.toReversed().map(({ body }) => body);
+  const points = linearPoints(context, allowed).filter(({ id }) => feedback.includes(id));
+  const latest = allowed.comments.toReversed().map(({ body }) => body);
   return [
     ...points.map(({ body }) => body),
-    heard.description,
+    allowed.description,
     plan ?? '',
     ...latest,
-    heard.parent?.description ?? '',
+    allowed.parent?.description ?? '',
   ];
 }
 
-function heardOf(context: IssueContext, discussion: Discussion, planCommentId: string | null): Discussion {
+function allowedOf(context: IssueContext, discussion: Discussion, planCommentId: string | null): Discussion {
   const { key, title, description, parent, comments } = discussion;
   return {
     key,
@@ -72,7 +72,7 @@ function heardOf(context: IssueContext, discussion: Discussion, planCommentId: s
     description: asWritten(description),
     parent: parent && { ...parent, description: asWritten(parent.description) },
     comments: comments.filter(
-      (comment) => comment.id !== planCommentId && isHeard(context, comment) && !isProgress(comment),
+      (comment) => comment.id !== planCommentId && mayReachAgent(context, comment) && !isProgress(comment),
     ),
   };
 }

@@ -40,7 +40,7 @@ export function pointId(kind: PointKind, id: string | number): string {
 }
 
 /** Whether a Linear comment may reach an agent. Apps, and people who write through one, need config's leave. */
-export function isHeard({ config }: Services, { id, author, authorId, from }: Comment): boolean {
+export function mayReachAgent({ config }: Services, { id, author, authorId, from }: Comment): boolean {
   // An admin installed each app, but an outsider can take any name.
   const names = [authorId ?? '', from === 'app' ? author : ''];
   return from === 'member' || isOwnComment(id) || shareName(config.feedback.allowInLinear, names);
@@ -51,7 +51,7 @@ export function linearPoints(services: Services, { comments }: Pick<Discussion, 
     .filter(
       (comment) =>
         !isOwnComment(comment.id) &&
-        isHeard(services, comment) &&
+        mayReachAgent(services, comment) &&
         markersIn(comment.body).length === 0 &&
         !isOnlyAnOrder(comment.body),
     )

@@ -46,7 +46,7 @@ export const recordSchema: z.ZodType<IssueRecord> = z.object({
   isFlagged: z.boolean(),
   trail: z.array(trailEntry),
   boardReadAt: z.string(),
-  heard: ids,
+  spentWords: ids,
   upgradedAt: z.iso.datetime().optional(),
   host: z.string().nullable(),
   repo: z.string().nullable(),

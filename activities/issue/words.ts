@@ -13,7 +13,7 @@ import {
 import { commentOf, isOwnComment, type StoredComment } from '../linear/comments.ts';
 import { type Address, addressIn } from '../markdown/address.ts';
 import type { Services } from './context.ts';
-import { gitHubTrust, isHeard, pointId } from './points.ts';
+import { gitHubTrust, mayReachAgent, pointId } from './points.ts';
 
 /** Of each kind, so that much talk cannot push an approval out. */
 const KEPT_WORDS = 10;
@@ -24,10 +24,10 @@ export function linearWords(
   all: readonly StoredComment[],
 ): { words: Word[]; lastCommentAt: string | null } {
   const sessions = new Set(all.flatMap(({ id, agentSession }) => (agentSession?.appUser.isMe ? [id] : [])));
-  const heard = all
-    .filter((comment) => !isOwnComment(comment.id) && isHeard(services, commentOf(comment)))
+  const allowed = all
+    .filter((comment) => !isOwnComment(comment.id) && mayReachAgent(services, commentOf(comment)))
     .toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));
-  const words = heard.flatMap((comment): Word[] => {
+  const words = allowed.flatMap((comment): Word[] => {
     const { id, parentId, user, botActor, editedAt, createdAt: at } = comment;
     const address = addressIn(comment.body);
     const says = saidBy(address, parentId ?? null);
@@ -40,7 +40,7 @@ export function linearWords(
     const by = { id: user?.id ?? null, name: commentOf(comment).author, email: user?.email, app };
     return [{ id: pointId('linear', id), source: 'Linear', says, by, at, ...flawOf(address, !!editedAt) }];
   });
-  return { words: latestOfEachKind(words), lastCommentAt: heard.at(-1)?.createdAt ?? null };
+  return { words: latestOfEachKind(words), lastCommentAt: allowed.at(-1)?.createdAt ?? null };
 }
 
 function saidBy(address: Address, parentId: string | null): Word['says'] | null {

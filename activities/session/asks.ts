@@ -1,6 +1,6 @@
 import type { Ask } from '../../workflows/issue/sessions/activities.ts';
 import type { Services } from '../issue/context.ts';
-import { isHeard, pointId } from '../issue/points.ts';
+import { mayReachAgent, pointId } from '../issue/points.ts';
 import { commentOf } from '../linear/comments.ts';
 import { activityIdFor, type AgentSession, type SessionUser } from '../linear/sessions.ts';
 import { addressIn } from '../markdown/address.ts';
@@ -11,7 +11,7 @@ const MAX_ASKS = 10;
 /** The session itself tells what is open: the answer to an ask has an id that follows from the ask's. */
 export function openAsks(services: Services, session: AgentSession): Ask[] {
   const counts = (user: SessionUser): boolean =>
-    !user.isMe && isHeard(services, commentOf({ id: '', createdAt: '', body: '', user }));
+    !user.isMe && mayReachAgent(services, commentOf({ id: '', createdAt: '', body: '', user }));
   const prompts = session.activities
     .filter(({ content, user }) => content.body !== undefined && counts(user))
     .map(({ id, createdAt, signal, user, sourceComment, content }) =>

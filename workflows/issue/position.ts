@@ -70,7 +70,7 @@ export function positionOf(issue: Issue, state: IssueState, words: readonly Word
       isStopped,
     });
     if (verdict.do === 'move') place = withWord(place, word, verdict.to, issue, record);
-    if (verdict.do === 'reply' && !record.heard.includes(word.id))
+    if (verdict.do === 'reply' && !record.spentWords.includes(word.id))
       unheeded.push({ id: word.id, reply: verdict.reply });
   }
   return { place, boardReadAt, stop, unheeded };
@@ -229,8 +229,8 @@ function isOverruled(word: Word, { moves, trail }: Place): boolean {
 }
 
 /** It has not been acted on, and nobody has asked for something else since. */
-function isFresh(word: Word, { heard }: IssueRecord, { moves, trail }: Place): boolean {
-  if (heard.includes(word.id) || trail.some(({ id }) => id === word.id)) return false;
+function isFresh(word: Word, { spentWords }: IssueRecord, { moves, trail }: Place): boolean {
+  if (spentWords.includes(word.id) || trail.some(({ id }) => id === word.id)) return false;
   const lastAsk = moves.findLast(({ status }, index) => {
     if (status === 'pmReview') return !ENDS_IN_REVIEW.includes(moves[index - 1]?.status ?? 'prOpen');
     return !OWN_PHASES.includes(status) && status !== 'readyToMerge';

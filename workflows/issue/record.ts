@@ -70,7 +70,7 @@ export interface IssueRecord {
   /** What the simple board's statuses showed until this time is in the trail. */
   boardReadAt: string;
   /** The ids of the latest words that can no longer start, stop or approve anything. */
-  heard: string[];
+  spentWords: string[];
   /** When it was taken over from Pawl 0.1, under which a comment asked for nothing. No earlier word counts. */
   upgradedAt?: string;
   host: string | null;
@@ -107,6 +107,7 @@ export interface IssueRecord {
   revisions: number;
   /** The one under way. */
   revision: Revision | null;
+  /** The feedback that the Builder has had. A word that is spent, but not handled, still joins the next revision. */
   handled: Handled;
   checks: CheckHistory | null;
   ledger: Ledger;
@@ -128,7 +129,7 @@ export const NO_TRAIL = {
   isFlagged: false,
   trail: [],
   boardReadAt: '',
-  heard: [],
+  spentWords: [],
 } satisfies Partial<IssueRecord>;
 
 export function newRecord(owner: string, phase: Phase): IssueRecord {
@@ -176,9 +177,12 @@ export function checkpoint(record: IssueRecord, changes: Partial<IssueRecord>): 
   return { ...record, ...changes, serial: record.serial + 1 };
 }
 
-export function withHeard(record: IssueRecord, words: readonly { id: string }[]): IssueRecord {
+export function withSpent(record: IssueRecord, words: readonly { id: string }[]): IssueRecord {
   const ids = words.map(({ id }) => id);
-  return { ...record, heard: [...record.heard.filter((id) => !ids.includes(id)), ...ids].slice(-KEPT_WORDS) };
+  return {
+    ...record,
+    spentWords: [...record.spentWords.filter((id) => !ids.includes(id)), ...ids].slice(-KEPT_WORDS),
+  };
 }
 
 /** The comment is there. From here on only a new approval counts, and a round that was broken off is over. */

@@ -43,7 +43,7 @@ test.each<[string, Phase[], Since, Phase]>([
   [
     'one that was there before the handoff',
     COURSE,
-    { words: [{ ...review, at: at(0) }], record: { heard: ['w0'] } },
+    { words: [{ ...review, at: at(0) }], record: { spentWords: ['w0'] } },
     'pmReview',
   ],
   ["a bot's review", COURSE, { words: [{ ...review, by: { ...PERSON, app: true } }] }, 'pmReview'],
@@ -76,7 +76,7 @@ test.each<[string, Phase[], Since, Phase]>([
   [
     'a comment from before the question',
     ['building', 'blocked'],
-    { words: [feedback], record: { ...asked, heard: ['w0'] } },
+    { words: [feedback], record: { ...asked, spentWords: ['w0'] } },
     'blocked',
   ],
   [
@@ -174,7 +174,7 @@ test.each<[Phase[], Partial<Word>, Phase]>([
   const situation = onSimple(phases, { words: [feedback, { says: 'stop' }, word] });
   situation.record!.handled.ids.push('w0');
   const { record, ...state } = next(situation).changes;
-  expect([record.heard, record.stoppedIn]).toEqual([['w0', 'w1'], state.halt.span]);
+  expect([record.spentWords, record.stoppedIn]).toEqual([['w0', 'w1'], state.halt.span]);
   expect(view({ ...situation, record, state }).phase).toBe(phase);
 });
 

@@ -1,7 +1,7 @@
 import type { Blocker } from '../blocker.ts';
 import { repoPolicy } from '../facts.ts';
 import { wordsUntil } from '../feedback.ts';
-import { checkpoint, withHeard } from '../record.ts';
+import { checkpoint, withSpent } from '../record.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { IssueState } from '../state.ts';
 import { isActive } from '../status.ts';
@@ -155,13 +155,13 @@ function obey({ issue: { span, policy }, phase, record, state, stop, words }: Vi
   const stops = ours !== null && isActive(phase);
   const halt = { span, error: null, owesComment: stops && !state.sessions.isStopping };
   // Only what is said after a stop lifts it.
-  const heard = ours && withHeard(ours, state.order === 'stop' ? words : wordsUntil(stop, words));
+  const marked = ours && withSpent(ours, state.order === 'stop' ? words : wordsUntil(stop, words));
   return note(order, {
     order: null,
     byHand: false,
     halt,
     job: null,
-    record: heard && stops ? checkpoint(heard, { stoppedIn: span }) : (heard ?? record),
+    record: marked && stops ? checkpoint(marked, { stoppedIn: span }) : (marked ?? record),
   });
 }
 

@@ -5,7 +5,7 @@ import { pollAfter } from '../../shared/red-checks.ts';
 import { type Actor, justAfter, type TrailEntry } from '../history.ts';
 import { GITHUB_FIELDS, ISSUE_LIFECYCLE, PRIORITIES } from '../lifecycle.ts';
 import type { Shortfall } from '../notices.ts';
-import { checkpoint, handedOver, type IssueRecord, spendOf, withHeard } from '../record.ts';
+import { checkpoint, handedOver, type IssueRecord, spendOf, withSpent } from '../record.ts';
 import type { Request } from '../requests.ts';
 import { hasRole, type Rule, rulesFor } from '../rules.ts';
 import type { Changes } from '../state.ts';
@@ -96,7 +96,7 @@ export function moveTo(view: Claimed, to: KnownStatus, own: MoveEvidence = {}, c
     key: `${issue.span}:${to}`,
     to,
     evidence,
-    record: checkpoint(withHeard(record, seen), { phase: to, moves, ...drawn(view, to === 'blocked', to) }),
+    record: checkpoint(withSpent(record, seen), { phase: to, moves, ...drawn(view, to === 'blocked', to) }),
     changes,
   };
 }

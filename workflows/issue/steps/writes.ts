@@ -3,7 +3,7 @@ import { checkHistoryOf, withSeen } from '../../shared/red-checks.ts';
 import type { MoveRequest, RecordRequest, Services } from '../activities.ts';
 import { headOf, storedRecord, type View, wordsSeen } from '../decide/decision.ts';
 import type { IssueFacts } from '../facts.ts';
-import { checkpoint, withHandoff, withHeard } from '../record.ts';
+import { checkpoint, withHandoff, withSpent } from '../record.ts';
 import type { Read } from '../snapshot.ts';
 import type { Changes } from '../state.ts';
 import { type KnownStatus, STATUS_NAMES } from '../status.ts';
@@ -81,7 +81,7 @@ export async function comment(context: StepContext, { key, notice }: StepOf<'com
   const said = Object.entries({ ...context.state.said, [key]: id }).slice(-KEPT_COMMENTS);
   // Only what is said after a question answers it.
   const inRecord =
-    notice.kind === 'blocked' ? { heard: withHeard(context.record, wordsSeen(context)).heard } : {};
+    notice.kind === 'blocked' ? { spentWords: withSpent(context.record, wordsSeen(context)).spentWords } : {};
   return done({ said: Object.fromEntries(said), inRecord }, { seen: {} });
 }
 
@@ -155,7 +155,7 @@ export async function postHandoff(context: StepContext, step: StepOf<'postHandof
   // Within one second, GitHub's times cannot tell that an approval came before the handoff.
   const early = context.words.filter(({ says, at }) => says === 'merge' && at <= posted.at);
   return done({
-    record: withHandoff(withHeard(record, early), pending, posted),
+    record: withHandoff(withSpent(record, early), pending, posted),
     delivery: null,
     lastWords: null,
   });
