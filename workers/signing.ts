@@ -2,7 +2,7 @@ import type { Client } from '@temporalio/client';
 import { adoptRecords } from '../activities/issue/adopt-records.ts';
 import type { IssueContext } from '../activities/issue/context.ts';
 import { ownerOf } from '../activities/process/ownership.ts';
-import { changeInherited, readInherited, type Signer } from '../activities/secrets/signer.ts';
+import { changeInherited, keepChangedKey, readInherited, type Signer } from '../activities/secrets/signer.ts';
 import { type Config, temporalTarget } from '../config/load.ts';
 import { leaveNote, readNote, refuseOtherKey } from './temporal/notes.ts';
 
@@ -24,6 +24,7 @@ export async function agreeOnKey(client: Client, config: Config, signer: Signer)
     note = await readNote(client, 'signing-key');
   }
   refuseOtherKey(note, signer);
+  await keepChangedKey(config);
 
   const inherited = await readInherited(config.dataDir);
   if (inherited === null) return { signer, unsignedUntil: 0 };
@@ -39,8 +40,8 @@ export async function signOlderRecords(client: Client, context: IssueContext): P
   const isOwed =
     (await readInherited(config.dataDir))?.records && !(await readNote(client, 'records-signed'));
   const count = isOwed ? await adoptRecords(context) : 0;
-  // A host that comes later with an older Pawl's folder must not sign what was edited meanwhile.
-  if (temporalTarget(config).address !== null) await leaveNote(client, signer, 'records-signed');
+  // A later host with an older Pawl's folder, or this one without its key file, must not sign what was edited meanwhile.
+  await leaveNote(client, signer, 'records-signed');
   await changeInherited(config.dataDir, { records: false });
   return count;
 }

@@ -47,17 +47,17 @@ export async function believedRecord(context: IssueContext, issue: LinearIssue):
   if (read === null || read === 'unreadable' || signedRecord(context.signer, issue) !== null) return read;
   const { config, github } = context;
   const record = { ...read, board: config.lifecycle.board };
-  if (!isEdited(context, issue)) return record;
-
-  const repo = config.repos.find((each) => sameName(each.repo, record.repo ?? ''))?.repo;
-  const { branch } = record;
-  if (!repo || !branch || !isBranchOf(issue, branch, config.git.branchPrefix)) return null;
+  const repo = config.repos.find((each) => sameName(each.repo, record.repo ?? ''))?.repo ?? null;
+  const branch = repo && record.branch && isBranchOf(issue, record.branch) ? record.branch : null;
+  // Anyone can make a record look like another installation's, so a take-over gets no more of it than this.
+  const unconfirmed = isEdited(context, issue) ? null : { ...record, repo, branch, pullRequest: null };
+  if (!repo || !branch) return unconfirmed;
   const filter = { head: `${repo.split('/')[0]}:${branch}`, state: 'all' };
   for await (const { number, html_url: url, merged_at: mergedAt } of listPullRequests(github, repo, filter)) {
     const phase = mergedAt !== null && isMerged(record.phase) ? record.phase : 'pmReview';
     return { ...record, phase, repo, pullRequest: { number, url } };
   }
-  return null;
+  return unconfirmed;
 }
 
 /** As `recordAttachment`, and it first says on the issue that an edit is being undone. */
@@ -149,11 +149,9 @@ function whereabouts({ owner, phase, attempt, repo, branch, pullRequest }: Issue
   return { ...newRecord(owner, known), attempt, repo, branch, pullRequest };
 }
 
-/** The title in the middle may have changed since. */
-function isBranchOf({ id, identifier: key }: LinearIssue, branch: string, prefix: string): boolean {
-  const bare = branchName({ id, key, title: '' }, prefix, 1);
-  const cut = bare.lastIndexOf('-');
-  return branch.startsWith(bare.slice(0, cut + 1)) && branch.includes(bare.slice(cut));
+/** By the id's part alone, since the prefix, the team and the title may all have changed since. */
+function isBranchOf({ id }: LinearIssue, branch: string): boolean {
+  return branch.includes(`-${branchName({ id, key: '', title: '' }, '', 1)}`);
 }
 
 function onlySigned<I extends Recorded>(signer: Signer, issue: I, key: SignedKey): I {

@@ -60,12 +60,21 @@ export async function findSigner(config: Config): Promise<Signer> {
 
 /** Fixes the key in the data folder, so that it outlasts the credentials that it came from. Call it before `openHost`. */
 export async function keepSigningKey(config: Config, redactor: Redactor): Promise<Signer> {
-  const { key } = await changeKeyFile(config.dataDir, (stored) => {
-    const first = hasWorked(config.dataDir) ? { until: null, records: true } : null;
-    return { version: 1, key: keyOf(config, stored), inherited: stored ? stored.inherited : first };
-  });
+  const inherited = hasWorked(config.dataDir) ? { until: null, records: true } : null;
+  const kept = await changeKeyFile(
+    config.dataDir,
+    (stored) => stored ?? { version: 1, key: keyOf(config, null), inherited },
+  );
+  const key = keyOf(config, kept);
   redactor.learn([{ name: SIGNING_KEY, value: key }]);
   return createSigner(key);
+}
+
+/** Only for a key that the installation has accepted, since the one that it replaces may have no other copy. */
+export async function keepChangedKey(config: Config): Promise<void> {
+  const kept = await readKeyFile(config.dataDir);
+  if (kept === null || kept.key === keyOf(config, kept)) return;
+  await changeKeyFile(config.dataDir, (stored) => ({ ...(stored ?? kept), key: keyOf(config, kept) }));
 }
 
 /**

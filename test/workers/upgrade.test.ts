@@ -1,9 +1,12 @@
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Client } from '@temporalio/client';
+import { RawValue } from '@temporalio/common';
 import { signalBrake } from '../../activities/budget/brake.ts';
-import { createSigner } from '../../activities/secrets/signer.ts';
+import { createRedactor } from '../../activities/secrets/redactor.ts';
+import { createSigner, findSigner, keepSigningKey } from '../../activities/secrets/signer.ts';
 import { joinInstallation } from '../../workers/installation.ts';
-import { agreeOnKey } from '../../workers/signing.ts';
+import { agreeOnKey, signOlderRecords } from '../../workers/signing.ts';
 import { connectClient } from '../../workers/temporal/connection.ts';
 import { eventsOf, readRun, timeOf } from '../../workers/upgrade/history.ts';
 import { upgradeInstallation, upgradeRun } from '../../workers/upgrade/upgrade.ts';
@@ -12,7 +15,8 @@ import { WORKFLOW_VERSION } from '../../workflows/shared/memo.ts';
 import { eventually } from '../support/eventually.ts';
 import { startTestTemporal, type TestTemporal } from '../support/temporal.ts';
 
-const signer = createSigner('key');
+const KEY = 'k'.repeat(32);
+const signer = createSigner(KEY);
 const trust = { signer, unsignedUntil: Infinity };
 
 let temporal: TestTemporal;
@@ -170,12 +174,35 @@ test('the upgrade signs nothing that reached Temporal after signing began', asyn
   expect(passed.map(({ header }) => header?.fields ?? {})).toEqual([{}]);
 });
 
+test('no memo that a stranger gives a run keeps Pawl from starting', async () => {
+  const broken = { metadata: { encoding: Buffer.from('json/plain') }, data: Buffer.from('{') };
+  const memos = {
+    undecodable: { version: RawValue.fromPayload(broken) },
+    uncountable: { version: { valueOf: 1, toString: 1 } },
+    misleading: { version: WORKFLOW_VERSION, key: signer.id, replaces: { runId: 'none', readTo: 0 } },
+  };
+  for (const [workflowId, memo] of Object.entries(memos)) await leave('issueWorkflow', workflowId, { memo });
+  await Promise.all(Object.keys(memos).map(listed));
+  await upgradeInstallation(pawl, { signer, unsignedUntil: 0 }, quiet, never);
+  for (const workflowId of ['undecodable', 'uncountable'])
+    expect((await pawl.workflow.getHandle(workflowId).describe()).status.name).toBe('TERMINATED');
+});
+
 test('a host with another key is refused, and a memo that Pawl did not sign names no installation', async () => {
-  const config: any = { dataDir: temporal.dataDir, temporal: { address: temporal.address }, env: {} };
+  const configWith = (key: string): any => ({
+    dataDir: temporal.dataDir,
+    temporal: { address: temporal.address },
+    env: { PAWL_SIGNING_KEY: key },
+  });
+  const [config, mistyped] = [configWith(KEY), configWith(`${KEY}-mistyped`)];
+  const keptId = async () => (await findSigner(configWith(''))).id;
+  await keepSigningKey(mistyped, createRedactor([]));
   expect(await agreeOnKey(pawl, config, signer)).toEqual({ signer, unsignedUntil: 0 });
-  const another = createSigner('another');
+  expect(await keptId()).toBe(signer.id);
+  const another = await keepSigningKey(mistyped, createRedactor([]));
   const laptop = await connectClient(temporal, {}, another);
-  await expect(agreeOnKey(laptop, config, another)).rejects.toThrow('PAWL_SIGNING_KEY');
+  await expect(agreeOnKey(laptop, mistyped, another)).rejects.toThrow('PAWL_SIGNING_KEY');
+  expect(await keptId()).toBe(signer.id);
   await expect(laptop.workflow.getHandle('brake').signal('pause')).rejects.toThrow('PAWL_SIGNING_KEY');
   await laptop.connection.close();
 
@@ -183,6 +210,19 @@ test('a host with another key is refused, and a memo that Pawl did not sign name
   const id = await joinInstallation(pawl, temporal.dataDir, signer);
   expect(id).not.toBe('theirs');
   expect(await joinInstallation(pawl, join(temporal.dataDir, 'second-host'), signer)).toBe(id);
+});
+
+test('a folder that has lost signing.json does not take records over again', async () => {
+  const dataDir = join(temporal.dataDir, 'embedded');
+  const config: any = { dataDir, temporal: {}, env: { PAWL_SIGNING_KEY: KEY } };
+  // It has no Linear to read records from.
+  const context: any = { config, signer };
+  await keepSigningKey(config, createRedactor([]));
+  await signOlderRecords(pawl, context);
+  for (const name of ['host.json', 'installation.json']) await writeFile(join(dataDir, name), '{}');
+  await rm(join(dataDir, 'signing.json'));
+  await keepSigningKey(config, createRedactor([]));
+  expect(await signOlderRecords(pawl, context)).toBe(0);
 });
 
 test("a newer Pawl's run is refused before anything is changed", async () => {

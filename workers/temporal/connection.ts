@@ -1,5 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { Client, Connection, type TLSConfig, type WorkflowClientInterceptor } from '@temporalio/client';
+import {
+  defaultFailureConverter,
+  defaultPayloadConverter,
+  type LoadedDataConverter,
+  type Payload,
+} from '@temporalio/common';
 import { messageOf } from '../../activities/failures.ts';
 import type { Signer } from '../../activities/secrets/signer.ts';
 import { InputError } from '../../config/input-error.ts';
@@ -15,6 +21,22 @@ const ANSWER_TIMEOUT_MS = 10_000;
 const VERSIONED: WorkflowClientInterceptor = {
   startWithDetails: (input, next) => next(withVersion(input)),
   signalWithStart: (input, next) => next(withVersion(input)),
+};
+
+/** Anyone can start a run with a memo that cannot be decoded. It reads as empty, and fails no list that holds it. */
+const LENIENT: LoadedDataConverter = {
+  payloadCodecs: [],
+  failureConverter: defaultFailureConverter,
+  payloadConverter: {
+    toPayload: (value) => defaultPayloadConverter.toPayload(value),
+    fromPayload<T>(payload: Payload): T {
+      try {
+        return defaultPayloadConverter.fromPayload(payload);
+      } catch {
+        return undefined as T;
+      }
+    },
+  },
 };
 
 type Variables = Readonly<Record<string, string | undefined>>;
@@ -51,11 +73,9 @@ export async function connectClient(
   const options = connectionOptions({ address }, env);
   try {
     await askOnce(options, ({ workflowService }) => workflowService.describeNamespace({ namespace }));
-    const connection = await Connection.connect(options);
-    const signing = signer
-      ? [signOrders(signer, namespace, keyCheck(new Client({ connection, namespace }), signer))]
-      : [];
-    return new Client({ connection, namespace, interceptors: { workflow: [VERSIONED, ...signing] } });
+    const plain = { connection: await Connection.connect(options), namespace, dataConverter: LENIENT };
+    const signing = signer ? [signOrders(signer, namespace, keyCheck(new Client(plain), signer))] : [];
+    return new Client({ ...plain, interceptors: { workflow: [VERSIONED, ...signing] } });
   } catch (error) {
     throw new InputError(explainRefusal(error, options, namespace), { cause: error });
   }

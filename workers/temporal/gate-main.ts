@@ -24,7 +24,9 @@ process.on('message', (order: GateOrder, listener) => {
     (listener as Server).on('connection', (socket) => void relay(socket, order.to));
     return;
   }
-  const web = createServer((asked, answer) => void serveUi(asked, answer, order));
+  const web = createServer(
+    (asked, answer) => void serveUi(asked, answer, order).catch(() => answer.destroy()),
+  );
   (listener as Server).on('connection', (socket) => web.emit('connection', socket));
 });
 
@@ -68,6 +70,8 @@ async function serveUi(
   });
   passed.on('error', () => (answer.headersSent ? answer.destroy() : refuse(503, 'The Web UI is starting.')));
   answer.on('close', () => passed.destroy());
+  // Node refuses to send some headers that it accepts. Thrown from the pipe, that would end the gate and the server.
+  passed.flushHeaders();
   asked.pipe(passed);
 }
 

@@ -91,12 +91,12 @@ class RunGuard {
   readonly #signer: Signer;
   readonly #to: Pick<Message, 'namespace' | 'workflowId'>;
   readonly #runId: string;
-  /** A reset gives the run a new id, and keeps this one with the results so far. */
-  readonly #originalRunId: string;
+  /** Part of each call's id. A reset keeps the results so far and then changes it, so none can be given again. */
+  #seed: string;
   readonly #oldest: number;
   readonly #heard = new Set<string>();
-  /** Activities' names by sequence number, and queries' names and ids by the worker's id for them. */
-  readonly #calls = new Map<number, string>();
+  /** The names and ids of activities by sequence number, and of queries by the worker's id for them. */
+  readonly #calls = new Map<number, Pick<Message, 'name' | 'context'>>();
   readonly #queries = new Map<string, Pick<Message, 'name' | 'context'>>();
 
   constructor(signer: Signer, namespace: string, runId: string, start: Start) {
@@ -104,7 +104,7 @@ class RunGuard {
     this.#signer = signer;
     this.#to = { namespace, workflowId: this.workflowId };
     this.#runId = runId;
-    this.#originalRunId = start.originalExecutionRunId || runId;
+    this.#seed = String(start.randomnessSeed);
     this.#oldest = Number(start.startTime?.seconds) * 1000 - MAX_AGE_MS;
     this.isSigned = this.#isSignedStart(start);
   }
@@ -133,6 +133,7 @@ class RunGuard {
       Object.assign(update, { name: UNSIGNED, input: [], headers: {} });
       return 'an update';
     }
+    if (job.updateRandomSeed) this.#seed = String(job.updateRandomSeed.randomnessSeed);
     const context = queryIdOf(query?.headers);
     if (query && context) this.#queries.set(query.queryId ?? '', { name: query.queryType ?? '', context });
     return job.resolveActivity ? this.#vetResult(job.resolveActivity) : null;
@@ -143,14 +144,14 @@ class RunGuard {
     const call = command.scheduleActivity ?? command.scheduleLocalActivity;
     if (call) {
       const [seq, name] = [call.seq ?? 0, call.activityType ?? ''];
-      const id = `${this.#originalRunId}/${seq}`;
+      const id = `${this.#seed}/${seq}`;
       const context = `${this.#runId}/${call.activityId}/${id}`;
       const message = { kind: 'call', ...this.#to, name, context, payloads: call.arguments } as const;
       call.headers = {
         ...signedHeaders(this.#signer, message),
         [CALL_ID]: defaultPayloadConverter.toPayload(id),
       };
-      this.#calls.set(seq, name);
+      this.#calls.set(seq, { name, context: id });
     }
     if (signal) {
       const to = { ...this.#to, workflowId: signal.workflowExecution?.workflowId ?? '' };
@@ -180,11 +181,11 @@ class RunGuard {
   /** An activity whose result is not its own has failed, as far as the workflow can tell. */
   #vetResult(resolved: coresdk.workflow_activation.IResolveActivity): string | null {
     const seq = resolved.seq ?? 0;
-    const name = this.#calls.get(seq) ?? '';
+    const { name, context } = this.#calls.get(seq) ?? { name: '' };
     this.#calls.delete(seq);
     if (!resolved.result?.completed) return null;
     const payload = resolved.result.completed.result ?? {};
-    const message = { ...this.#to, name, context: `${this.#originalRunId}/${seq}`, payloads: [payload] };
+    const message = { ...this.#to, name, context, payloads: [payload] };
     const signature = Buffer.from(payload.metadata?.[RESULT_SIGNATURE] ?? []).toString();
     if (this.#signer.verify(signature, subjectOf({ kind: 'result', ...message }))) return null;
     const cause = {

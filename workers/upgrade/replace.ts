@@ -22,7 +22,7 @@ const { WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING } =
   proto.temporal.api.enums.v1.WorkflowIdConflictPolicy;
 
 /** `readTo` is the last event of the old run that the new run's input takes into account. */
-const replacesSchema = z.object({ runId: z.string(), readTo: z.number() });
+const replacesSchema = z.object({ runId: z.guid(), readTo: z.number() });
 
 /** The workflow's latest run, or null if that has ended. */
 export async function openRun(

@@ -138,7 +138,8 @@ async function listRuns(client: Client): Promise<Run[]> {
 }
 
 function versionOf({ memo }: Partial<Pick<Run, 'memo'>>): number {
-  return Number(memo?.[VERSION_MEMO] ?? 1);
+  const version = memo?.[VERSION_MEMO];
+  return typeof version === 'number' ? version : 1;
 }
 
 function isOlder(run: Partial<Pick<Run, 'memo'>>): boolean {

@@ -2,6 +2,7 @@ import { readMoveLog } from '../../../activities/issue/move-log.ts';
 import {
   adoptedAttachment,
   auditedRecord,
+  believedRecord,
   readRecord,
   recordAttachment,
 } from '../../../activities/issue/record-codec.ts';
@@ -150,6 +151,16 @@ test('of a record that Pawl did not sign for this issue, nothing that grants is 
       branch: VERSION_1.branch,
     });
   }
+});
+
+test("a record that passes for another installation's gives a take-over no branch but the issue's own", async () => {
+  const config = { lifecycle: { board: 'detailed' }, repos: [{ repo: VERSION_1.repo }] };
+  const forged = { pawl_record: JSON.stringify({ ...VERSION_1, owner: 'another', branch: 'main' }) };
+  expect(await believedRecord({ ...pawl, config } as any, issueWith(forged) as any)).toMatchObject({
+    owner: 'another',
+    branch: null,
+    pullRequest: null,
+  });
 });
 
 test('of several attachments, the latest that is signed counts', () => {

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { request } from 'node:http';
+import { connect } from 'node:net';
 import { execa } from 'execa';
 import { processTable } from '../../../activities/process/process-table.ts';
 import { findTemporalCli } from '../../../workers/temporal/find-cli.ts';
@@ -86,6 +87,13 @@ describe('the embedded server', () => {
     expect(await signalsAt(temporal)).toBe(0);
     expect((await ask(url, 'POST', headers, '{}')).status).toBe(200);
     expect(await signalsAt(temporal)).toBe(1);
+  });
+
+  test('outlives a request that cannot be passed on', async () => {
+    const socket = connect(Number(new URL(temporal.uiUrl).port), '127.0.0.1');
+    socket.write('GET / HTTP/1.1\r\nHost: localhost\r\nTrailer: x\r\nConnection: close\r\n\r\n');
+    await socket.toArray().catch(() => {});
+    expect((await ask(temporal.uiUrl + WORKFLOWS)).status).toBe(200);
   });
 
   onLinux('has no port but the two that are guarded', async () => {

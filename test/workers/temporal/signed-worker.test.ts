@@ -174,6 +174,46 @@ test("an update or an activity's result that Pawl did not sign is not believed",
   expect(await reconcile.executeUpdate('cover', cover)).toEqual([]);
 });
 
+test('a reset keeps the results until then, and a later one cannot be given again', async () => {
+  const workflowId = 'reset';
+  const cover = () =>
+    pawl.workflow.getHandle(workflowId).executeUpdate('cover', { args: [['ENG']] as [string[]] });
+  const held = [{ key: 'STALE' }];
+  sweep = async () => ({ ...SWEPT, held });
+  await pawl.workflow.start('reconcileWorkflow', { workflowId, taskQueue });
+  expect(await cover()).toEqual(held);
+  const events = await eventsOf(workflowId);
+  const call = events.find(
+    (event) => event.activityTaskScheduledEventAttributes?.activityType?.name === 'sweepLinear',
+  )!;
+  const { activityId, workflowTaskCompletedEventId } = call.activityTaskScheduledEventAttributes!;
+  const { result } = events
+    .flatMap((event) => event.activityTaskCompletedEventAttributes ?? [])
+    .find(({ scheduledEventId }) => Number(scheduledEventId) === Number(call.eventId))!;
+
+  let release = () => {};
+  const begun = new Promise<void>((hasBegun) => {
+    sweep = () => (hasBegun(), new Promise((resolve) => (release = () => resolve(SWEPT))));
+  });
+  await stranger.workflowService.resetWorkflowExecution({
+    namespace,
+    requestId: 'reset',
+    workflowExecution: { workflowId },
+    workflowTaskFinishEventId: workflowTaskCompletedEventId,
+    resetReapplyType: proto.temporal.api.enums.v1.ResetReapplyType.RESET_REAPPLY_TYPE_NONE,
+  });
+  await begun;
+  sweep = async () => SWEPT;
+  await stranger.workflowService.respondActivityTaskCompletedById({
+    namespace,
+    workflowId,
+    activityId,
+    result,
+  });
+  release();
+  expect(await cover()).toEqual([]);
+});
+
 test('a stranger who plays a worker gets no activity run, and no answer believed', async () => {
   const service = stranger.workflowService;
   const poll = () =>
