@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { permanent } from '../failures.ts';
 import { sha256, stableUuid } from '../storage/stable-id.ts';
 import type { LinearApi } from './api.ts';
 import { withoutMentions } from './mentions.ts';
@@ -23,9 +24,11 @@ export interface Discussion {
   }[];
 }
 
+const IDS_PER_KEY = 5;
+
 const stored = z.object({ id: z.string(), createdAt: timestamp });
 const createReply = z.object({ commentCreate: z.object({ comment: stored }) });
-const readReply = z.object({ comment: stored });
+const readReply = z.object({ comment: stored.extend({ user: z.object({ isMe: z.boolean() }).nullable() }) });
 
 const author = z.object({ name: z.string().nullable() }).nullable();
 const written = z.object({ identifier: z.string(), title: z.string(), description: z.string().nullable() });
@@ -63,24 +66,39 @@ export async function ensureLinearComment(
   api: LinearApi,
   { issueId, key, body }: { issueId: string; key: string; body: string },
 ): Promise<{ id: string; at: string }> {
-  const id = commentIdFor(key);
-  const created = await api.sendUnless(
-    'already_exists',
-    'CreateComment',
-    { input: { id, issueId, body: await withoutMentions(api, body) } },
-    createReply,
-  );
-  if (created) return { id, at: created.commentCreate.comment.createdAt };
-  // It was written and a person has deleted it, which is their right.
-  return (await findLinearComment(api, key)) ?? { id, at: new Date(api.now()).toISOString() };
+  const text = await withoutMentions(api, body);
+  for (const id of idsFor(key)) {
+    const input = { id, issueId, body: text };
+    const created = await api.sendUnless('already_exists', 'CreateComment', { input }, createReply);
+    if (created) return { id, at: created.commentCreate.comment.createdAt };
+    const found = await readWritten(api, id);
+    // With none, it was written and a person has deleted it, which is their right.
+    if (found !== 'taken') return found ?? { id, at: new Date(api.now()).toISOString() };
+  }
+  throw permanent("Someone has posted comments under the ids that Pawl's own comment would have.");
 }
 
 export async function findLinearComment(
   api: LinearApi,
   key: string,
 ): Promise<{ id: string; at: string } | null> {
-  const id = commentIdFor(key);
+  for (const id of idsFor(key)) {
+    const found = await readWritten(api, id);
+    if (found !== 'taken') return found;
+  }
+  return null;
+}
+
+/** Any member can work out an id and post under it first, with any text and any date. The next id is then Pawl's. */
+function idsFor(key: string): string[] {
+  return Array.from({ length: IDS_PER_KEY }, (_, index) =>
+    commentIdFor(index === 0 ? key : `${key}:taken:${index}`),
+  );
+}
+
+async function readWritten(api: LinearApi, id: string): Promise<{ id: string; at: string } | 'taken' | null> {
   const found = await api.sendUnless('not_found', 'ReadComment', { id }, readReply);
+  if (found?.comment.user?.isMe === false) return 'taken';
   return found && { id, at: found.comment.createdAt };
 }
 

@@ -236,7 +236,7 @@ export const OPERATIONS = {
     projectUpdate(id: $id, input: $input) { success }
   }`,
 
-  ReadComment: `query ReadComment($id: String!) { comment(id: $id) { id createdAt } }`,
+  ReadComment: `query ReadComment($id: String!) { comment(id: $id) { id createdAt user { isMe } } }`,
 
   CreateIssue: `mutation CreateIssue($input: IssueCreateInput!) { issueCreate(input: $input) { success } }`,
 
