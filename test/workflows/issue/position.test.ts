@@ -153,7 +153,7 @@ test.each<[Status, boolean, string]>([
 
 test("a role's approval of an earlier commit does not vouch for someone else's of this one", () => {
   const situation = onSimple(COURSE, {
-    words: [merge],
+    words: [{ ...merge, id: 'earlier', at: at(3) }, merge],
     policy: { rules: [{ ...ONLY_LEADS, to: 'readyToMerge' }] },
   });
   const { trail, handoffs } = situation.record!;
