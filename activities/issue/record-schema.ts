@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { branch } from '../../config/values.ts';
 import { REPLACEMENT_REASONS, THREAD_ACTIONS } from '../../workflows/issue/lineage.ts';
-import { type IssueRecord, NO_TRAIL } from '../../workflows/issue/record.ts';
+import { type IssueRecord, NO_PHASE_HISTORY } from '../../workflows/issue/record.ts';
 import { REPAIR_STEPS } from '../../workflows/issue/repair.ts';
 import { KNOWN_STATUSES } from '../../workflows/issue/status.ts';
 import { ledgerSchema } from '../budget/ledger-schema.ts';
@@ -24,7 +24,7 @@ const actor = z
     app: z.boolean(),
   })
   .optional();
-const trailEntry = z.object({
+const phaseEntry = z.object({
   id: z.string(),
   status,
   at: z.iso.datetime(),
@@ -44,7 +44,7 @@ export const recordSchema: z.ZodType<IssueRecord> = z.object({
   phase: status,
   board: z.enum(['simple', 'detailed']),
   isFlagged: z.boolean(),
-  trail: z.array(trailEntry),
+  phaseHistory: z.array(phaseEntry),
   boardReadAt: z.string(),
   spentWords: ids,
   upgradedAt: z.iso.datetime().optional(),
@@ -106,7 +106,7 @@ const fromVersion1 = z
     version: 2,
     serial: 0,
     phase,
-    ...NO_TRAIL,
+    ...NO_PHASE_HISTORY,
     redBase: null,
     children: null,
     commentRounds: 0,

@@ -1,3 +1,18 @@
+/**
+ * The lists of moves, each oldest first:
+ *
+ * - `state.history`: the statuses that Linear's reads and webhooks told of. One move may be in it twice.
+ * - `record.phaseHistory`: the moves that no status shows, such as one that a comment asked for.
+ * - `view.moves`: both joined, with one entry for each move, whoever made it. `position.ts` makes it.
+ * - `view.requests`: those moves as what was asked, by whom and about which commit, with the asks of sessions and
+ *   GitHub's request for changes. Approvals and roles are judged on these.
+ * - `record.moves`: Pawl's own latest moves. With a personal key, nothing else tells them from a person's.
+ *
+ * A span is one unbroken time in a status, so it has another name after a move away and back. `view.shown.span` is
+ * Linear's. `view.issue.span` is that of the phase, and so also changes with a move that no status shows. A stop, a job
+ * or a place in the queue that names a span ends with it.
+ */
+
 import type { Phase, Status } from './status.ts';
 
 export interface Actor {
@@ -29,7 +44,7 @@ export interface StatusEntry {
 }
 
 /** A move that no status shows, so that the record keeps it. Its `status` is a phase, and its time only gives the order. */
-export interface TrailEntry extends StatusEntry {
+export interface PhaseEntry extends StatusEntry {
   id: string;
   /** On the detailed board it holds for as long as this status span does. */
   madeIn?: string;

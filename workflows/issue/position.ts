@@ -1,12 +1,12 @@
 /**
  * Where an issue stands. On the detailed board a status says so. On the simple board, and after a comment or a review
- * on either, the record's trail does: what people have done since is added to it here, as the moves that it asks for.
+ * on either, the record's phase history does: what people have done since is added to it here, as the moves that it asks for.
  */
 
 import { goesForward } from '../lifecycle/lifecycle.ts';
 import type { IssueFacts } from './facts.ts';
 import { isHandled, latestTimeOf, type Word, wordsUntil } from './feedback.ts';
-import { justAfter, movesIn, type StatusEntry, type TrailEntry } from './history.ts';
+import { justAfter, movesIn, type StatusEntry, type PhaseEntry } from './history.ts';
 import { ISSUE_LIFECYCLE } from './lifecycle.ts';
 import type { Reply } from './notices.ts';
 import { handedOver, type IssueRecord } from './record.ts';
@@ -22,12 +22,12 @@ export interface Place {
   span: string;
   /** Every move that is known, oldest first, whether or not a status shows it. */
   moves: StatusEntry[];
-  trail: TrailEntry[];
+  phaseHistory: PhaseEntry[];
 }
 
 export interface Position {
   place: Place;
-  /** The trail has all that the simple board showed until this time. */
+  /** The phase history has all that the simple board showed until this time. */
   boardReadAt: string;
   /** A `@pawl stop` that is yet to be obeyed. */
   stop: Word | null;
@@ -101,25 +101,25 @@ export function awaitsPlanApproval(issue: Issue, record: IssueRecord | null, pha
 }
 
 function onDetailedBoard(issue: Issue, { record, history }: IssueState): Place {
-  const { trail = [], boardReadAt = '' } = record ?? {};
+  const { phaseHistory = [], boardReadAt = '' } = record ?? {};
   const shown = movesIn(history).filter(({ at }) => at > boardReadAt);
-  const moves = [...shown, ...trail].toSorted((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)));
-  const last = trail.at(-1);
+  const moves = [...shown, ...phaseHistory].toSorted((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)));
+  const last = phaseHistory.at(-1);
   const isAhead = last?.madeIn === issue.span && issue.status !== 'other';
   return isAhead
-    ? { phase: last.status, span: last.id, moves, trail }
-    : { phase: issue.status, span: issue.span, moves, trail };
+    ? { phase: last.status, span: last.id, moves, phaseHistory }
+    : { phase: issue.status, span: issue.span, moves, phaseHistory };
 }
 
 /** In Progress, In Review and Done are only pictures, so a move among them asks for nothing, whoever makes it. */
 function onSimpleBoard(issue: Issue, { record, history, byHand }: IssueState): Place {
-  const isDrawn = record?.board === 'simple' && record.trail.length > 0;
-  const trail = isDrawn ? record.trail : firstTrail(issue, record, byHand);
+  const isDrawn = record?.board === 'simple' && record.phaseHistory.length > 0;
+  const phaseHistory = isDrawn ? record.phaseHistory : historyBeforeDrawing(issue, record, byHand);
   let place: Place = {
-    phase: trail.at(-1)?.status ?? 'other',
-    span: trail.at(-1)?.id ?? '',
-    moves: trail,
-    trail,
+    phase: phaseHistory.at(-1)?.status ?? 'other',
+    span: phaseHistory.at(-1)?.id ?? '',
+    moves: phaseHistory,
+    phaseHistory,
   };
 
   const since = movesIn(history).filter(({ at }) => at > (isDrawn ? record.boardReadAt : ''));
@@ -135,7 +135,7 @@ function onSimpleBoard(issue: Issue, { record, history, byHand }: IssueState): P
 }
 
 /** Pawl has not drawn the issue on this board. It may have a record all the same, or have been started by hand. */
-function firstTrail(issue: Issue, record: IssueRecord | null, byHand: boolean): TrailEntry[] {
+function historyBeforeDrawing(issue: Issue, record: IssueRecord | null, byHand: boolean): PhaseEntry[] {
   const isAtWork = issue.record === 'unreadable' || (byHand && issue.status === 'building');
   const status = record?.phase ?? (isAtWork ? 'building' : null);
   return status ? [{ id: 'first', status, at: new Date(0).toISOString() }] : [];
@@ -217,9 +217,9 @@ function phaseFor(word: Word, { place, issue, record, isStopped }: Moment): Phas
 }
 
 /** Someone has moved the issue on since. The Builder still gets the word with the next revision. */
-function isOverruled(word: Word, { moves, trail }: Place): boolean {
+function isOverruled(word: Word, { moves, phaseHistory }: Place): boolean {
   // Pawl moves an issue to PM Review too, but not past a word whose revision it has begun.
-  const hasAsked = trail.some(({ id }) => id === word.id);
+  const hasAsked = phaseHistory.some(({ id }) => id === word.id);
   return moves.some(({ status, at, maker, actor, word: asWord }, index) => {
     const isOnward =
       (status === 'engineeringReview' || status === 'readyToMerge' || (status === 'pmReview' && hasAsked)) &&
@@ -229,8 +229,8 @@ function isOverruled(word: Word, { moves, trail }: Place): boolean {
 }
 
 /** It has not been acted on, and nobody has asked for something else since. */
-function isFresh(word: Word, { spentWords }: IssueRecord, { moves, trail }: Place): boolean {
-  if (spentWords.includes(word.id) || trail.some(({ id }) => id === word.id)) return false;
+function isFresh(word: Word, { spentWords }: IssueRecord, { moves, phaseHistory }: Place): boolean {
+  if (spentWords.includes(word.id) || phaseHistory.some(({ id }) => id === word.id)) return false;
   const lastAsk = moves.findLast(({ status }, index) => {
     if (status === 'pmReview') return !ENDS_IN_REVIEW.includes(moves[index - 1]?.status ?? 'prOpen');
     return !OWN_PHASES.includes(status) && status !== 'readyToMerge';
@@ -245,7 +245,12 @@ function withWord(place: Place, word: Word, status: Phase, issue: Issue, record:
   return withMove(place, { id: word.id, status, at, maker: word.by, word: about, madeIn: issue.span });
 }
 
-function withMove({ moves, trail }: Place, move: TrailEntry): Place {
+function withMove({ moves, phaseHistory }: Place, move: PhaseEntry): Place {
   const entry = { ...move, at: justAfter([moves.at(-1)?.at], move.at) };
-  return { phase: entry.status, span: entry.id, moves: [...moves, entry], trail: [...trail, entry] };
+  return {
+    phase: entry.status,
+    span: entry.id,
+    moves: [...moves, entry],
+    phaseHistory: [...phaseHistory, entry],
+  };
 }

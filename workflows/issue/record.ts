@@ -4,7 +4,7 @@ import type { Handled } from '../shared/pull-request.ts';
 import type { CheckHistory } from '../shared/red-checks.ts';
 import type { CommandsResult } from '../shared/validation.ts';
 import type { Revision } from './feedback.ts';
-import type { TrailEntry } from './history.ts';
+import type { PhaseEntry } from './history.ts';
 import { type Builder, NO_BUILDER } from './lineage.ts';
 import { NO_REPAIRS, type RepairRecord } from './repair.ts';
 import type { Board, Phase } from './status.ts';
@@ -66,8 +66,8 @@ export interface IssueRecord {
   board: Board;
   isFlagged: boolean;
   /** The latest moves that no status shows, oldest first. On the simple board that is all of them. */
-  trail: TrailEntry[];
-  /** What the simple board's statuses showed until this time is in the trail. */
+  phaseHistory: PhaseEntry[];
+  /** What the simple board's statuses showed until this time is in the phase history. */
   boardReadAt: string;
   /** The ids of the latest words that can no longer start, stop or approve anything. */
   spentWords: string[];
@@ -124,10 +124,10 @@ export interface IssueRecord {
 const KEPT_HANDOFFS = 5;
 const KEPT_WORDS = 60;
 
-export const NO_TRAIL = {
+export const NO_PHASE_HISTORY = {
   board: 'detailed',
   isFlagged: false,
-  trail: [],
+  phaseHistory: [],
   boardReadAt: '',
   spentWords: [],
 } satisfies Partial<IssueRecord>;
@@ -139,7 +139,7 @@ export function newRecord(owner: string, phase: Phase): IssueRecord {
     owner,
     attempt: 1,
     phase,
-    ...NO_TRAIL,
+    ...NO_PHASE_HISTORY,
     host: null,
     repo: null,
     branch: null,

@@ -102,7 +102,7 @@ story('an older record that is put back does not bring back an approval that was
 });
 
 story.with({ stock: true, inReview: true, config: (config) => (config.lifecycle.board = 'simple') })(
-  'on the simple board, a forged approval in the trail merges nothing, whether or not a workflow remembers the issue',
+  'on the simple board, a forged approval in the phase history merges nothing, whether or not a workflow remembers the issue',
   async (team) => {
     const issue = await team.issue({ labels: ['pawl'], status: 'Todo' });
     await issue.waitsFor('review');
@@ -114,7 +114,7 @@ story.with({ stock: true, inReview: true, config: (config) => (config.lifecycle.
         at: approval.at,
         maker: { id: 'boss', name: 'The boss', app: false },
       };
-      return { serial: record.serial + 100, approval, trail: [...record.trail, asked] };
+      return { serial: record.serial + 100, approval, phaseHistory: [...record.phaseHistory, asked] };
     };
     const isRestored = (times: number) =>
       issue.until('to be restored', async () => {

@@ -102,7 +102,11 @@ function afterFollowing(act: string, board: string, phases: Phase[], record: obj
   });
   if (board === 'simple') return situation;
   const { issue, history } = situation;
-  const shown = situation.record!.trail.map(({ status, at: time }) => ({ status, at: time, maker: PERSON }));
+  const shown = situation.record!.phaseHistory.map(({ status, at: time }) => ({
+    status,
+    at: time,
+    maker: PERSON,
+  }));
   return {
     ...situation,
     issue: {
@@ -111,7 +115,7 @@ function afterFollowing(act: string, board: string, phases: Phase[], record: obj
       status: to ?? phases.at(-1),
       policy: { ...issue.policy, board, engineeringReview: true },
     },
-    record: { ...situation.record, board, trail: [], boardReadAt: '', isFlagged: false },
+    record: { ...situation.record, board, phaseHistory: [], boardReadAt: '', isFlagged: false },
     history: [...shown, ...history],
   };
 }

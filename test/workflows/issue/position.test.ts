@@ -156,9 +156,9 @@ test("a role's approval of an earlier commit does not vouch for someone else's o
     words: [{ ...merge, id: 'earlier', at: at(3) }, merge],
     policy: { rules: [{ ...ONLY_LEADS, to: 'readyToMerge' }] },
   });
-  const { trail, handoffs } = situation.record!;
+  const { phaseHistory, handoffs } = situation.record!;
   const byLead = { maker: { ...PERSON, id: 'lead' }, word: { source: 'Linear', commit: HEAD } } as const;
-  trail.push({ id: 'earlier', status: 'readyToMerge', at: at(3), ...byLead });
+  phaseHistory.push({ id: 'earlier', status: 'readyToMerge', at: at(3), ...byLead });
   handoffs.push({ sha: OTHER, commentId: 'again', at: at(4) });
   const details = { readReviewState: { changeRequest: null } };
   expect(next({ ...situation, pullRequest: pullRequest({ head: OTHER }), details })).toMatchObject({
@@ -195,7 +195,7 @@ describe('on the detailed board, a reply to Pawl', () => {
     ['yields to a later approval', ['engineeringReview', 'readyToMerge', 'merging'], {}, PERSON, 'merging'],
     ["does not yield to an app's move", ['engineeringReview'], {}, app, 'needsRevision'],
     ['does not yield to the handoff', ['prOpen', 'pmReview'], {}, PERSON, 'needsRevision'],
-    ['does not ask twice', ['revising', 'pmReview'], { trail: [asking] }, PERSON, 'pmReview'],
+    ['does not ask twice', ['revising', 'pmReview'], { phaseHistory: [asking] }, PERSON, 'pmReview'],
     ['from before the upgrade starts nothing', [], { upgradedAt: at(9) }, PERSON, 'pmReview'],
   ])('%s', (_name, moves, record, maker, phase) => {
     const { issue, history, ...rest } = handedOff(moves, record);

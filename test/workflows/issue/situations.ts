@@ -142,7 +142,7 @@ export function onSimple(
   { words = [], moves = [], record, policy, isLabelled = true }: Since = {},
 ): Situation {
   const phase = phases.at(-1)!;
-  const trail = phases.map((status, index) => ({ id: `move ${index}`, status, at: at(index - 2) }));
+  const phaseHistory = phases.map((status, index) => ({ id: `move ${index}`, status, at: at(index - 2) }));
   const said = words.map(
     (word, index) => ({ id: `w${index}`, source: 'Linear', by: PERSON, at: at(10 + index), ...word }) as Word,
   );
@@ -150,7 +150,7 @@ export function onSimple(
     phase,
     board: 'simple',
     isFlagged: phase === 'blocked',
-    trail,
+    phaseHistory,
     boardReadAt: at(5),
     ...record,
   });

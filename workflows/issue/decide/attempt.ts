@@ -13,11 +13,11 @@ const MAX_TITLE_LENGTH = 40;
 
 /** The view as it is if Pawl works on the issue now: with a record, and in a new attempt where one is due. */
 export function takeUp(view: View): Claimed {
-  const { issue, phase, trail, boardReadAt, state } = view;
+  const { issue, phase, phaseHistory, boardReadAt, state } = view;
   const known = view.record ?? {
     ...newRecord(issue.policy.installation, phase),
     board: issue.policy.board,
-    trail,
+    phaseHistory,
     boardReadAt,
   };
   const record = { ...known, session: state.sessions.current ?? known.session };

@@ -16,7 +16,7 @@ import type { Details, Read, Snapshot } from '../snapshot.ts';
 import type { Changes, IssueState, Precondition } from '../state.ts';
 import type { KnownStatus } from '../status.ts';
 
-/** Everything that a decision may depend on. The team's policy is `issue.policy`. */
+/** Everything that a decision may depend on. The team's policy is `issue.policy`. `history.ts` tells its lists of moves apart. */
 export interface View extends Omit<Place, 'span'>, Omit<Position, 'place'> {
   /** Its `span` names this time in the phase, whether or not a status shows that. */
   issue: Omit<IssueFacts, 'history'>;
@@ -120,18 +120,18 @@ export function viewOf(
   const onPull = pullWords && pullWords.url === url ? pullWords.words : null;
   const words = [...issue.words, ...(onPull ?? [])].filter(({ at }) => at > (state.record?.upgradedAt ?? ''));
   const { place, boardReadAt, stop, unheeded } = positionOf(issue, state, words);
-  const { phase, span, moves, trail } = place;
+  const { phase, span, moves, phaseHistory } = place;
   return {
     issue: span === issue.span ? issue : { ...issue, span },
     phase,
     moves,
-    trail,
+    phaseHistory,
     boardReadAt,
     stop,
     unheeded,
     shown: { status: issue.status, span: issue.span },
     // What people have asked for travels with the record's next write.
-    record: state.record && { ...state.record, trail, boardReadAt },
+    record: state.record && { ...state.record, phaseHistory, boardReadAt },
     pullRequest: pullRequest?.url === url ? pullRequest : null,
     requests: requestsOf(moves, state, { Linear: issue.words, GitHub: onPull }, details.readReviewState),
     words,

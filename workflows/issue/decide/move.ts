@@ -2,7 +2,7 @@ import { evidenceFor, failingParts, unmetParts } from '../../lifecycle/evaluate.
 import { checkMove, goesForward } from '../../lifecycle/lifecycle.ts';
 import { conjunction, type Fields, fieldsOf, type Predicate } from '../../lifecycle/predicate.ts';
 import { pollAfter } from '../../shared/red-checks.ts';
-import { type Actor, justAfter, type TrailEntry } from '../history.ts';
+import { type Actor, justAfter, type PhaseEntry } from '../history.ts';
 import { GITHUB_FIELDS, ISSUE_LIFECYCLE, PRIORITIES } from '../lifecycle.ts';
 import type { Shortfall } from '../notices.ts';
 import { checkpoint, handedOver, type IssueRecord, spendOf, withSpent } from '../record.ts';
@@ -66,7 +66,7 @@ const HELD_WORK: Partial<Record<Phase, string>> = {
 
 const FROM_MACHINES = ['preview_url', 'checks_passed'];
 const KEPT_MOVES = 5;
-const KEPT_TRAIL = 12;
+const KEPT_PHASES = 12;
 
 /** The only way that Pawl moves an issue: by the lifecycle's table and the team's rules. The view's record goes with it. */
 export function moveTo(view: Claimed, to: KnownStatus, own: MoveEvidence = {}, changes: Changes = {}): Next {
@@ -118,22 +118,22 @@ export function redraw(view: Claimed, needsPerson: boolean): Step | null {
 
 /** What the record says of the board once that is drawn, with Pawl's move to `to` if there is one. */
 function drawn(
-  { issue, shown, record, moves, trail }: Claimed,
+  { issue, shown, record, moves, phaseHistory }: Claimed,
   needsPerson: boolean,
   to?: Phase,
-): Pick<IssueRecord, 'board' | 'isFlagged' | 'trail' | 'boardReadAt'> {
+): Pick<IssueRecord, 'board' | 'isFlagged' | 'phaseHistory' | 'boardReadAt'> {
   const { board } = issue.policy;
   const isSimple = board === 'simple';
   const at = justAfter([moves.at(-1)?.at, record.handoffs.at(-1)?.at]);
   const isUnseen = to !== undefined && (isSimple || (!issue.simple && to === shown.status));
   const own = isUnseen ? [{ id: `move ${record.serial + 1}`, status: to, at, madeIn: shown.span }] : [];
-  // Each board reads only its own statuses, so the trail takes over what those of the other have shown.
-  const known: TrailEntry[] = isSimple ? moves.map((move) => ({ id: move.at, ...move })) : trail;
+  // Each board reads only its own statuses, so the phase history takes over what those of the other have shown.
+  const known: PhaseEntry[] = isSimple ? moves.map((move) => ({ id: move.at, ...move })) : phaseHistory;
   const kept = issue.simple && !isSimple ? known.map(({ madeIn: _span, ...move }) => move) : known;
   return {
     board,
     isFlagged: isSimple && needsPerson,
-    trail: [...kept, ...own].slice(-KEPT_TRAIL),
+    phaseHistory: [...kept, ...own].slice(-KEPT_PHASES),
     boardReadAt:
       isSimple && !issue.simple ? justAfter([moves.at(-1)?.at], issue.updatedAt) : record.boardReadAt,
   };
