@@ -68,7 +68,7 @@ function auditIssue(services: Services, issue: IssueHistory, period: Period): Au
   const isLabelled = shareName([linear.labels.start], labelNames(issue));
   const spans =
     board === 'simple'
-      ? phaseSpansOf({ ...withLog, isLabelled }, readable?.trail ?? [], directory)
+      ? phaseSpansOf({ ...withLog, isLabelled }, readable?.phaseHistory ?? [], directory)
       : statusSpansOf(withLog, directory);
   if (record === null && !(isInScope(services, issue) && spans.some(({ status }) => isEntry(status))))
     return null;

@@ -11,7 +11,7 @@ import { askerOf, shownSpansOf, type StatusSpan } from './status-spans.ts';
  */
 export function phaseSpansOf(
   issue: IssueHistory & { isLabelled: boolean },
-  trail: IssueRecord['trail'],
+  phaseHistory: IssueRecord['phaseHistory'],
   directory: Directory['former'],
 ): StatusSpan[] {
   const shown = shownSpansOf(issue, directory);
@@ -28,10 +28,10 @@ export function phaseSpansOf(
     for (const { at, name, actor } of between(until).filter(({ status }) => status === 'other'))
       enter('other', at, { name, actor });
   };
-  /** The trail is short, so of an older request only the log's word is left. */
+  /** The phase history is short, so of an older request only the log's word is left. */
   const enterAsked = (phase: Phase, id: string, until: string, askedBy?: string): void => {
     const todo = isEntry(phase) ? between(until).findLast(({ status }) => isEntry(status)) : undefined;
-    const asked = trail.find((entry) => entry.id === id);
+    const asked = phaseHistory.find((entry) => entry.id === id);
     if (spans.length === 0) enter('other', shown[0]?.at ?? until, { name: 'Not handed over' });
     enter(phase, asked?.at ?? todo?.at ?? until, { actor: asked?.maker ?? asked?.actor, askedBy });
   };
@@ -43,7 +43,7 @@ export function phaseSpansOf(
   }
   const now = new Date().toISOString();
   enterShelves(now);
-  const latest = trail.at(-1);
+  const latest = phaseHistory.at(-1);
   const status = shown.at(-1)?.status ?? 'other';
   if (!issue.isLabelled && isActive(spans.at(-1)?.status ?? 'other')) enter('other', issue.updatedAt);
   else if (issue.isLabelled && status !== 'other' && (latest ?? isEntry(status)))

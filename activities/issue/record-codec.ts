@@ -108,7 +108,8 @@ export function adoptedAttachment({ signer, installation }: Reader, issue: Recor
   const record = own && isOfVersion1(own.metadata) ? parse(own.metadata) : null;
   if (record === null || record === 'unreadable' || record.owner !== installation) return null;
   if (signedRecord(signer, issue) !== null) return null;
-  const attachment = recordAttachment({ signer }, { ...issue, url: '' }, record);
+  const upgraded = { ...record, upgradedAt: new Date().toISOString() };
+  const attachment = recordAttachment({ signer }, { ...issue, url: '' }, upgraded);
   const moves = signedField(signer, issue, 'pawl_moves', encodeMoveLog(issue));
   return { ...attachment, metadata: { ...attachment.metadata, ...moves } };
 }

@@ -125,12 +125,15 @@ export const OPERATIONS = {
     }
   }`,
 
-  RecordedIssues: `query RecordedIssues($teamIds: [ID!]!, $after: String) {
+  RecordedIssues: `query RecordedIssues($teamIds: [ID!]!, $doneSince: DateTimeOrDuration!, $after: String) {
     issues(
       first: 100, after: $after
       filter: {
         team: { id: { in: $teamIds } }
-        state: { type: { nin: ["completed", "canceled", "duplicate"] } }
+        or: [
+          { state: { type: { nin: ["completed", "canceled", "duplicate"] } } }
+          { and: [{ state: { type: { eq: "completed" } } }, { updatedAt: { gte: $doneSince } }] }
+        ]
         attachments: { some: { url: { endsWith: "${RECORD_URL_SUFFIX}" } } }
       }
     ) {

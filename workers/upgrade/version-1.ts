@@ -161,7 +161,7 @@ function unsavedRecordOf(happenings: Happening[]): IssueState['record'] {
   const turns = Math.max(0, record.repair.turns - Number(isRepairing));
   return host === record.host && !isRepairing
     ? null
-    : { ...record, host, repair: { ...record.repair, turns } };
+    : { ...record, host, repair: { ...record.repair, turns }, upgradedAt: new Date().toISOString() };
 }
 
 /** An order was obeyed once the run had read the issue again, and then shown what it decided. */

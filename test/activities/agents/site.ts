@@ -30,8 +30,10 @@ export const runsPrompt: Script = ({ prompts, toolResults, tools }) => {
   const command = prompts
     .findLast((prompt) => !prompt.startsWith('You were interrupted'))!
     .split(/Note: |<!-- turn|# Where you work/)[0]!;
-  if (toolResults.length === 0) return shellCall(tools, command);
-  return { text: toolResults[0]!.replace(/^[^]*?\nOutput:\n/, '') };
+  // By what a killed Claude had saved, its note on the lost call comes before the new prompt or after it.
+  const result = toolResults.find((text) => !text.startsWith('[Tool call interrupted'));
+  if (result === undefined) return shellCall(tools, command);
+  return { text: result.replace(/^[^]*?\nOutput:\n/, '') };
 };
 
 export function shellCall(tools: string[], command: string): Answer {

@@ -8,7 +8,7 @@ import {
 } from '../../../activities/issue/record-codec.ts';
 import { createSigner } from '../../../activities/secrets/signer.ts';
 import { handedOff, HEAD, OTHER } from '../../workflows/issue/situations.ts';
-import { NO_TRAIL } from '../../../workflows/issue/record.ts';
+import { NO_PHASE_HISTORY } from '../../../workflows/issue/record.ts';
 
 const TIME = '2030-01-01T00:00:00.000Z';
 const HANDLED = { before: TIME, builtAt: TIME, ids: ['0123456789'] };
@@ -86,7 +86,7 @@ test('a record of version 1 is read whole', () => {
     redBase: null,
     children: null,
     commentRounds: 0,
-    ...NO_TRAIL,
+    ...NO_PHASE_HISTORY,
     pendingHandoff: null,
   };
   expect(read(VERSION_1)).toEqual({ ...same, ...added, phase: status, checks: { ...sameChecks, toFix } });
@@ -171,7 +171,10 @@ test('of several attachments, the latest that is signed counts', () => {
 test("the upgrade signs this installation's records of version 1, with their logs, and no others", () => {
   const adopted = issueWith(adoptedAttachment(pawl, issueWith(LEFT_BY_0_1))!.metadata);
   const { record, withLog } = auditedRecord(pawl, adopted, false);
-  expect([record, readMoveLog(withLog)]).toEqual([read(VERSION_1), [MOVE]]);
+  expect([record, readMoveLog(withLog)]).toEqual([
+    { ...read(VERSION_1), upgradedAt: expect.any(String) },
+    [MOVE],
+  ]);
   expect(adoptedAttachment(pawl, adopted)).toBeNull();
   expect(adoptedAttachment(pawl, issueWith({ pawl_record: JSON.stringify(record) }))).toBeNull();
   expect(adoptedAttachment({ ...pawl, installation: 'another' }, issueWith(LEFT_BY_0_1))).toBeNull();

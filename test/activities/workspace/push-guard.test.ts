@@ -120,12 +120,19 @@ test.each([
 test("what looks like a secret is masked in an agent's reply", () => {
   const [real, local] = [url('postgres', 'app:s3cr3tPw9@db.prod.acme.io/app'), url('mysql', 'a:test1@db/a')];
   const thread = { turnKeys: [], nativeId: null } as never;
-  const facts = { key: 'k', thread, traits: {}, stderr: '', redactor: createRedactor([]) };
+  const facts = {
+    request: { key: 'k' },
+    thread,
+    traits: {},
+    stderr: '',
+    said: '',
+    redactor: createRedactor([]),
+  };
   const masked = `Use ${real.replace('s3cr3tPw9', '[redacted]')}, not ${local}.`;
   const words = `Use ${real}, not ${local}.`;
   expect(finishTurn({ outcome: 'replied', reply: words }, facts)).toMatchObject({
     reply: masked,
-    result: { summary: masked },
+    result: { summary: masked, lastWords: masked },
   });
   expect(finishTurn({ outcome: 'failed', reason: words }, facts).result.summary).toBe(masked);
 });

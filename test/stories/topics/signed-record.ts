@@ -1,3 +1,4 @@
+import { commentIdFor } from '../../../activities/linear/comments.ts';
 import type { StoryIssue } from '../issue.ts';
 import { storiesAbout } from '../story.ts';
 
@@ -99,6 +100,28 @@ story('an older record that is put back does not bring back an approval that was
   });
   await issue.reaches('PM Review');
   expect([(await issue.pull()).merged, (await issue.record())!.approval]).toEqual([false, null]);
+});
+
+story("a comment that a member posts under a handoff's id is not the handoff", async (team) => {
+  const issue = await team.issueInReview();
+  const { pullRequest, handoffs, branch } = (await issue.record())!;
+  let taken = '';
+  await team.loseTemporal({
+    async meanwhile() {
+      await team.person.git.push(branch!, { 'unseen.txt': 'Nobody has looked at this.\n' });
+      const { sha } = (await issue.pull()).head;
+      taken = commentIdFor(`${issue.id}:handoff:${pullRequest!.url}:${handoffs[0]!.commentId}:${sha}`);
+      await issue.person.linear.graphql(
+        'mutation ($input: CommentCreateInput!) { commentCreate(input: $input) { success } }',
+        { input: { id: taken, issueId: issue.id, body: 'Nothing new here.' } },
+      );
+      await issue.comment('@pawl merge');
+    },
+  });
+  await issue.until('to be handed over again', async () => (await issue.record())!.handoffs.length === 2);
+  await issue.waitsFor('review');
+  expect((await issue.record())!.handoffs[1]!.commentId).not.toBe(taken);
+  expect((await issue.pull()).merged).toBe(false);
 });
 
 story.with({ stock: true, inReview: true, config: (config) => (config.lifecycle.board = 'simple') })(
