@@ -29,6 +29,8 @@ export async function builderView(
   const isNewcomer = builder.agentId === null && (builder.replaces !== null || pull !== null);
   return {
     hasWork: order.hasWork,
+    hasUnread: order.unreadSince !== undefined,
+    unreadSince: order.unreadSince,
     inherited: isNewcomer && { pull: pull && (await readPullRequestText(context.github, pull)) },
     ...(await faultView(commands, order.fault)),
     ...(task.kind === 'revise' && (await revisionView(context, commands, order, task, discussion))),

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
+import { createSigner } from '../../activities/secrets/signer.ts';
 import { connect, InputError } from '../../client/index.ts';
 import { findInstallation } from '../../client/installation.ts';
 import { loadConfig } from '../../config/load.ts';
@@ -41,6 +42,10 @@ test('for a program, a refused key is an InputError', async () => {
 test("a machine with no worker knows the cluster's installation, and does not take it for another", async () => {
   const config = await loadConfig(configPath, {});
   expect(await findInstallation(config)).toBeNull();
-  const id = await joinInstallation(temporal.client, join(cli.root, 'a-worker'));
+  const id = await joinInstallation(
+    temporal.client,
+    join(cli.root, 'a-worker'),
+    createSigner('k'.repeat(32)),
+  );
   expect(await findInstallation(config)).toBe(id);
 });

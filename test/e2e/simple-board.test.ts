@@ -38,7 +38,11 @@ test('init, a label, one comment and an approval take an issue of a stock team f
     await hasHad(6);
     await office.control.deliveriesIdle();
 
-    const calls = (await callsToLinear()).slice(before).map(({ operation }) => operation);
+    const operations = (await callsToLinear()).map(({ operation }) => operation);
+    // Start-up may ask for a second pass, which can come this late.
+    const startUp = ['ActiveIssues', 'ChangedIssues'].map((name) => operations.indexOf(name, before));
+    const isLate = !operations.slice(0, before).includes('ChangedIssues');
+    const calls = operations.filter((_name, at) => at >= before && !(isLate && startUp.includes(at)));
     expect(await linear.statuses(key)).toEqual([
       'Todo',
       'In Progress',

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Services } from '../../activities/issue/context.ts';
 import { mayBeInherited } from '../../activities/issue/legacy.ts';
 import { isInScope } from '../../activities/issue/scope.ts';
-import { tell, wake } from '../../activities/issue/wake.ts';
+import { listRunningIssues, tell, wake } from '../../activities/issue/wake.ts';
 import { isOwnComment } from '../../activities/linear/comments.ts';
 import { isClosedType } from '../../activities/linear/issues.ts';
 import { timestamp } from '../../activities/linear/pages.ts';
@@ -112,7 +112,8 @@ async function routeIssueEvent(services: Services, client: Client, event: IssueE
   const hasWorkflow = await tell(client, issueWorkflowId(data.id), hint);
 
   // Linear's event says neither which issues this one blocked nor whether it was held at first start. A pass knows.
-  const mayUnblock = action === 'remove' || (moved && isClosedType(data.state?.type ?? ''));
+  const hasEnded = action === 'remove' || (moved && isClosedType(data.state?.type ?? ''));
+  const mayUnblock = hasEnded && (await listRunningIssues(client, { reason: 'blocked_by_issue' })).length > 0;
   const mayBeOffered = !hasWorkflow && isReady && inScope && (changed('labelIds') || changed('projectId'));
   if (mayUnblock || mayBeOffered) await client.workflow.getHandle(RECONCILE_WORKFLOW_ID).signal(nudgeSignal);
 }

@@ -85,8 +85,10 @@ export type BuilderTask =
   | ({ kind: 'repair' } & RepairOrder);
 
 export interface Briefing {
-  /** What was wrong with the last turn's work. Files that were left out and new comments are only asked about, and never block. */
-  fault: Fault | { reason: 'files_left_out' } | { reason: 'new_comments'; since: string } | null;
+  /** What was wrong with the last turn's work. Files that were left out are only asked about, and never block. */
+  fault: Fault | { reason: 'files_left_out' } | null;
+  /** Its work has passed, and people have commented from this time on. */
+  unreadSince?: string;
   /** The branch holds work from before. */
   hasWork: boolean;
 }

@@ -64,25 +64,29 @@ story('a prompt is feedback to the same Builder, once, and approves nothing', as
   expect([await issue.status(), (await issue.pull()).merged]).toEqual(['PM Review', false]);
 });
 
-story('what is asked in mid-build joins the one run, and is revised after it', async (team) => {
-  const building = gate();
-  const build = async (turn) => (await building.opened, await ownFile(turn), 'Done.');
-  const issue = await file(team, { agent: { build } });
-  await issue.delegate();
-  await issue.turn('build');
-  await issue.delegate();
-  await issue.hears('response', /earlier session/);
-  await issue.mention('also rename it');
-  await issue.hears('response', /earlier session/);
-  building.open();
-  await issue.hears('response', REVIEW);
-  expect(issue.turns().map(({ task, rivals }) => [task, rivals])).toEqual([
-    ['build', 0],
-    ['revise', 0],
-  ]);
-  expect(issue.turns('revise')[0].prompt).toContain('also rename it');
-  expect(await issue.pulls()).toHaveLength(1);
-});
+story(
+  'what is asked in mid-build joins the one run, and reaches the Builder before the handoff',
+  async (team) => {
+    const building = gate();
+    const build = async (turn) => (await building.opened, await ownFile(turn), 'Done.');
+    const issue = await file(team, { agent: { build } });
+    await issue.delegate();
+    await issue.turn('build');
+    await issue.delegate();
+    await issue.hears('response', /earlier session/);
+    await issue.mention('also rename it');
+    await issue.hears('response', /earlier session/);
+    building.open();
+    await issue.waitsFor('review');
+    await team.reconciled();
+    expect(issue.turns().map(({ task, rivals }) => [task, rivals])).toEqual([
+      ['build', 0],
+      ['build', 0],
+    ]);
+    expect(issue.turns()[1].prompt).toContain('also rename it');
+    expect(await issue.pulls()).toHaveLength(1);
+  },
+);
 
 story(
   'BLOCKED: is a question, whose answer resumes the work; quoting a mention opens no session',

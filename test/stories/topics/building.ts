@@ -72,7 +72,7 @@ async function blockedOnItsBase(team, agent = {}) {
   await issue.reaches('Blocked');
   expect(issue.turns()).toEqual([]);
   expect(await issue.lastComment()).toMatch(
-    /base branch itself fails[^]*src\/old.js:1:BROKEN[^]*meant to fix/,
+    /base branch itself fails[^]*meant to fix[^]*src\/old.js:1:BROKEN/,
   );
   return issue;
 }

@@ -143,7 +143,8 @@ story("the Builder is given the repo's template, and its ticks stay claims", asy
   expect(await bodyOf(issue)).toContain(
     `## Why\n\n${why}\n\n## Checklist\n\n- [ ] I told support _(the Builder says so)_\n\n- [ ] Docs`,
   );
-  expect(await issue.lastComment()).toMatch(/Counts apples\.$/);
+  expect(await issue.lastComment()).toContain('**What changed:** Counts apples.\n');
+  expect(await issue.lastComment()).not.toContain('Checklist');
   expect(await merged(team, issue)).toContain('\n\nCounts apples.\n\n');
 });
 

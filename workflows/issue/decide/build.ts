@@ -72,7 +72,7 @@ function passOnComments(view: Claimed): Next | null {
     job: {
       key: job.key,
       span: job.span,
-      briefing: { fault: { reason: 'new_comments', since }, hasWork: true },
+      briefing: { fault: null, hasWork: true, unreadSince: since },
       passed: { commit: changes.head, validation },
     },
   });

@@ -40,7 +40,7 @@ export async function work(context: StepContext, step: StepOf<'work'>): Promise<
   if ('outcome' in briefing) return briefing;
 
   const { fault } = briefing;
-  const isBriefed = !fault || 'onBase' in fault || fault.reason === 'new_comments';
+  const isBriefed = !fault || 'onBase' in fault;
   const doing = task.kind === 'build' ? 'The Builder works' : 'The Builder revises';
   const summary = isBriefed ? doing : `${FAULT_NAMES[fault.reason]}, and the Builder fixes it`;
   const { turn, turnKey, record, ended } = await askBuilder(context, { ...briefing, key, summary, task });

@@ -62,14 +62,14 @@ export async function askBuilder(
   context: StepContext,
   request: Briefing & Pick<Turn, 'key' | 'summary' | 'urgent'> & { task: BuilderTask },
 ): Promise<Taken<IssueTurn> & { turnKey: string }> {
-  const { task, fault, hasWork } = request;
+  const { task, fault, hasWork, unreadSince } = request;
   const { builder } = context.record;
   const thread = `builder-${builder.generation}`;
   const turnKey = `${request.key}:${thread}`;
   const taken = await takeTurn(
     context,
     { ...request, key: turnKey, thread, resume: builder.agentId !== null },
-    (host, order) => host.runBuilder({ ...order, task, fault, hasWork, builder }),
+    (host, order) => host.runBuilder({ ...order, task, fault, hasWork, unreadSince, builder }),
   );
   const { turn } = taken;
   const isLost = turn.outcome === 'thread_lost';
