@@ -70,7 +70,7 @@ function plainValue(file: string, document: Document): unknown {
     return document.toJS({ maxAliasCount: 100, reviver: (_key, value) => value ?? undefined }) ?? {};
   } catch (error) {
     throw new InputError(
-      `${file}: ${error instanceof Error ? error.message : String(error)}. Check its *aliases.`,
+      `${file}: ${error instanceof Error ? error.message : String(error)}. YAML reads * as an alias: put text that starts with * in quotes.`,
     );
   }
 }

@@ -69,6 +69,7 @@ test.each([
     `${CLEAN}    env: [GITHUB_TOKEN]\n`,
     "pawl.yaml:7:11: repos[0].env[0] names one of Pawl's own credentials",
   ],
+  [`${CLEAN}    network: [*.example.com]\n`, 'put text that starts with * in quotes'],
   [`${CLEAN}  - repo: ACME/Shop\n`, 'pawl.yaml:7:5: repos[1] repeats ACME/Shop'],
   [`${CLEAN}  - baseBranch: dev\n`, 'pawl.yaml:7:5: repos[1].repo is missing'],
   [

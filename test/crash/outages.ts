@@ -1,6 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { endProcessGroup } from '../../activities/process/process-group.ts';
+import { findSigner } from '../../activities/secrets/signer.ts';
+import { loadConfig } from '../../config/load.ts';
 import type { InjectedFault } from '../../sandbox/control-client.ts';
 import { joinInstallation } from '../../workers/installation.ts';
 import { connectClient } from '../../workers/temporal/connection.ts';
@@ -36,7 +38,9 @@ export const BESIDE_DETAILED: Record<string, Ordeal> = {
   ) => {
     const { rig, temporal } = await rigWithServer(calm, keep);
     const { client, namespace } = temporal;
-    await joinInstallation(client, rig.team.dataDir);
+    const signer = await findSigner(await loadConfig(rig.team.sandbox.configPath, {}));
+    const signing = await connectClient(temporal, {}, signer);
+    await joinInstallation(signing, rig.team.dataDir, signer).finally(() => signing.connection.close());
     // To Temporal, a worker that is killed is one that takes a task and never answers.
     const takeTask = () =>
       client.withDeadline(Date.now() + 70_000, () =>
