@@ -6,6 +6,7 @@ import { permanent } from '../failures.ts';
 import { removeFolder } from '../workspace/folders.ts';
 import { type Git, splitNul, textOf } from '../workspace/git.ts';
 import type { CommitDetails } from '../workspace/history.ts';
+import { lend, lentObjects } from '../workspace/lent.ts';
 import { withWorktree, type Workspace } from '../workspace/workspace.ts';
 import { excerptOf } from './excerpt.ts';
 import { type CommandList, NOTHING_RAN, type Ran, runCommands } from './run-commands.ts';
@@ -95,6 +96,8 @@ export async function runCommitHooks(
   const manager = await managerAt(commit);
   if (manager === null) return NOTHING_RAN;
   const ofBase = await managerAt(trial.base);
+  // After a force-push, the base can be a merge that Pawl made up, and that no ref leads to.
+  await withWorktree(workspace, signal, ({ git }) => lend(workspace, git, [], [trial.base]));
   const gitDir = join(shellHome(workspace), 'hooks.git');
   const pointer = join(workspace.path, '.git');
   await removeFolder(pointer);
@@ -102,7 +105,7 @@ export async function runCommitHooks(
   await symlink(gitDir, pointer);
   const env = {
     PAWL_GIT: gitDir,
-    PAWL_OBJECTS: join(workspace.internal.clone.path, 'objects'),
+    PAWL_OBJECTS: lentObjects(workspace),
     PAWL_COMMIT: commit,
     PAWL_BASE: trial.base,
     PAWL_BASE_BRANCH: trial.baseBranch,

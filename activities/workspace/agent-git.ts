@@ -5,13 +5,14 @@ import { bytesIn } from '../../config/text-file.ts';
 import { type Clone, REMOTE_BRANCHES } from './clone.ts';
 import { isDamage } from './damage.ts';
 import { removeFolder, restoreFile } from './folders.ts';
-import type { Git } from './git.ts';
+import { type Git, textOf } from './git.ts';
+import { isLentWhole, lend, lentDir, lentObjects } from './lent.ts';
 import { agentLfsConfig } from './lfs.ts';
 import { formatRefs, headIn, isCommitId, logOf, parseRefs, textIn } from './ref-files.ts';
 
 /*
  * The workspace's `.git` leads to a repository of its own, so that no stash, branch, tag, config or hook reaches
- * another issue. It borrows the clone's objects, and shows Pawl's HEAD and index. Pawl never runs git in it.
+ * another issue. It borrows the objects that it is lent, and shows Pawl's HEAD and index. Pawl never runs git in it.
  */
 
 const CONFIG = `[core]
@@ -35,7 +36,7 @@ const UNFINISHED = [
 interface Place {
   path: string;
   stateDir: string;
-  internal: { clone: Pick<Clone, 'path' | 'url'>; name: string; gitDir: string };
+  internal: { clone: Pick<Clone, 'path' | 'url' | 'exclusively'>; name: string; gitDir: string };
 }
 
 export function agentGitDir({ stateDir }: Pick<Place, 'stateDir'>): string {
@@ -85,9 +86,9 @@ export async function showToAgent(place: Place, git: Git, { hasFetched = false }
     await keepCommits(place, git, await Promise.all(AUTOSTASHES.map((file) => textIn(folder, file))));
     await Promise.all(UNFINISHED.map((file) => removeFolder(join(folder, file))));
   }
-  if (hasFetched || isNew || head !== shown) await copyRefs(place, git);
+  if (hasFetched || isNew || head !== shown || !(await isLentWhole(place))) await copyRefs(place, git, head);
   await Promise.all([
-    put(join(folder, 'objects/info/alternates'), `${join(clone.path, 'objects')}\n`),
+    put(join(folder, 'objects/info/alternates'), `${lentObjects(place)}\n`),
     put(join(folder, 'refs/heads', name), `${head}\n`),
     shallow !== '' && put(join(folder, 'shallow'), shallow),
     put(
@@ -118,7 +119,7 @@ export async function keepAgentsWork(place: Place, git: Git): Promise<void> {
 
 export async function removeAgentGit(place: Place): Promise<void> {
   await rm(join(place.stateDir, 'shown-head'), { force: true });
-  await removeFolder(agentGitDir(place));
+  await Promise.all([agentGitDir(place), lentDir(place)].map(removeFolder));
 }
 
 /** Tools ask where a clone is from, as link checkers do. Only Pawl pushes, and a local source needs no token for that. */
@@ -164,16 +165,19 @@ async function copyCommit(place: Place, git: Git, commit: string): Promise<boole
   }
 }
 
-/** The agent's own refs stay, also those that its `git gc` has packed. */
-async function copyRefs(place: Place, git: Git): Promise<void> {
+/** With their objects. The agent's own refs stay, also those that its `git gc` has packed. */
+async function copyRefs(place: Place, git: Git, head: string): Promise<void> {
   const folder = agentGitDir(place);
   const wanted = [REMOTE_BRANCHES, 'refs/tags/', keptRefs(place)];
   const listed = await git.ask(['for-each-ref', '--format=%(objectname) %(refname)', ...wanted]);
   const own = [...parseRefs(await textIn(folder, 'packed-refs'))].filter(
     ([name]) => !name.startsWith(REMOTE_BRANCHES),
   );
-  const refs = new Map([...own, ...parseRefs(Buffer.from(listed.stdout, 'latin1').toString())]);
-  await put(join(folder, 'packed-refs'), formatRefs(refs));
+  const refs = [...parseRefs(textOf(listed.stdout))];
+  const tips = (areKept: boolean): string[] =>
+    refs.filter(([name]) => name.startsWith(keptRefs(place)) === areKept).map(([, id]) => id);
+  await lend(place, git, tips(false), [head, ...tips(true)]);
+  await put(join(folder, 'packed-refs'), formatRefs(new Map([...own, ...refs])));
 }
 
 /** It is written in place, since a temporary file beside it would pass for an edit. */

@@ -40,6 +40,11 @@ export interface Clone {
 /** Runs work one at a time, in the order of arrival. An abort gives up a place at once, but never cuts work short. */
 type Line = <T>(signal: AbortSignal, work: () => Promise<T>) => Promise<T>;
 
+/** A copy of the remote's history alone, which workspaces are lent. */
+export function snapshotDir(clonePath: string): string {
+  return join(clonePath, 'pawl-snapshot');
+}
+
 export function cloneOf(host: GitHost, dataDir: string, sourceName: string): Clone {
   const name = `${fileNameFor(sourceName)}.git`;
   const path = join(dataDir, 'repos', name);
@@ -102,6 +107,7 @@ export function cloneOf(host: GitHost, dataDir: string, sourceName: string): Clo
 
   async function repair(git: Git, signal: AbortSignal): Promise<void> {
     await writeFile(repairFile, '');
+    await removeFolder(snapshotDir(path));
     await removeUnreadable(path, git);
     if (!(await isComplete(path, git))) {
       // A fetch into the clone itself would skip all that its refs claim to have.

@@ -9,6 +9,7 @@ import { readStored, writeStored } from '../storage/stored-file.ts';
 import { fileNameFor } from '../storage/stable-id.ts';
 import { bytesOf, joinNul, splitNul, textOf } from './git.ts';
 import { unpushedUpTo } from './history.ts';
+import { lendLfs } from './lent.ts';
 import { download, type Pointer, pointersAmong, usesLfs } from './lfs.ts';
 import type { RepoSource } from './remote.ts';
 import { checkOutSubmodules, type Folder, folderOf, hasSubmodules } from './submodules.ts';
@@ -64,7 +65,9 @@ async function fillLfs(
     },
   );
   const real = trace(root).real;
-  const pointers = (await pointersAmong(git, tracked)).filter((pointer) => {
+  const all = await pointersAmong(git, tracked);
+  await lendLfs(workspace, clone.path, all);
+  const pointers = all.filter((pointer) => {
     const folder = dirname(textOf(pointer.path));
     // A link in the place of a folder could lead out of the workspace.
     if (trace(join(root, folder)).real !== join(real, folder)) return false;
@@ -75,6 +78,7 @@ async function fillLfs(
   const lost = await withLock(workspace.internal.lockDir, `lfs_${fileNameFor(clone.path)}`, signal, () =>
     download(clone.reader(signal), clone.path, source, pointers),
   );
+  await lendLfs(workspace, clone.path, pointers);
   const paths = pointers.filter((pointer) => !lost.includes(pointer)).map(({ path }) => path);
   await writeStored(journal, { version: 1, paths });
   // Git passes over a file that it takes to be up to date.

@@ -143,9 +143,9 @@ async function transfer(git: Git, source: RepoSource, args: readonly string[]): 
   return result;
 }
 
-/** For the agent's own git. Its filter must store what it reads, and under isolation the clone is read-only. */
+/** For the agent's own git. Its filter must store what it reads, and under isolation the clone is not there. */
 export function agentLfsConfig(clonePath: string): string {
   const storage = `'${join(clonePath, 'lfs').replaceAll("'", "'\\''")}'`;
-  const command = `s=${storage}; mkdir -p "$s" && [ -w "$s" ] || s="\${TMPDIR:-/tmp}/git-lfs"; git -c lfs.storage="$s" lfs filter-process`;
+  const command = `s=${storage}; mkdir -p "$s" 2>/dev/null && [ -w "$s" ] || s="\${TMPDIR:-/tmp}/git-lfs"; git -c lfs.storage="$s" lfs filter-process`;
   return `[filter "lfs"]\n\tprocess = ${JSON.stringify(command)}\n`;
 }

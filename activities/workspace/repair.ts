@@ -3,7 +3,9 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { lastShown } from './agent-git.ts';
 import { keepOrphan, lastCommit } from './checkout.ts';
+import { removeFolder } from './folders.ts';
 import { basesOf, contains, KEEPER, mergeTrees, writeCommit } from './history.ts';
+import { lentObjects } from './lent.ts';
 import { gitIn, localBranch, readRecord, type Workspace, type WorkspaceRecord } from './workspace.ts';
 
 /**
@@ -13,6 +15,7 @@ import { gitIn, localBranch, readRecord, type Workspace, type WorkspaceRecord } 
 export async function repairWorkspace(workspace: Workspace, signal: AbortSignal): Promise<void> {
   const { clone, gitDir } = workspace.internal;
   await clone.repair(signal);
+  await removeFolder(lentObjects(workspace));
   const record = await readRecord(workspace.stateDir);
   const isWhole = async (commit: string | null): Promise<boolean> =>
     commit !== null && (await clone.recover(commit, signal));

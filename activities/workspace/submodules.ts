@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, lstatSync, readFileSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { copyFile, mkdir, mkdtemp, readdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -18,6 +18,7 @@ import { headOf } from './history.ts';
 import { installedFiles } from './installed.ts';
 import { isRoutine } from './junk.ts';
 import { createSorter } from './left-out.ts';
+import { lentObjects } from './lent.ts';
 import { agentLfsConfig, withLfs } from './lfs.ts';
 import type { RepoSource } from './remote.ts';
 import { onDisk, statsOf } from './status.ts';
@@ -61,6 +62,12 @@ export function folderOf({ workspace, git }: Worktree): Folder {
 
 export function hasSubmodules(workspace: Workspace): boolean {
   return existsSync(join(workspace.path, '.gitmodules')) || existsSync(stateFile(checkoutState(workspace)));
+}
+
+/** Those were all fetched. The `lfs` beside them is left out, since git-lfs stores there each edit that it reads. */
+export function submoduleObjects(clonePath: string): string[] {
+  const clones = join(clonePath, 'submodules', 'repos');
+  return existsSync(clones) ? readdirSync(clones).map((name) => join(clones, name, 'objects')) : [];
 }
 
 /** Puts each submodule at the commit that HEAD names. In a checkout of one commit, edits in them are undone. */
@@ -123,7 +130,7 @@ async function placeAll(job: Job, parent: Folder, level: Level, wanted: Submodul
     const inner = await enter(level, submodule, folder.clone, signal);
     const placedAt = await place(job, parent, folder, submodule);
     // The index in its `.git` must know the files as they are now.
-    if (await job.fill(folder, source)) await writeDotGit(folder, placedAt, source);
+    if (await job.fill(folder, source)) await writeDotGit(tree, folder, placedAt, source);
     await placeAll(job, folder, inner, await submodulesOf(inner, placedAt, signal));
   }
 }
@@ -161,7 +168,7 @@ async function place(
       await git.run(['read-tree', '--reset', '-u', commit]);
     }
   }
-  await writeDotGit(folder, commit, source);
+  await writeDotGit(tree, folder, commit, source);
   await note(commit);
   return commit;
 }
@@ -240,6 +247,7 @@ function isAsStored(workspace: Workspace, path: string, blob: string | undefined
 
 /** Enough of a repo for `git submodule update` to find nothing to do, and for `git log` to work. */
 async function writeDotGit(
+  { workspace }: Worktree,
   { path, clone, stateDir }: Folder,
   commit: string,
   { url }: RepoSource,
@@ -247,7 +255,9 @@ async function writeDotGit(
   const partial = join(stateDir, 'git');
   await removeFolder(partial);
   for (const folder of ['objects/info', 'refs']) await mkdir(join(partial, folder), { recursive: true });
-  await writeFile(join(partial, 'objects/info/alternates'), `${join(clone.path, 'objects')}\n`);
+  // The second leads git-lfs to its files.
+  const borrowed = `${join(clone.path, 'objects')}\n${lentObjects(workspace)}\n`;
+  await writeFile(join(partial, 'objects/info/alternates'), borrowed);
   await writeFile(
     join(partial, 'config'),
     `[remote "origin"]\n\turl = ${JSON.stringify(url)}\n${agentLfsConfig(clone.path)}`,

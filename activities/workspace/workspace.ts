@@ -20,7 +20,7 @@ export const COMMON_DIR = '../..\n';
 export interface Workspace {
   id: string;
   path: string;
-  /** What git must be able to read when it runs inside the workspace. */
+  /** What git must be able to read when it runs inside the workspace. No other workspace's unpushed work is there. */
   gitDirs: string[];
   /** Pawl's files for this workspace: beyond the agent's reach, and removed with it. */
   stateDir: string;

@@ -21,8 +21,10 @@ import {
 } from './ensure.ts';
 import { removeFolder } from './folders.ts';
 import { unpushedUpTo } from './history.ts';
+import { lentDir } from './lent.ts';
 import { headIn } from './ref-files.ts';
 import { repairWorkspace } from './repair.ts';
+import { submoduleObjects } from './submodules.ts';
 import {
   readRecord,
   takeOver,
@@ -74,7 +76,9 @@ export function createWorkspaces(settings: {
     const workspace: Workspace = {
       id,
       path: join(dataDir, 'workspaces', name),
-      gitDirs: [clone.path, agentGitDir({ stateDir })],
+      get gitDirs() {
+        return [agentGitDir({ stateDir }), lentDir({ stateDir }), ...submoduleObjects(clone.path)];
+      },
       stateDir,
       internal: { host, clone, name, gitDir, lockDir: join(dataDir, 'locks'), repair },
     };

@@ -80,7 +80,7 @@ test("a rewritten .git file, hooks, filters and the user's config run nothing", 
   git(root, 'init', '-q', '--bare', 'other.git');
   write(home, { '.gitconfig': config });
   const programs = [script];
-  for (const gitDir of [join(root, 'other.git'), workspace.gitDirs[0]]) {
+  for (const gitDir of [join(root, 'other.git'), workspace.internal.clone.path]) {
     appendFileSync(join(gitDir, 'config'), config);
     programs.push(
       ...['reference-transaction', 'post-index-change'].map((hook) => join(gitDir, 'hooks', hook)),

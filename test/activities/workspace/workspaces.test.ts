@@ -87,8 +87,8 @@ describe('after a crash', () => {
     await commit(workspace, { 'b.txt': 'b' });
     write(workspace.path, { 'c.txt': 'c' });
     personPushes('main', { 'a.txt': 'two\n' });
-    rmSync(workspace.gitDirs[0], { recursive: true });
-    mkdirSync(`${workspace.gitDirs[0]}.partial/objects`, { recursive: true });
+    rmSync(workspace.internal.clone.path, { recursive: true });
+    mkdirSync(`${workspace.internal.clone.path}.partial/objects`, { recursive: true });
     await ensure();
     expect(git(workspace.path, 'status', '--short')).toBe('?? b.txt\n?? c.txt');
   });
@@ -136,7 +136,7 @@ test('removing leaves no files, branch or state, and can be repeated', async () 
   await workspaces.remove('ENG-1');
   await workspaces.remove('ENG-1');
   expect([workspace.path, workspace.stateDir, workspace.internal.gitDir].filter(existsSync)).toEqual([]);
-  expect(git(workspace.gitDirs[0], 'for-each-ref', 'refs/heads')).toBe('');
+  expect(git(workspace.internal.clone.path, 'for-each-ref', 'refs/heads')).toBe('');
   expect(await workspaces.open('ENG-1')).toBeNull();
 });
 

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
-import { existsSync, rmSync, statSync, symlinkSync, truncateSync, utimesSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, rmSync, statSync, symlinkSync, truncateSync, utimesSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import which from 'which';
 import { changes } from '../../../activities/workspace/changes.ts';
 import { discardChanges } from '../../../activities/workspace/edits.ts';
 import { fillIn } from '../../../activities/workspace/fill.ts';
+import { leftOutOf } from '../../../activities/workspace/left-out-report.ts';
 import { NEEDS_GIT_LFS } from '../../../activities/workspace/lfs.ts';
 import { push } from '../../../activities/workspace/push.ts';
 import { sync } from '../../../activities/workspace/sync.ts';
@@ -61,6 +62,24 @@ test('LFS files are content in every checkout, and land as pointers with their o
   write(workspace.path, { 'a.bin': 'a mistake' });
   await discardChanges(workspace);
   expect(read(workspace.path, 'a.bin')).toBe('edited');
+});
+
+test("a workspace is shown its own LFS objects, and no other's, also in a submodule", async () => {
+  const { ensure, checkOut, addRepo, person } = await lfsProject();
+  const lib = await addRepo('acme/lib', TRACK_BIN);
+  const pinned = await person.push(
+    { '.gitmodules': '[submodule "lib"]\n\tpath = lib\n\turl = ../lib.git\n' },
+    { lib: await lib.push({ 'lib.bin': 'of lib' }) },
+  );
+  const workspace = await ensure();
+  await commit(workspace, { 'new.bin': 'never pushed', 'lib/lib.bin': 'edited' });
+  await leftOutOf(workspace, { ignored: false });
+
+  const { gitDirs } = await checkOut(pinned);
+  const names = gitDirs.flatMap((dir) => readdirSync(dir, { recursive: true, encoding: 'utf8' }));
+  const oids = names.map((name) => basename(name)).filter((name) => /^\w{64}$/.test(name));
+  expect(oids.toSorted()).toEqual(['first', 'second', 'of lib'].map(oidOf).toSorted());
+  expect(gitDirs).toContainEqual(expect.stringMatching(/acme-lib.*\/objects$/));
 });
 
 test('what the base changes comes in as content, and a file stored raw is left alone', async () => {
