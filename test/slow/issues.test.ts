@@ -57,7 +57,11 @@ test.concurrent(
     expect((await team.cli('start', byCommand!.key)).code).toBe(0);
     await byMove!.move('Ready for Planning');
     await Promise.all([byCommand!.reaches('PM Review'), byMove!.reaches('PM Review')]);
-    expect([await edited!.described(), await edited!.writes()]).toEqual([null, []]);
+    expect([await edited!.described(), await edited!.writes(), await edited!.headlines()]).toEqual([
+      null,
+      ['CreateComment'],
+      ['Not started'],
+    ]);
   },
 );
 
