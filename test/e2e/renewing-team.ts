@@ -64,7 +64,7 @@ export function renewingTeam() {
         // The brake goes by a count of its own, and only orders add to it.
         if (type === 'brakeWorkflow')
           for (let sent = 0; sent < 50; sent++)
-            await signalBrake(client, pauseSignal, { paused: false, at: Date.now() });
+            await signalBrake(await team.temporal(), pauseSignal, { paused: false, at: Date.now() });
         return (await client.workflow.count(renewedQuery(type))).count > 0;
       });
     await setStatus(first, 'success');

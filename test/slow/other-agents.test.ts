@@ -65,7 +65,7 @@ test.concurrent(
       action: 'resumed',
     });
     expect((await issue.report())?.spend).toEqual({
-      costUsd: null,
+      costUsd: expect.closeTo(0.032),
       inputTokens: 4000,
       outputTokens: 400,
       turns: 2,
