@@ -238,7 +238,7 @@ describe('what reaches the model', () => {
       ANTHROPIC_BASE_URL: `https://127.0.0.2:${port}`,
     });
     const { notes } = await turn(json({}), (ask) => ask(MESSAGES), { env });
-    expect(notes).toEqual([expect.stringContaining('HTTPS_PROXY is not')]);
+    expect(notes).toEqual([expect.stringContaining('set HTTPS_PROXY to an http:// or https:// URL')]);
   });
 
   test('a base URL that is none is named', async () => {
