@@ -15,6 +15,7 @@ import {
   attemptKey,
   headOf,
   isStopping,
+  lastWordsOf,
   lookUp,
   note,
   preconditionOf,
@@ -244,7 +245,7 @@ function block(view: Claimed, blocker: Blocker): Next {
   const { issue, phase, record, state } = view;
   const key = attemptKey(view, 'blocked', blocker.reason);
   const blocked = { blocker, phase, precondition: { span: issue.span } };
-  const lastWords = state.lastWords?.attempt === record.attempt ? state.lastWords.text : null;
+  const lastWords = lastWordsOf(view);
   const comment = sayOnce(view, key, { kind: 'blocked', blocker, record: { ...record, phase }, lastWords });
   return (
     comment ??

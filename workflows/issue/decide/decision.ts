@@ -222,6 +222,11 @@ function conditionsOf(view: View): Required<Precondition> {
   };
 }
 
+/** What the planner or the Builder last said in this attempt. */
+export function lastWordsOf({ state: { lastWords }, record }: View): string | null {
+  return lastWords !== null && lastWords.attempt === record?.attempt ? lastWords.text : null;
+}
+
 /** The record as Linear has it. */
 export function storedRecord({ issue }: View): IssueRecord | null {
   return issue.record === 'unreadable' ? null : issue.record;

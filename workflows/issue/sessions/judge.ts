@@ -1,4 +1,4 @@
-import type { Decision, View } from '../decide/decision.ts';
+import { lastWordsOf, type Decision, type View } from '../decide/decision.ts';
 import { isStopped } from '../decide/route.ts';
 import { awaitsPlanApproval, firstPhase, wayBack } from '../position.ts';
 import { hasRole, rulesFor } from '../rules.ts';
@@ -98,7 +98,7 @@ export function lineFor(decision: Decision, view: View, mutedIn: string | null, 
       kind: 'blocked',
       blocker: state.blocked.blocker,
       record: { ...record, phase: state.blocked.phase },
-      lastWords: state.lastWords?.attempt === record.attempt ? state.lastWords.text : null,
+      lastWords: lastWordsOf(view),
     },
   };
 }
